@@ -1,0 +1,1 @@
+"""From trial rows to candidates, a selection, comparisons and a verdict."""

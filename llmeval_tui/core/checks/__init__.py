@@ -1,0 +1,1 @@
+"""Pure, synchronous checks: an outcome in, a verdict out."""

@@ -1,0 +1,1 @@
+"""Plain types shared by every layer. No input or output happens here."""

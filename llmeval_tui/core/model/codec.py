@@ -1,0 +1,37 @@
+"""Dataclasses and models to JSON and back, for the store and between processes."""
+
+import json
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter
+
+from llmeval_tui.core.model.strict import Json
+
+T = TypeVar("T")
+
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Codec(Generic[T]):
+    """Goes through `json`, because pydantic's own encoder refuses half an emoji."""
+
+    def __init__(self, kind: type[T] | Any, *, compact: bool = True) -> None:
+        self._kind = kind
+        self._compact = compact
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[T]:
+        return TypeAdapter(self._kind)
+
+    def to_data(self, value: T) -> Json:
+        return self._adapter.dump_python(value, exclude_defaults=self._compact)
+
+    def from_data(self, data: Json) -> T:
+        return self._adapter.validate_python(data)
+
+    def dumps(self, value: T) -> str:
+        return _encode(self.to_data(value))
+
+    def loads(self, text: str | bytes) -> T:
+        return self.from_data(json.loads(text))

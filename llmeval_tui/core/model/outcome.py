@@ -1,0 +1,81 @@
+"""What came of asking a target, before any grading."""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+
+from llmeval_tui.core.model.step import ModelCall, Step
+from llmeval_tui.core.model.text import utf8
+from llmeval_tui.core.model.usage import Usage
+
+
+class Category(StrEnum):
+    """Why a trial has no complete, graded answer."""
+
+    INCOMPLETE = "incomplete"
+    REFUSED = "refused"
+    STEP_LIMIT = "step_limit"
+
+    DEADLINE_EXCEEDED = "deadline_exceeded"
+    CANCELED = "canceled"
+    BUDGET_EXCEEDED = "budget_exceeded"
+    INITIALIZATION_FAILED = "runner_initialization_failed"
+    RUN_FAILED = "run_failed"
+    RATE_LIMITED = "rate_limited"
+    QUOTA_EXHAUSTED = "quota_exhausted"
+    CONTEXT_OVERFLOW = "context_overflow"
+    NOT_RECORDED = "not_recorded"
+    CHECK_FAILED = "check_error"
+    JUDGE_FAILED = "judge_error"
+    NOT_EVALUATED = "not_evaluated"
+
+    @property
+    def final(self) -> bool:
+        """True for what the candidate did; False for what stopped us from finding out."""
+        return self in _FINAL
+
+
+_FINAL = frozenset({Category.INCOMPLETE, Category.REFUSED, Category.STEP_LIMIT})
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    category: Category
+    message: str
+    """What happened and how to fix it. It may quote a server or the user's code."""
+    fatal: bool = False
+    """Every other call to this target would fail alike, so its configuration stops."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outcome:
+    """An answer, how it was reached and what it cost. None means unknown."""
+
+    text: str = ""
+    """The answer, or as much of it as arrived."""
+    failure: Failure | None = None
+    reasoning: str | None = None
+    steps: tuple[Step, ...] | None = None
+    steps_incomplete: bool = False
+    """Steps may be missing: a violation among those seen stands, but its absence proves nothing."""
+    calls: tuple[ModelCall, ...] = ()
+    usage: Usage | None = None
+    cost_usd: float | None = None
+    started_at: float | None = None
+    elapsed_ms: float | None = None
+    """The time of the attempts that answered, without queueing or waits between attempts."""
+    first_token_ms: float | None = None
+    attempts: int = 1
+
+    @property
+    def complete(self) -> bool:
+        return self.failure is None
+
+    @property
+    def answered(self) -> bool:
+        """The candidate had its say, well or badly, so it is never asked again."""
+        return self.failure is None or self.failure.category.final
+
+    @property
+    def output_sha256(self) -> str:
+        return hashlib.sha256(utf8(self.text)).hexdigest()

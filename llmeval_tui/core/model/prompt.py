@@ -1,0 +1,44 @@
+"""What a target is asked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from llmeval_tui.core.model.strict import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Literal["user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Prompt:
+    """One case as one configuration sends it, with templates and context already applied."""
+
+    input: str
+    instructions: str = ""
+    messages: tuple[Message, ...] = ()
+    """Turns that come before the input."""
+    case_id: str = ""
+    variables: Mapping[str, Json] = field(default_factory=dict)
+    max_steps: int = 25
+    recorded_output: str | None = None
+    """The case's `output`. Only the `recorded` provider reads it."""
+    tool_results: tuple["RecordedResult", ...] = ()
+    """The case's own canned tool results, which prevail over the suite's."""
+    response_schema: Json = None
+    """A JSON Schema for the answer, sent where the provider has structured output."""
+    context_kept: tuple[str, ...] = ()
+    context_left_out: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RecordedResult:
+    """What `tool` gives for calls whose arguments include `args`."""
+
+    tool: str
+    args: Json = None
+    result: Json = None
+    error: str | None = None

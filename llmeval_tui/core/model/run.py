@@ -1,0 +1,108 @@
+"""What a run is: its settings, and the narrow table that analysis reads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from pydantic import Field
+
+from llmeval_tui.core.model.strict import Strict
+from llmeval_tui.core.model.trial import CaseRow, TrialRow
+
+Objective: TypeAlias = Literal["latency", "generated_tokens", "priced_cost"]
+Mode: TypeAlias = Literal["live", "fixture"]
+RunStatus: TypeAlias = Literal["running", "finished", "partial"]
+
+
+class Gate(Strict):
+    """What a configuration must reach. Critical cases must pass whatever the rate."""
+
+    min_pass_rate: float = Field(default=1, ge=0, le=1, description="From 0 to 1.")
+    confident: bool = Field(
+        default=False, description="Test the lower end of the 95% interval, not the rate itself."
+    )
+    require: Literal["any", "all"] = Field(
+        default="any", description="Whether one configuration must meet the gate, or every one."
+    )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ConfigurationInfo:
+    id: str
+    provider: str
+    model: str | None = None
+    listed_prices: bool = False
+    """Its costs come from the bundled price list, because the suite gives no prices."""
+    simulated: bool = False
+    """Its answers are fixtures or scripted."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JudgeInfo:
+    """One judge with one rubric, as a run used it."""
+
+    id: str
+    model: str | None
+    identity: str
+    """A digest of the judge's model, settings and rubric. Calibrations are kept under it."""
+    simulated: bool = False
+    calibration: str | None = None
+    """One sentence on its latest calibration, or None if it has had none."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class EarlyStop:
+    """The anytime-valid rule ended the run. Figures are the second configuration less the first."""
+
+    cases: int
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
+    calls_saved: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunInfo:
+    id: str
+    created_at: float
+    """Seconds since the Unix epoch."""
+    suite_id: str
+    revision: str = ""
+    suite_sha256: str = ""
+    mode: Mode = "live"
+    objective: Objective = "latency"
+    status: RunStatus = "running"
+    source: Literal["suite", "rescore", "traces", "report"] = "suite"
+    configurations: tuple[ConfigurationInfo, ...] = ()
+    judges: tuple[JudgeInfo, ...] = ()
+    gate: Gate | None = None
+    """As written in the suite. Without one, every case must pass."""
+    repeats: int | None = 1
+    """Trials planned per case and configuration; None for traces, where it varies by case."""
+    shard: tuple[int, int] | None = None
+    """This shard's number, from 1, and how many there are."""
+    stopped: Mapping[str, str] = field(default_factory=dict)
+    """Why a configuration stopped before its last case, with the fix, by configuration id."""
+    interrupted: bool = False
+    early_stop: EarlyStop | None = None
+    unread: int = 0
+    """Records of the input that could not be read, so that the result is incomplete."""
+    spent_usd: float | None = None
+    """Paid in this run, judges included and reused answers not. None if any cost is unknown."""
+    notes: tuple[str, ...] = ()
+    """Limitations that only the engine could know, such as having been the bottleneck."""
+
+    @property
+    def simulated(self) -> bool:
+        return self.mode == "fixture" or any(c.simulated for c in self.configurations)
+
+
+@dataclass(frozen=True, slots=True)
+class RunTable:
+    """A run without its texts. A planned trial that has no row is pending."""
+
+    info: RunInfo
+    cases: Sequence[CaseRow]
+    """Every planned case, in suite order."""
+    rows: Sequence[TrialRow]
+    """By configuration, then case, then repeat."""

@@ -1,0 +1,35 @@
+"""What an agent did on its way to an answer."""
+
+from dataclasses import dataclass
+
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.usage import Usage
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    """One tool call or, where `tool` is None, one model reply that calls no tool."""
+
+    tool: str | None = None
+    args: Json = None
+    """Parsed arguments; their raw text if they do not parse; None if they were not recorded."""
+    result: Json = None
+    error: str | None = None
+    started_at: float | None = None
+    """Seconds since the Unix epoch."""
+    elapsed_ms: float | None = None
+    turn: int | None = None
+    """The model call that asked for this step, from 0. Steps of one turn have no order."""
+    call_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModelCall:
+    """One call to a model within a trial. Its index among the trial's calls is its turn."""
+
+    model: str | None = None
+    started_at: float | None = None
+    elapsed_ms: float | None = None
+    usage: Usage | None = None
+    stop_reason: str | None = None
+    error: str | None = None

@@ -1,0 +1,39 @@
+"""The base of every model that is read from a user's file."""
+
+from typing import Annotated, Any, Self, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Json: TypeAlias = Any
+"""A JSON value: None, bool, int, float, str, or lists and string-keyed dicts of those."""
+
+Name: TypeAlias = Annotated[str, Field(pattern=r"\S")]
+"""Text that is not blank."""
+
+
+class Strict(BaseModel):
+    """Frozen, and rejects unknown fields so that a misspelt setting cannot vanish."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        strict=True,
+        allow_inf_nan=False,
+        defer_build=True,
+        serialize_by_alias=True,
+    )
+
+
+class ExactNumber(float):
+    """A float that remembers how a file spelt it, for comparisons that must not round."""
+
+    __slots__ = ("text",)
+    text: str
+
+    def __new__(cls, text: str) -> Self:
+        number = super().__new__(cls, text)
+        number.text = text
+        return number
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+        return type(self), (self.text,)

@@ -1,0 +1,28 @@
+"""A tool that the built-in loop offers to a model."""
+
+from pydantic import Field
+
+from llmeval_tui.core.model.strict import Json, Name, Strict
+
+
+class ToolRule(Strict):
+    """A canned result for calls whose arguments include `args`."""
+
+    args: dict[str, Json] = Field(description="The arguments to match, as a subset.")
+    returns: Json = Field(default=None, description="The result.")
+    error: str | None = Field(default=None, description="Fail with this message instead.")
+
+
+class Tool(Strict):
+    """A tool, answered by canned results or by a Python function."""
+
+    name: Name = Field(description="The name that the model calls.")
+    description: str = Field(default="", description="What the model is told about it.")
+    parameters: dict[str, Json] = Field(
+        default={"type": "object", "properties": {}}, description="A JSON Schema of its arguments."
+    )
+    returns: Json = Field(default=None, description="The result when no `when` rule matches.")
+    when: list[ToolRule] = Field(default=[], description="Results by arguments; the first wins.")
+    entry: Name | None = Field(
+        default=None, description="A Python function that takes the arguments by keyword."
+    )

@@ -1,0 +1,128 @@
+"""One case, asked once of one configuration, and graded."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+from llmeval_tui.core.model.outcome import Category, Outcome
+from llmeval_tui.core.model.verdict import CheckResult, CheckStatus
+
+TrialStatus: TypeAlias = Literal["passed", "failed", "error"]
+"""`failed` is final, and the candidate's doing. `error` means that we could not find out."""
+
+
+class TrialKey(NamedTuple):
+    case_id: str
+    configuration_id: str
+    repeat: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Reuse:
+    """The measured second request for an answer, served by the store."""
+
+    elapsed_ms: float
+    exact: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trial:
+    key: TrialKey
+    fingerprint: str
+    outcome: Outcome
+    checks: tuple[CheckResult, ...]
+    status: TrialStatus
+    eligible: bool
+    """Passed on a fresh generation, with an exact reuse within the configuration's limit."""
+    fresh: bool
+    """Generated for this run, not taken from an earlier one."""
+    error_category: Category | None = None
+    reason: str = ""
+    """Why the trial did not pass or is not eligible, in words that quote nothing."""
+    reuse: Reuse | None = None
+    judge_usd: float | None = None
+    """The cost of the judge's verdicts; None if there were none or their cost is unknown."""
+    judged: bool = False
+    context_left_out: tuple[str, ...] = ()
+    output_sha256: str | None = None
+    """Of the complete answer. It outlives the text, which a JSON report may withhold."""
+    steps: int | None = None
+    """How many steps the trajectory has, if it is known."""
+
+    @property
+    def code_score(self) -> float | None:
+        """The share of code checks that passed."""
+        passes = [check.verdict.passed for check in self.checks if check.kind != "judge"]
+        return sum(passes) / len(passes) if passes else None
+
+    @property
+    def judge_score(self) -> float | None:
+        """The lowest score that a judge gave."""
+        scores = (check.verdict.observed for check in self.checks if check.kind == "judge")
+        return min((score for score in scores if score is not None), default=None)
+
+    def row(self) -> "TrialRow":
+        outcome = self.outcome
+        return TrialRow(
+            *self.key,
+            status=self.status,
+            eligible=self.eligible,
+            fresh=self.fresh,
+            error_category=self.error_category,
+            elapsed_ms=outcome.elapsed_ms if outcome.answered else None,
+            reuse_ms=self.reuse.elapsed_ms if self.reuse else None,
+            tokens=outcome.usage.total_tokens if outcome.usage else None,
+            cost_usd=outcome.cost_usd,
+            judged=self.judged,
+            judge_usd=self.judge_usd,
+            judge_score=self.judge_score,
+            steps=self.steps,
+            checks=tuple(
+                CheckMark(check.id, check.kind, check.verdict.status, len(check.verdict.violations))
+                for check in self.checks
+            ),
+        )
+
+
+class CheckMark(NamedTuple):
+    id: str
+    kind: str
+    status: CheckStatus
+    violations: int = 0
+
+
+class TrialRow(NamedTuple):
+    """The narrow view of a trial that analysis and tables read, cheap at 100,000 rows."""
+
+    case_id: str
+    configuration_id: str
+    repeat: int
+    status: TrialStatus
+    eligible: bool = False
+    fresh: bool = True
+    error_category: str | None = None
+    elapsed_ms: float | None = None
+    """Of the first run. None where it is unknown or an error cut the trial short."""
+    reuse_ms: float | None = None
+    tokens: int | None = None
+    cost_usd: float | None = None
+    """What generating the answer cost, in this run or in the one it is reused from."""
+    judged: bool = False
+    judge_usd: float | None = None
+    judge_score: float | None = None
+    steps: int | None = None
+    checks: tuple[CheckMark, ...] = ()
+
+    @property
+    def key(self) -> TrialKey:
+        return TrialKey(self.case_id, self.configuration_id, self.repeat)
+
+
+class CaseRow(NamedTuple):
+    """The narrow view of a case."""
+
+    id: str
+    sha256: str
+    """Of the case's prompt and checks. Only cases that agree in it are paired."""
+    complexity: str = "simple"
+    tags: tuple[str, ...] = ()
+    critical: bool = False

@@ -1,0 +1,64 @@
+"""What one check says of one outcome."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+CheckStatus: TypeAlias = Literal["passed", "failed", "not_evaluated", "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class Violation:
+    step: int | None
+    """Counted from 1; None where the fault is a step that never happened."""
+    message: str
+    """May name tools, but never quotes their arguments or results."""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    status: CheckStatus
+    reason: str = ""
+    """Safe to publish: it quotes no prompt, answer, expected text, tool argument or result."""
+    detail: str = ""
+    """Expected against observed, a diff or a judge's reasoning. It quotes freely."""
+    observed: int | float | None = None
+    """A count, a time, a cost or a judge's score."""
+    violations: tuple[Violation, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+    @property
+    def explanation(self) -> str:
+        """The fullest account, for a reader who may see the answer."""
+        return self.detail or self.reason
+
+    @classmethod
+    def not_evaluated(cls, reason: str) -> "Verdict":
+        return cls("not_evaluated", reason)
+
+    @classmethod
+    def error(cls, reason: str, detail: str = "") -> "Verdict":
+        return cls("error", reason, detail)
+
+    @classmethod
+    def from_violations(cls, violations: Iterable[Violation]) -> "Verdict":
+        found = tuple(violations)
+        if not found:
+            return PASSED
+        first = found[0]
+        reason = first.message if first.step is None else f"step {first.step}: {first.message}"
+        more = f" (and {len(found) - 1} more)" if len(found) > 1 else ""
+        return cls("failed", reason + more, violations=found)
+
+
+PASSED = Verdict("passed")
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResult:
+    id: str
+    kind: str
+    verdict: Verdict

@@ -1,0 +1,1 @@
+"""One model call: a request in, a completion out."""

@@ -1,0 +1,92 @@
+"""The seam that every model provider stands behind."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias
+
+from llmeval_tui.core.model.outcome import Category, Failure
+from llmeval_tui.core.model.prompt import Message
+from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.tool import Tool
+from llmeval_tui.core.model.usage import Usage
+
+OnText: TypeAlias = Callable[[str], None]
+"""Is given each piece of an answer as it streams in."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: Json
+    """An object, or the raw text where the model wrote something else."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    call: ToolCall
+    content: str
+    failed: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Completion:
+    """One reply of a model. A provider needs to give only `text`."""
+
+    text: str = ""
+    finish: Literal["complete", "truncated", "refused"] = "complete"
+    tool_calls: tuple[ToolCall, ...] = ()
+    reasoning: str | None = None
+    usage: Usage | None = None
+    model: str | None = None
+    stop_reason: str | None = None
+    """In the provider's own word."""
+    echo: Json = None
+    """The turn as its provider wants it sent back in a tool loop."""
+    first_token_ms: float | None = None
+    cost_usd: float | None = None
+    started_at: float | None = None
+    elapsed_ms: float | None = None
+    attempts: int = 1
+
+
+Turn: TypeAlias = Message | Completion | ToolResult
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Request:
+    spec: Spec
+    instructions: str
+    turns: tuple[Turn, ...]
+    """The conversation. In a tool loop, each completion is followed by its calls' results."""
+    tools: tuple[Tool, ...] = ()
+    response_schema: Json = None
+    case_id: str = ""
+    on_text: OnText | None = None
+
+
+class Provider(Protocol):
+    async def complete(self, request: Request) -> Completion:
+        """Make one attempt. Raise `CallError` if it brings no reply."""
+        ...
+
+
+class CallError(Exception):
+    """An attempt brought no reply. The message says what happened and how to fix it."""
+
+    def __init__(
+        self,
+        message: str,
+        category: Category = Category.RUN_FAILED,
+        *,
+        retryable: bool = False,
+        retry_after_s: float | None = None,
+        fatal: bool = False,
+    ) -> None:
+        super().__init__(message)
+        self.failure = Failure(category, message, fatal)
+        self.retryable = retryable
+        self.retry_after_s = retry_after_s
+        self.attempts = 1
+        """Counted up by whoever retried."""

@@ -1,0 +1,1 @@
+"""Planning, generating, grading and scheduling trials."""

@@ -1,0 +1,1 @@
+"""The suite: its schema, readers, datasets and templates."""

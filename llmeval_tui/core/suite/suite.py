@@ -1,0 +1,62 @@
+"""A loaded suite: valid, with defaults applied, datasets read and referenced files inlined."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from llmeval_tui.core.checks.kinds import AnyCheck
+from llmeval_tui.core.model.codec import Codec
+from llmeval_tui.core.model.prompt import Message, RecordedResult
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.text import sha256_of
+from llmeval_tui.core.suite.schema import Configuration, ContextItem, Fixture, SuiteSettings
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Case:
+    id: str
+    input: str
+    checks: tuple[AnyCheck, ...]
+    """Each has an id that is unique within the case."""
+    instructions: str = ""
+    messages: tuple[Message, ...] = ()
+    context: tuple[ContextItem, ...] = ()
+    variables: Mapping[str, Json] = field(default_factory=dict)
+    tags: tuple[str, ...] = ()
+    critical: bool = False
+    complexity: str = "simple"
+    output: str | None = None
+    tool_results: tuple[RecordedResult, ...] = ()
+    source: str | None = None
+    fixtures: Mapping[str, Fixture] | None = None
+
+
+CASES: Codec[Case] = Codec(Case)
+SETTINGS: Codec[SuiteSettings] = Codec(SuiteSettings)
+
+
+@dataclass(frozen=True)
+class Suite:
+    settings: SuiteSettings
+    cases: tuple[Case, ...]
+    directory: Path
+    """What relative paths, Python entries and `.env` are looked up from."""
+    path: Path | None = None
+
+    @property
+    def id(self) -> str:
+        return self.settings.id
+
+    @property
+    def configurations(self) -> list[Configuration]:
+        return self.settings.configurations
+
+    @cached_property
+    def sha256(self) -> str:
+        """Of the canonical form, which layout, comments and the file's format do not change."""
+        digest = hashlib.sha256(sha256_of(SETTINGS.to_data(self.settings)).encode())
+        for case in self.cases:
+            digest.update(sha256_of(CASES.to_data(case)).encode())
+        return digest.hexdigest()

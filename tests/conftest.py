@@ -1,0 +1,83 @@
+"""Fixtures for every test: an empty store, the mock provider, outside data and model servers."""
+
+import json
+import os
+import subprocess
+import sys
+import urllib.request
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Each test gets a store of its own, and none of the developer's keys."""
+    path = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("LLMEVAL_HOME", str(path))
+    for name in list(os.environ):
+        if name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    return path
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets that the project does not carry."""
+    path = Path(os.environ.get("LLMEVAL_TEST_DATA", ROOT.parent / "shared" / "data"))
+    if not path.is_dir():
+        pytest.skip("needs the public data sets: set LLMEVAL_TEST_DATA")
+    return path
+
+
+def _server(variable):
+    if variable not in os.environ:
+        pytest.skip(f"needs a model server with smollm2-135m: set {variable}")
+    return os.environ[variable]
+
+
+@pytest.fixture(scope="session")
+def llama_url():
+    return _server("LLMEVAL_TEST_LLAMA_URL")
+
+
+@pytest.fixture(scope="session")
+def ollama_url():
+    return _server("LLMEVAL_TEST_OLLAMA_URL")
+
+
+@dataclass
+class Mock:
+    port: int
+
+    @property
+    def base_url(self):
+        return f"http://127.0.0.1:{self.port}/v1"
+
+    def stats(self):
+        with urllib.request.urlopen(f"http://127.0.0.1:{self.port}/stats") as reply:
+            return json.load(reply)
+
+
+@pytest.fixture
+def start_mock():
+    """Starts the mock provider with flags such as `latency_ms=50`."""
+    processes = []
+
+    def start(**flags):
+        options = [f"--{name.replace('_', '-')}={value}" for name, value in flags.items()]
+        command = [sys.executable, str(ROOT / "benchmarks" / "mock_provider.py"), *options]
+        processes.append(subprocess.Popen(command, stdout=subprocess.PIPE))
+        return Mock(int(processes[-1].stdout.readline()))
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()
