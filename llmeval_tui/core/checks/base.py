@@ -1,26 +1,83 @@
 """What every check kind has in common."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Annotated, ClassVar, Self, TypeAlias, TypeVar, final
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.strict import Strict
-from llmeval_tui.core.model.verdict import Verdict
+from llmeval_tui.core.model.verdict import PASSED, Verdict
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text
+
+
+T = TypeVar("T")
+
+Kind: TypeAlias = Annotated[T, Field(description="What is checked.")]
+NotBlank: TypeAlias = Annotated[str, AfterValidator(_not_blank)]
+
+_NO_ANSWER = Verdict.not_evaluated("there is no complete answer")
 
 
 class Check(Strict):
-    """A check kind is data plus one pure method. Its docstring is its help text."""
+    """A check kind is data plus one pure method, `_test`. Its docstring is its help text."""
 
-    kind: str
+    kind: Kind[str]
     id: str = Field(default="", description="Its name in reports. Default: from its kind.")
     negate: bool = Field(default=False, description="Pass where it would fail, and the reverse.")
 
+    holds: ClassVar[str]
+    """What a pass means, in words that quote nothing. It is why a negated check fails."""
+    fails_on_partial_evidence: ClassVar[bool] = False
+
+    @final
     def evaluate(self, outcome: Outcome) -> Verdict:
         """The final verdict: negated if asked, and not evaluated where evidence is lacking."""
-        raise NotImplementedError
+        gap = self._gap(outcome)
+        if gap and not self.fails_on_partial_evidence:
+            return gap
+        verdict = self.conclude(self._test(outcome))
+        if verdict.status == "failed":
+            return self._explain(verdict, outcome)
+        return gap or verdict
+
+    @final
+    def conclude(self, verdict: Verdict) -> Verdict:
+        """Apply `negate`. An error or an unevaluated check stays what it is."""
+        if not self.negate or verdict.status not in ("passed", "failed"):
+            return verdict
+        if verdict.passed:
+            reason = f"{self.holds}, but the check is negated"
+            return Verdict("failed", reason, verdict.detail, verdict.observed)
+        if verdict.detail or verdict.observed is not None:
+            return Verdict("passed", "", verdict.detail, verdict.observed)
+        return PASSED
 
     def bind(self, directory: Path) -> Self:
         """This check with the files that it names read in. Raises ValueError if one is unusable."""
         return self
+
+    def _gap(self, outcome: Outcome) -> Verdict | None:
+        """Why the outcome is too little to pass on, if it is."""
+        return None if outcome.failure is None else _NO_ANSWER
+
+    def _test(self, outcome: Outcome) -> Verdict:
+        """The verdict before negation. A failure needs no detail: it may yet become a pass."""
+        raise NotImplementedError
+
+    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+        """What would pass without `negate`, and what there was. Asked only after a failure."""
+        raise NotImplementedError
+
+    def _explain(self, verdict: Verdict, outcome: Outcome) -> Verdict:
+        """The final failure, with its detail."""
+        expected, observed = self._contrast(outcome)
+        if self.negate:
+            expected = f"anything but {expected}"
+        return replace(verdict, detail=f"expected: {expected}\nobserved: {observed}")
