@@ -10,7 +10,7 @@ from llmeval_tui.core.model.strict import Json
 
 T = TypeVar("T")
 
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Codec(Generic[T]):
@@ -24,14 +24,14 @@ class Codec(Generic[T]):
     def _adapter(self) -> TypeAdapter[T]:
         return TypeAdapter(self._kind)
 
-    def to_data(self, value: T) -> Json:
-        return self._adapter.dump_python(value, exclude_defaults=self._compact)
+    def to_data(self, value: T, exclude: set[str] | None = None) -> Json:
+        return self._adapter.dump_python(value, exclude=exclude, exclude_defaults=self._compact)
 
     def from_data(self, data: Json) -> T:
         return self._adapter.validate_python(data)
 
-    def dumps(self, value: T) -> str:
-        return _encode(self.to_data(value))
+    def dumps(self, value: T, exclude: set[str] | None = None) -> str:
+        return to_json(self.to_data(value, exclude))
 
     def loads(self, text: str | bytes) -> T:
         return self.from_data(json.loads(text))

@@ -53,6 +53,8 @@ class Outcome:
 
     text: str = ""
     """The answer, or as much of it as arrived."""
+    text_unknown: bool = False
+    """There was an answer, but a trace or a report withholds it."""
     failure: Failure | None = None
     reasoning: str | None = None
     steps: tuple[Step, ...] | None = None
@@ -66,6 +68,8 @@ class Outcome:
     """The time of the attempts that answered, without queueing or waits between attempts."""
     first_token_ms: float | None = None
     attempts: int = 1
+    recorded_pass: bool | None = None
+    """A transcript's own pass or fail, graded as the check `outcome`."""
 
     @property
     def complete(self) -> bool:

@@ -105,4 +105,4 @@ class RunTable:
     cases: Sequence[CaseRow]
     """Every planned case, in suite order."""
     rows: Sequence[TrialRow]
-    """By configuration, then case, then repeat."""
+    """By configuration, then case, then repeat; traces are in the order of their files."""

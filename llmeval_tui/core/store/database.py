@@ -1,0 +1,105 @@
+"""The connection: opening, migrating, transactions, and SQLite's errors in plain words."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from llmeval_tui.core.model.errors import StoreError
+from llmeval_tui.core.store import migrations
+
+_ELSEWHERE = "set LLMEVAL_HOME to another folder"
+_DAMAGED = f"is damaged, or is no run store. Move it away to start afresh, or {_ELSEWHERE}"
+_UNWRITABLE = f"cannot be written. Check its permissions and its folder's, or {_ELSEWHERE}"
+_CAUSES = {
+    sqlite3.SQLITE_FULL: "has no room: the disk is full. Free some, for example by `llmeval prune`",
+    sqlite3.SQLITE_IOERR: "met a disk error. Check that the disk is healthy and not full",
+    sqlite3.SQLITE_BUSY: "is locked by another process. Try again when that is done",
+    sqlite3.SQLITE_READONLY: _UNWRITABLE,
+    sqlite3.SQLITE_CANTOPEN: _UNWRITABLE,
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+}
+
+
+class Database:
+    """Safe to share between threads. With no path, it lives in a temporary file."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        with self.explained():
+            if path:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            self._connection = sqlite3.connect(
+                path or "", timeout=30, isolation_level=None, check_same_thread=False
+            )
+        try:
+            self._prepare()
+        except StoreError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        with self._lock, self.explained():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Commits on leaving, unless it is within another transaction."""
+        with self._lock, self.explained():
+            if self._connection.in_transaction:
+                yield self._connection
+                return
+            with self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
+                yield self._connection
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, f"failed: {error}")
+            raise self._error(cause) from error
+        except OSError as error:
+            raise self._error(f"cannot be used: {error.strerror}. You can {_ELSEWHERE}") from error
+
+    def _error(self, cause: str) -> StoreError:
+        return StoreError(f"The run store {self.path or 'in the temporary folder'} {cause}.")
+
+    def _prepare(self) -> None:
+        outdated = self._version() < len(migrations.MIGRATIONS)
+        # In WAL mode a commit survives a killed process without waiting for the disk. A power cut
+        # can lose the last moments, but cannot damage the store.
+        self.query("PRAGMA synchronous = NORMAL")
+        self.query("PRAGMA foreign_keys = ON")
+        if not outdated:
+            return
+        self.query("PRAGMA journal_mode = WAL")
+        with self.transaction() as connection:
+            # Read again under the write lock: another process may have just migrated.
+            for script in migrations.MIGRATIONS[self._version() :]:
+                for statement in script.split(";"):
+                    connection.execute(statement)
+            connection.execute(f"PRAGMA application_id = {migrations.APPLICATION_ID}")
+            connection.execute(f"PRAGMA user_version = {len(migrations.MIGRATIONS)}")
+
+    def _version(self) -> int:
+        [(version, application, tables)] = self.query(
+            "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master)"
+            " FROM pragma_user_version, pragma_application_id"
+        )
+        if tables and application != migrations.APPLICATION_ID:
+            raise self._error(_DAMAGED)
+        if version > len(migrations.MIGRATIONS):
+            raise self._error(
+                f"is in format {version}, from a newer llmeval. Upgrade llmeval, or {_ELSEWHERE}"
+            )
+        return int(version)

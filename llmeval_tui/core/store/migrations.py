@@ -1,0 +1,84 @@
+"""The store's format. Append a migration to change it; never edit one that was released."""
+
+APPLICATION_ID = 0x4C4C4556  # "LLEV"
+
+_TO_1 = """
+CREATE TABLE runs (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    info TEXT NOT NULL,
+    options TEXT NOT NULL,
+    settings TEXT,
+    directory TEXT,
+    suite_path TEXT,
+    baseline TEXT
+);
+CREATE TABLE cases (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    sha256 TEXT NOT NULL,
+    complexity TEXT NOT NULL,
+    tags TEXT NOT NULL,
+    critical INTEGER NOT NULL,
+    body TEXT,
+    PRIMARY KEY (run, position),
+    UNIQUE (run, id)
+);
+CREATE TABLE answers (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    case_id TEXT NOT NULL,
+    configuration_id TEXT NOT NULL,
+    repeat INTEGER NOT NULL,
+    fingerprint TEXT NOT NULL,
+    reusable INTEGER NOT NULL,
+    generated_at REAL NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (run, position)
+);
+CREATE INDEX answers_by_case ON answers (run, case_id);
+CREATE INDEX reusable_answers ON answers (fingerprint) WHERE reusable;
+CREATE TABLE trials (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    case_id TEXT NOT NULL,
+    configuration_id TEXT NOT NULL,
+    repeat INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    eligible INTEGER NOT NULL,
+    fresh INTEGER NOT NULL,
+    error_category TEXT,
+    elapsed_ms REAL,
+    reuse_ms REAL,
+    tokens INTEGER,
+    cost_usd REAL,
+    judged INTEGER NOT NULL,
+    judge_usd REAL,
+    judge_score REAL,
+    steps INTEGER,
+    checks TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (run, position)
+);
+CREATE TABLE judge_replies (
+    fingerprint TEXT NOT NULL,
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    generated_at REAL NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (fingerprint, run)
+);
+CREATE INDEX judge_replies_by_run ON judge_replies (run);
+CREATE TABLE spend (
+    day TEXT PRIMARY KEY,
+    usd REAL NOT NULL
+);
+CREATE TABLE calibrations (
+    identity TEXT PRIMARY KEY,
+    calibrated_at REAL NOT NULL,
+    sentence TEXT NOT NULL
+);
+"""
+
+MIGRATIONS: tuple[str, ...] = (_TO_1,)
+"""Script N takes a store from format N to N + 1. Statements are split at semicolons."""

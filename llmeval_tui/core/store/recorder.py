@@ -1,0 +1,130 @@
+"""Writing one run. Everything written passes through `scrub`, so no key reaches the store."""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Self, TypeAlias
+
+from llmeval_tui.core.model.codec import to_json
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.outcome import Outcome
+from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.core.model.text import sha256_of
+from llmeval_tui.core.model.trial import CaseRow, Trial, TrialRow
+from llmeval_tui.core.store import locks, records
+from llmeval_tui.core.store.database import Database
+from llmeval_tui.core.store.records import Answer
+from llmeval_tui.core.store.stored_run import StoredRun
+from llmeval_tui.core.suite.suite import CASES, Case
+
+Scrub: TypeAlias = Callable[[str], str]
+
+_PROMPT_AND_CHECKS = ("instructions", "messages", "context", "input", "tool_results", "checks")
+_TRIAL_SLOTS = ", ".join("?" * (len(TrialRow._fields) + 3))
+
+
+@dataclass(slots=True)
+class Batch:
+    """What one transaction commits. A position is a trial's place in the report."""
+
+    answers: list[tuple[int, Answer]] = field(default_factory=list)
+    trials: list[tuple[int, Trial]] = field(default_factory=list)
+    judge_replies: list[tuple[str, Outcome]] = field(default_factory=list)
+    paid_usd: float = 0
+    """Added to the store's spend for today."""
+    info: RunInfo | None = None
+
+
+def today() -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime())
+
+
+class Recorder:
+    """Holds the run's lock from `Store.create` or `Store.reopen` until it is closed."""
+
+    run: StoredRun
+
+    def __init__(self, database: Database, run_id: str, scrub: Scrub) -> None:
+        self._database = database
+        self._scrub = scrub
+        self._lock = locks.acquire(database, run_id)
+        self._cases = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._lock:
+            self._lock.release()
+
+    def add_cases(self, cases: Iterable[Case | CaseRow]) -> None:
+        """Append planned cases. A report knows only their rows."""
+        with self._database.transaction() as connection:
+            values = map(self._case_values, cases)
+            connection.executemany("INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
+
+    def commit(self, batch: Batch) -> None:
+        run, scrub = self.run.number, self._scrub
+        answers = [self._answer_values(*entry) for entry in batch.answers]
+        trials = [self._trial_values(*entry) for entry in batch.trials]
+        replies = [
+            (fingerprint, run, time.time(), scrub(records.OUTCOMES.dumps(reply)))
+            for fingerprint, reply in batch.judge_replies
+        ]
+        with self._database.transaction() as connection:
+            # A new answer outdates the errored trial that it replaces.
+            connection.executemany(
+                "DELETE FROM trials WHERE run = ? AND position = ?", [a[:2] for a in answers]
+            )
+            connection.executemany("REPLACE INTO answers VALUES (?,?,?,?,?,?,?,?,?)", answers)
+            connection.executemany(f"REPLACE INTO trials VALUES ({_TRIAL_SLOTS})", trials)
+            connection.executemany("REPLACE INTO judge_replies VALUES (?, ?, ?, ?)", replies)
+            if batch.paid_usd:
+                connection.execute(
+                    "INSERT INTO spend VALUES (?, ?)"
+                    " ON CONFLICT (day) DO UPDATE SET usd = usd + excluded.usd",
+                    (today(), batch.paid_usd),
+                )
+            if batch.info:
+                info = scrub(records.INFOS.dumps(batch.info))
+                connection.execute("UPDATE runs SET info = ? WHERE number = ?", (info, run))
+
+    def set_options(self, options: RunOptions) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(
+                "UPDATE runs SET options = ? WHERE number = ?",
+                (self._scrub(records.OPTIONS.dumps(options)), self.run.number),
+            )
+
+    def inherit_judge_replies(self, source: StoredRun) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(
+                "INSERT INTO judge_replies"
+                " SELECT fingerprint, ?, generated_at, body FROM judge_replies WHERE run = ?",
+                (self.run.number, source.number),
+            )
+
+    def _case_values(self, case: Case | CaseRow) -> tuple[object, ...]:
+        if isinstance(case, Case):
+            data = CASES.to_data(case)
+            sha256 = sha256_of({name: data[name] for name in _PROMPT_AND_CHECKS if name in data})
+            row = CaseRow(case.id, sha256, case.complexity, case.tags, case.critical)
+            body = self._scrub(to_json(data))
+        else:
+            row, body = case, None
+        self._cases += 1
+        tags = records.write_list(row.tags)
+        return self.run.number, self._cases, *row[:3], tags, row.critical, body
+
+    def _answer_values(self, position: int, answer: Answer) -> tuple[object, ...]:
+        body = self._scrub(records.ANSWERS.dumps(answer))
+        identity = (*answer.key, answer.fingerprint, answer.reusable)
+        return self.run.number, position, *identity, answer.generated_at, body
+
+    def _trial_values(self, position: int, trial: Trial) -> tuple[object, ...]:
+        *figures, checks = trial.row()
+        body = self._scrub(records.trial_body(trial))
+        return self.run.number, position, *figures, records.write_list(checks), body

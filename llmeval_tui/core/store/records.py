@@ -1,0 +1,64 @@
+"""What the store keeps, and the JSON that each thing is kept as."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from llmeval_tui.core.model.codec import Codec
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.outcome import Outcome
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.run import RunInfo, RunTable
+from llmeval_tui.core.model.trial import CheckMark, Reuse, Trial, TrialKey
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer:
+    """An outcome as it is stored, before it is graded, so that paid work outlives any crash."""
+
+    key: TrialKey
+    fingerprint: str
+    outcome: Outcome
+    generated_at: float
+    fresh: bool = True
+    reusable: bool = False
+    """A later run with `--reuse` may take it."""
+    reuse: Reuse | None = None
+    """The measurement of the run that it is rescored from."""
+    prompt: Prompt | None = None
+    """What a trace was asked. Other prompts are built again from the run's suite."""
+
+
+ANSWERS: Codec[Answer] = Codec(Answer)
+INFOS: Codec[RunInfo] = Codec(RunInfo)
+OPTIONS: Codec[RunOptions] = Codec(RunOptions)
+OUTCOMES: Codec[Outcome] = Codec(Outcome)
+TABLES: Codec[RunTable] = Codec(RunTable)
+_TRIALS: Codec[Trial] = Codec(Trial)
+
+
+def trial_body(trial: Trial) -> str:
+    """A trial without its outcome, which is already stored as its answer."""
+    return _TRIALS.dumps(trial, exclude={"outcome"})
+
+
+def read_trial(trial_body: str, answer_body: str) -> Trial:
+    outcome = json.loads(answer_body)["outcome"]
+    return _TRIALS.from_data({**json.loads(trial_body), "outcome": outcome})
+
+
+# A run has few distinct lists of marks or tags, so its rows share them.
+@lru_cache(maxsize=4096)
+def write_list(items: tuple[Any, ...]) -> str:
+    return json.dumps(items, separators=(",", ":"))
+
+
+@lru_cache(maxsize=4096)
+def read_marks(text: str) -> tuple[CheckMark, ...]:
+    return tuple(CheckMark(*mark) for mark in json.loads(text))
+
+
+@lru_cache(maxsize=4096)
+def read_tags(text: str) -> tuple[str, ...]:
+    return tuple(json.loads(text))

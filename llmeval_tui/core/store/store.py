@@ -1,0 +1,206 @@
+"""The store as a whole: its runs, and what is shared between them."""
+
+import os
+import secrets
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from platformdirs import user_data_path
+
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.outcome import Outcome
+from llmeval_tui.core.model.run import RunInfo, RunTable
+from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.core.store import locks, records
+from llmeval_tui.core.store.database import Database
+from llmeval_tui.core.store.recorder import Recorder, Scrub, today
+from llmeval_tui.core.store.records import Answer
+from llmeval_tui.core.store.stored_run import StoredRun
+from llmeval_tui.core.suite.suite import SETTINGS, Suite
+
+
+def home() -> Path:
+    """The folder of the store and of the app's preferences."""
+    return Path(os.environ.get("LLMEVAL_HOME") or user_data_path("llmeval")).expanduser()
+
+
+def new_run_id() -> str:
+    return secrets.token_hex(4)
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    passed: int = 0
+    failed: int = 0
+    errors: int = 0
+
+    @property
+    def done(self) -> int:
+        return self.passed + self.failed + self.errors
+
+
+@dataclass(frozen=True, slots=True)
+class RunListing:
+    """A line of history."""
+
+    info: RunInfo
+    cases: int
+    counts: Mapping[str, Counts]
+    """Trials by configuration id."""
+
+    @property
+    def done(self) -> int:
+        return sum(counts.done for counts in self.counts.values())
+
+    @property
+    def planned(self) -> int:
+        repeats = self.info.repeats
+        return self.cases * len(self.counts) * repeats if repeats else self.done
+
+
+class Store:
+    def __init__(self, path: Path | None) -> None:
+        """With no path, a store that vanishes when it is closed."""
+        self.database = Database(path)
+
+    @classmethod
+    def default(cls) -> Self:
+        return cls(home() / "runs.db")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.database.close()
+
+    def create(
+        self,
+        info: RunInfo,
+        *,
+        suite: Suite | None = None,
+        options: RunOptions | None = None,
+        baseline: RunTable | None = None,
+        scrub: Scrub = str,
+    ) -> Recorder:
+        """Begin a run, with its own copy of the suite."""
+        values = (
+            info.id,
+            scrub(records.INFOS.dumps(info)),
+            scrub(records.OPTIONS.dumps(options or RunOptions())),
+            suite and scrub(SETTINGS.dumps(suite.settings)),
+            suite and str(suite.directory.resolve()),
+            suite and suite.path and str(suite.path.resolve()),
+            baseline and records.TABLES.dumps(baseline),
+        )
+        recorder = Recorder(self.database, info.id, scrub)
+        try:
+            with self.database.transaction() as connection:
+                cursor = connection.execute("INSERT INTO runs VALUES (NULL,?,?,?,?,?,?,?)", values)
+                recorder.run = StoredRun(self.database, cursor.lastrowid or 0, info.id)
+                # In the same transaction, so that no crash leaves a run with half of its cases.
+                recorder.add_cases(suite.cases if suite else ())
+        except BaseException:
+            recorder.close()
+            raise
+        return recorder
+
+    def reopen(self, run: StoredRun, scrub: Scrub) -> Recorder:
+        recorder = Recorder(self.database, run.id, scrub)
+        recorder.run = run
+        return recorder
+
+    def runs(self) -> list[StoredRun]:
+        """Newest first."""
+        found = self.database.query("SELECT number, id FROM runs ORDER BY number DESC")
+        return [StoredRun(self.database, number, run_id) for number, run_id in found]
+
+    def find(self, reference: str) -> StoredRun:
+        """The run with this id or unique prefix, or `latest`."""
+        runs = self.runs()
+        if not runs:
+            raise InputError("There are no stored runs yet. Make one with `llmeval run`.")
+        if reference == "latest":
+            return runs[0]
+        found = [run for run in runs if reference and run.id.startswith(reference)]
+        if not found:
+            raise InputError(f'No run or report is named "{reference}". See `llmeval runs`.')
+        if len(found) > 1:
+            ids = ", ".join(run.id for run in found[:5])
+            raise InputError(f'"{reference}" begins several run ids: {ids}. Give more of it.')
+        return found[0]
+
+    def listing(self, run: StoredRun) -> RunListing:
+        info = run.info
+        [(cases,)] = self.database.query("SELECT count(*) FROM cases WHERE run = ?", (run.number,))
+        found = self.database.query(
+            "SELECT configuration_id, sum(status = 'passed'), sum(status = 'failed'),"
+            " sum(status = 'error') FROM trials WHERE run = ? GROUP BY 1",
+            (run.number,),
+        )
+        counts = {configuration.id: Counts() for configuration in info.configurations}
+        return RunListing(info, cases, counts | {row[0]: Counts(*row[1:]) for row in found})
+
+    def delete(self, run: StoredRun) -> None:
+        """Refuses a run that is still being written."""
+        with Recorder(self.database, run.id, str), self.database.transaction() as connection:
+            connection.execute("DELETE FROM runs WHERE number = ?", (run.number,))
+        locks.remove(self.database, run.id)
+
+    def prune(self, runs: Iterable[StoredRun]) -> int:
+        """Delete runs and give their space back. Returns the bytes freed."""
+        before = self._size()
+        for run in runs:
+            self.delete(run)
+        self.database.query("VACUUM")
+        self.database.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        return max(0, before - self._size())
+
+    def earlier_answer(
+        self, run: StoredRun, key: TrialKey, fingerprint: str, max_age_s: float | None
+    ) -> Answer | None:
+        """The newest answer to this request in another run, the same trial's own first."""
+        found = self.database.query(
+            "SELECT body FROM answers"
+            " WHERE fingerprint = ? AND reusable AND run != ? AND generated_at > ?"
+            " ORDER BY case_id = ? AND configuration_id = ? DESC, generated_at DESC LIMIT 1",
+            (fingerprint, run.number, _since(max_age_s), key.case_id, key.configuration_id),
+        )
+        return records.ANSWERS.loads(found[0][0]) if found else None
+
+    def earlier_judge_reply(self, fingerprint: str, max_age_s: float | None) -> Outcome | None:
+        found = self.database.query(
+            "SELECT body FROM judge_replies WHERE fingerprint = ? AND generated_at > ?"
+            " ORDER BY generated_at DESC LIMIT 1",
+            (fingerprint, _since(max_age_s)),
+        )
+        return records.OUTCOMES.loads(found[0][0]) if found else None
+
+    def spent_today_usd(self) -> float:
+        """Over every run, deleted ones too, since midnight UTC."""
+        [(usd,)] = self.database.query("SELECT total(usd) FROM spend WHERE day = ?", (today(),))
+        return float(usd)
+
+    def calibration(self, identity: str) -> str | None:
+        sql = "SELECT sentence FROM calibrations WHERE identity = ?"
+        found = self.database.query(sql, (identity,))
+        return found[0][0] if found else None
+
+    def set_calibration(self, identity: str, sentence: str) -> None:
+        with self.database.transaction() as connection:
+            values = (identity, time.time(), sentence)
+            connection.execute("REPLACE INTO calibrations VALUES (?, ?, ?)", values)
+
+    def _size(self) -> int:
+        path = self.database.path
+        return sum(f.stat().st_size for f in path.parent.glob(f"{path.name}*")) if path else 0
+
+
+def _since(max_age_s: float | None) -> float:
+    return 0 if max_age_s is None else time.time() - max_age_s

@@ -1,0 +1,176 @@
+"""Reading one run: its narrow table at once, its texts on demand."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from sys import intern
+from typing import Any
+
+from llmeval_tui.core.model.errors import InputError, StoreError
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.outcome import Outcome
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.run import RunInfo, RunTable
+from llmeval_tui.core.model.trial import CaseRow, Trial, TrialKey, TrialRow
+from llmeval_tui.core.store import locks, records
+from llmeval_tui.core.store.database import Database
+from llmeval_tui.core.store.records import Answer
+from llmeval_tui.core.suite.prompts import build_prompt
+from llmeval_tui.core.suite.schema import SuiteSettings
+from llmeval_tui.core.suite.suite import CASES, SETTINGS, Case, Suite
+
+_PAGE = 500
+_BY_KEY = "a.run = ? AND a.case_id = ? AND a.configuration_id = ? AND a.repeat = ?"
+_WITH_ANSWERS = "trials t JOIN answers a USING (run, position)"
+
+
+class StoredRun:
+    """A run in a store. It may still be growing, so `info` and `table` read it anew each time."""
+
+    def __init__(self, database: Database, number: int, run_id: str) -> None:
+        self.database = database
+        self.number = number
+        self.id = run_id
+
+    @property
+    def info(self) -> RunInfo:
+        info = records.INFOS.loads(self._column("info"))
+        if info.status == "running" and not locks.is_held(self.database, self.id):
+            info = records.INFOS.loads(self._column("info"))  # It may have ended just now.
+            if info.status == "running":
+                return replace(info, status="partial", interrupted=True)
+        return info
+
+    @property
+    def options(self) -> RunOptions:
+        return records.OPTIONS.loads(self._column("options"))
+
+    @cached_property
+    def settings(self) -> SuiteSettings | None:
+        """None for a run that was read from a report, which carries no suite."""
+        text = self._column("settings")
+        return text and SETTINGS.loads(text)  # type: ignore[no-any-return]
+
+    @property
+    def directory(self) -> Path:
+        return Path(self._column("directory") or ".")
+
+    @property
+    def suite_path(self) -> Path | None:
+        path = self._column("suite_path")
+        return Path(path) if path else None
+
+    def suite(self) -> Suite:
+        """The run's own copy of its suite, with the configurations and cases that it planned."""
+        if self.settings is None:
+            raise InputError(f"Run {self.id} comes from a report, which does not hold its suite.")
+        cases = tuple(CASES.loads(body) for (body,) in self._paged("body", "cases"))
+        return Suite(self.settings, cases, self.directory, self.suite_path)
+
+    def baseline(self) -> RunTable | None:
+        """The baseline as it was when the run began, so that deleting it changes no verdict."""
+        text = self._column("baseline")
+        return records.TABLES.loads(text) if text else None
+
+    def table(self) -> RunTable:
+        info, cases = self.info, self.case_rows()
+        columns = ", ".join(TrialRow._fields)
+        rows = [
+            TrialRow(
+                intern(row[0]),
+                intern(row[1]),
+                row[2],
+                intern(row[3]),  # type: ignore[arg-type]
+                row[4] == 1,
+                row[5] == 1,
+                *row[6:11],  # type: ignore[misc]
+                row[11] == 1,
+                *row[12:15],
+                records.read_marks(row[15]),
+            )
+            for row in self._paged(columns, "trials", page=10_000)
+        ]
+        return RunTable(info, cases, rows)
+
+    def case_rows(self) -> list[CaseRow]:
+        found = self._paged("id, sha256, complexity, tags, critical", "cases", page=10_000)
+        return [
+            CaseRow(intern(case_id), sha, intern(complexity), records.read_tags(tags), flag == 1)
+            for case_id, sha, complexity, tags, flag in found
+        ]
+
+    def case(self, case_id: str) -> Case | None:
+        sql = "SELECT body FROM cases WHERE run = ? AND id = ? AND body IS NOT NULL"
+        found = self.database.query(sql, (self.number, case_id))
+        return CASES.loads(found[0][0]) if found else None
+
+    def trial(self, key: TrialKey) -> Trial | None:
+        sql = f"SELECT t.body, a.body FROM {_WITH_ANSWERS} WHERE {_BY_KEY}"
+        found = self.database.query(sql, (self.number, *key))
+        return records.read_trial(*found[0]) if found else None
+
+    def trials(self) -> Iterator[Trial]:
+        """Every trial in report order, a page at a time."""
+        for bodies in self._paged("t.body, a.body", _WITH_ANSWERS):
+            yield records.read_trial(*bodies)
+
+    def answer(self, key: TrialKey) -> Answer | None:
+        found = self.database.query(
+            f"SELECT body FROM answers a WHERE {_BY_KEY}", (self.number, *key)
+        )
+        return records.ANSWERS.loads(found[0][0]) if found else None
+
+    def answer_keys(self) -> Iterator[tuple[int, TrialKey]]:
+        """The position and key of every stored answer, graded or not."""
+        for position, *key in self._paged("position, case_id, configuration_id, repeat", "answers"):
+            yield position, TrialKey(*key)
+
+    def judge_reply(self, fingerprint: str) -> Outcome | None:
+        sql = "SELECT body FROM judge_replies WHERE fingerprint = ? AND run = ?"
+        found = self.database.query(sql, (fingerprint, self.number))
+        return records.OUTCOMES.loads(found[0][0]) if found else None
+
+    def prompt(self, key: TrialKey) -> Prompt | None:
+        """What the trial was asked, if the run knows."""
+        answer = self.answer(key)
+        if answer and answer.prompt:
+            return answer.prompt
+        case = self.case(key.case_id)
+        if self.settings is None or case is None:
+            return None
+        [configuration] = [c for c in self.settings.configurations if c.id == key.configuration_id]
+        return build_prompt(self.settings, configuration, case)
+
+    def cases_containing(self, text: str) -> set[str]:
+        """The ids of cases whose id, input or answers hold `text`, in any letter case."""
+        wanted = text.casefold()
+        found = set()
+        for case_id, body in self._paged("id, body", "cases"):
+            if wanted in case_id.casefold() or (
+                body and wanted in json.loads(body)["input"].casefold()
+            ):
+                found.add(case_id)
+        for case_id, body in self._paged("case_id, body", "answers"):
+            if wanted in json.loads(body)["outcome"].get("text", "").casefold():
+                found.add(case_id)
+        return found
+
+    def _column(self, name: str) -> Any:
+        found = self.database.query(f"SELECT {name} FROM runs WHERE number = ?", (self.number,))
+        if not found:
+            raise StoreError(f"Run {self.id} has been deleted.")
+        return found[0][0]
+
+    def _paged(self, columns: str, tables: str, page: int = _PAGE) -> Iterator[Any]:
+        """Rows by position. No cursor stays open between pages, so writers are never held up."""
+        sql = (
+            f"SELECT {columns}, position FROM {tables}"
+            f" WHERE run = ? AND position > ? ORDER BY position LIMIT {page}"
+        )
+        after = -1
+        while rows := self.database.query(sql, (self.number, after)):
+            after = rows[-1][-1]
+            for row in rows:
+                yield row[:-1]
