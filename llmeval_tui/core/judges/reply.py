@@ -1,0 +1,88 @@
+"""Finding the judge's own verdict in its reply.
+
+A verdict is one JSON object, which may stand in a code fence or among prose. Where the material
+under judgement holds something like a verdict too, there is no telling a quotation from the judge's
+own words, so the reply must be the object alone, with reasons that are not the material's.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NoReturn, TypeVar
+
+from llmeval_tui.core.model.strict import Json
+
+T = TypeVar("T")
+
+_OBJECT_START = re.compile(r'\{\s*"')
+_CODE_FENCE = re.compile(r"(?:`{3,}|~{3,})[A-Za-z]*")
+_UNICODE_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
+_NO_LETTER = re.compile(r"\\[bfnrt]|[\W_\U00010000-\U0010ffff]")
+
+
+class Unreadable(Exception):
+    """A reply holds no single, valid verdict. The message quotes nothing."""
+
+
+def object_schema(properties: dict[str, Json]) -> Json:
+    """A closed object with every property required, as strict structured output demands."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def read_verdict(
+    reply: str,
+    material: str,
+    *,
+    keys: Sequence[str],
+    parse: Callable[[dict[str, Json]], T],
+    reasons: Callable[[T], Iterable[str]],
+) -> T:
+    """The one verdict in `reply`. `keys` occur in every verdict, the first at its top level."""
+    found = [(parse(value), span) for value, span in _objects(reply) if keys[0] in value]
+    if not found:
+        raise Unreadable(f"it has no JSON object with {keys[0]}")
+    verdict, span = found[0]
+    if any(other != verdict for other, _ in found):
+        raise Unreadable("it has verdicts that differ")
+    letters = _letters(material)
+    if all(_letters(key) in letters for key in keys):
+        alone = not _CODE_FENCE.sub("", reply[: span.start] + reply[span.stop :]).strip()
+        if not alone or all(_letters(reason) in letters for reason in reasons(verdict)):
+            raise Unreadable("its verdict may be quoted from the material under judgement")
+    return verdict
+
+
+def _objects(reply: str) -> Iterator[tuple[dict[str, Json], slice]]:
+    """The outermost objects. A broken one spoils the reply, as it may be the real verdict."""
+    end = 0
+    while opening := _OBJECT_START.search(reply, end):
+        try:
+            value, end = _DECODER.raw_decode(reply, opening.start())
+        except (ValueError, RecursionError):
+            raise Unreadable("its JSON is not valid") from None
+        yield value, slice(opening.start(), end)
+
+
+def _letters(text: str) -> str:
+    """What is left of a text however it is spaced, quoted or escaped."""
+    unescaped = _UNICODE_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
+    return _NO_LETTER.sub("", unescaped).casefold()
+
+
+def _without_duplicates(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    value = dict(pairs)
+    if len(value) < len(pairs):
+        raise Unreadable("its JSON has a duplicate key")
+    return value
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(name)
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_duplicates, parse_constant=_refuse_constant)
