@@ -48,7 +48,7 @@ _POSITIONS: dict[str, Choice] = {
 }
 # A letter on its own could be the answer to a multiple-choice request, so it needs the JSON.
 _WINNERS: dict[str, Choice] = {**_POSITIONS, "a": "a", "b": "b"}
-_MIRRORED: dict[Choice, Choice] = {"a": "b", "b": "a", "tie": "tie"}
+MIRRORED: dict[Choice, Choice] = {"a": "b", "b": "a", "tie": "tie"}
 _POINTS_FOR_B: dict[Choice, float] = {"a": 0.0, "tie": 0.5, "b": 1.0}
 
 
@@ -89,7 +89,7 @@ async def prefer(
     swapped = await _choose(prompt, second, first, rubric, context, ask)
     if isinstance(swapped, NoVerdict):
         return Preference(choice, None, reason, error=f"In the swapped order, {swapped.detail}")
-    return Preference(choice, _MIRRORED[swapped[0]], reason, swapped[1])
+    return Preference(choice, MIRRORED[swapped[0]], reason, swapped[1])
 
 
 async def _choose(
