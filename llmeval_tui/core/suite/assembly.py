@@ -1,0 +1,179 @@
+"""From a document to a suite. A part with problems is set aside, and the rest is still checked."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from llmeval_tui.core.model.spec import MODEL_PROVIDERS, Spec
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.providers.prices import pricer_for
+from llmeval_tui.core.providers.settings import spec_problems
+from llmeval_tui.core.suite.cases import CaseBuilder, Entry
+from llmeval_tui.core.suite.check_lists import CheckBuilder
+from llmeval_tui.core.suite.datasets import dataset_entries
+from llmeval_tui.core.suite.defaults import template_names
+from llmeval_tui.core.suite.document import Document
+from llmeval_tui.core.suite.pairs import Pairs
+from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
+from llmeval_tui.core.suite.schema import (
+    CaseEntry,
+    Configuration,
+    Dataset,
+    Defaults,
+    JudgeSpec,
+    SuiteFile,
+    SuiteSettings,
+)
+from llmeval_tui.core.suite.shapes import Shape, resolve
+from llmeval_tui.core.suite.source import Keys
+from llmeval_tui.core.suite.suite import Case, Suite
+from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, texts_in
+from llmeval_tui.core.suite.validation import validate
+from llmeval_tui.core.suite.wording import quoted
+
+M = TypeVar("M", bound=BaseModel)
+
+_OUTLINE = 'A suite has an "id", "configurations", and "cases" or "datasets".'
+
+
+def assemble(document: Document, directory: Path, path: Path | None) -> Suite:
+    """Raises SuiteError."""
+    problems = Problems(document)
+    data = resolve(document.data, Shape(model=SuiteFile))
+    if not isinstance(data, dict):
+        problems.add((), "the suite is empty" if data is None else "this is not a suite", _OUTLINE)
+        raise problems.error()
+    data.pop("$schema", None)  # It tells an editor where the JSON Schema is.
+    assembly = _Assembly(data, directory, problems)
+    settings, cases = assembly.settings(), assembly.cases()
+    if problems or settings is None:
+        raise problems.error()
+    return Suite(settings, cases, directory.absolute(), path)
+
+
+class _Assembly:
+    def __init__(self, data: dict[str, Json], directory: Path, problems: Problems) -> None:
+        self._data = data
+        self._directory = directory
+        self._problems = problems
+        self._configurations = self._valid_items(Configuration, "configurations")
+
+    def settings(self) -> SuiteSettings | None:
+        for name, field in ("configurations", "id"), ("judges", "id"), ("tools", "name"):
+            self._problems.require_unique((name,), self._names(name, field).items(), field)
+        for index, configuration in self._configurations.items():
+            self._check_configuration(configuration, ("configurations", index, "spec"))
+        for index, judge in self._valid_items(JudgeSpec, "judges").items():
+            self._check_judge(judge.spec, ("judges", index, "spec"))
+        # Cases are validated one by one, so that one that is wrong does not hide the others.
+        data = {**self._data, "cases": []} if self._items("cases") else self._data
+        if (file := self._valid(SuiteFile, data, ())) is None:
+            return None
+        given = file.model_fields_set & SuiteSettings.model_fields.keys()
+        return SuiteSettings.model_construct(**{name: getattr(file, name) for name in given})
+
+    def cases(self) -> tuple[Case, ...]:
+        problems = self._problems
+        defaults = self._valid(Defaults, self._data.get("defaults", {}), ("defaults",))
+        used = self._variables_used()
+        if defaults is None or used is None:
+            list(self._written_entries())  # For their problems: without defaults there is no case.
+            return ()
+        context_ids = enumerate(item.id for item in defaults.context)
+        problems.require_unique(("defaults", "context"), context_ids, "id")
+        pairs = Pairs(
+            self._configurations,
+            list(self._names("configurations").values()),
+            list(self._names("tools", "name").values()),
+        )
+        checks = CheckBuilder(self._directory, list(self._names("judges").values()))
+        builder = CaseBuilder(defaults, pairs, checks, problems)
+        for index, dataset in self._valid_items(Dataset, "datasets").items():
+            keys = ("datasets", index)
+            for entry in dataset_entries(dataset, keys, self._directory, used, problems):
+                builder.add(entry)
+        for entry in self._written_entries():
+            builder.add(entry)
+        if not builder.cases and not problems:
+            problems.add(("cases",), "the suite has no cases", 'Add "cases" or "datasets".')
+        return tuple(builder.cases)
+
+    def _check_configuration(self, configuration: Configuration, keys: Keys) -> None:
+        spec = configuration.spec
+        self._check_spec(spec, keys)
+        if self._data.get("objective") == "priced_cost" and pricer_for(spec) is None:
+            message = f'the objective "priced_cost" needs prices for {quoted(configuration.id)}'
+            fix = "Add to its spec, in USD: prices: {input_per_million: …, output_per_million: …}."
+            self._problems.add(keys, message, fix)
+
+    def _check_judge(self, spec: Spec, keys: Keys) -> None:
+        if spec.provider in MODEL_PROVIDERS or spec.provider == "scripted":
+            self._check_spec(spec, keys)
+        else:
+            message = f"the provider {quoted(spec.provider)} cannot be a judge"
+            fix = 'Name a model, or grade with your own code in a "python" check.'
+            self._problems.add((*keys, "provider"), message, fix)
+
+    def _check_spec(self, spec: Spec, keys: Keys) -> None:
+        self._problems.add_under(keys, (Problem(*found) for found in spec_problems(spec)))
+
+    def _variables_used(self) -> set[str] | None:
+        """By all of the suite's templates, or None if one of those is invalid."""
+        defaults = self._data.get("defaults")
+        templates = {**defaults, "vars": None} if isinstance(defaults, dict) else None
+        found = [template_names(templates, ("defaults",), self._problems)]
+        for index, configuration in self._configurations.items():
+            variant = self._data["configurations"][index].get("prompt")
+            keys = ("configurations", index, "prompt")
+            found.append(template_names(variant, keys, self._problems))
+            for _, text in texts_in(configuration.spec.body):
+                found.append(set(PLAIN_VARIABLE.findall(text)))
+        return None if None in found else {name for names in found for name in names or ()}
+
+    def _written_entries(self) -> Iterator[Entry]:
+        for index, data in enumerate(self._items("cases")):
+            checks, owner = [], ""
+            if isinstance(data, dict):
+                # The builder validates checks, and does so once for all that are equal.
+                checks = data.pop("checks") if isinstance(data.get("checks"), list) else []
+                owner = f"case {quoted(data['id'])}" if data.get("id") else ""
+            if case := self._valid(CaseEntry, data, ("cases", index), owner):
+                yield Entry(
+                    place=index,
+                    id=case.id,
+                    input=case.input,
+                    instructions=case.instructions,
+                    variables=case.vars,
+                    tags=case.tags,
+                    critical=case.critical,
+                    output=case.output,
+                    written=case,
+                    checks=checks,
+                )
+
+    def _valid(self, model: type[M], data: Json, keys: Keys, owner: str = "") -> M | None:
+        try:
+            return validate(model, data)
+        except InvalidError as error:
+            # That a part is no mapping at all is said by the whole, which knows the part's name.
+            if isinstance(data, dict) or model is CaseEntry:
+                self._problems.add_under(keys, error.problems, owner)
+            return None
+
+    def _valid_items(self, model: type[M], name: str) -> dict[int, M]:
+        items = (self._valid(model, data, (name, n)) for n, data in enumerate(self._items(name)))
+        return {index: item for index, item in enumerate(items) if item is not None}
+
+    def _items(self, name: str) -> list[Json]:
+        items = self._data.get(name)
+        return items if isinstance(items, list) else []
+
+    def _names(self, name: str, field: str = "id") -> dict[int, str]:
+        """By index, whether or not the rest of each item is valid."""
+        return {
+            index: item[field]
+            for index, item in enumerate(self._items(name))
+            if isinstance(item, dict) and isinstance(item.get(field), str)
+        }

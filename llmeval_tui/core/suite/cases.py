@@ -1,0 +1,233 @@
+"""Making cases: defaults applied, and each case checked against every configuration."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from llmeval_tui.core.checks.kinds import AnyCheck
+from llmeval_tui.core.model.errors import Diagnostic
+from llmeval_tui.core.model.limits import MAX_CASES, MAX_CHECKS
+from llmeval_tui.core.model.prompt import Message, RecordedResult
+from llmeval_tui.core.model.strict import ExactNumber, Json
+from llmeval_tui.core.suite.check_lists import CheckBuilder, with_ids
+from llmeval_tui.core.suite.defaults import (
+    CheckTemplate,
+    DefaultChecks,
+    FillError,
+    Variables,
+    render,
+)
+from llmeval_tui.core.suite.pairs import Pairs
+from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
+from llmeval_tui.core.suite.schema import CaseEntry, ContextItem, Defaults
+from llmeval_tui.core.suite.source import Keys
+from llmeval_tui.core.suite.suite import Case
+from llmeval_tui.core.suite.templates import is_template, template
+from llmeval_tui.core.suite.wording import quoted
+
+_NO_VARIABLES: Variables = {}
+_NOTHING_MORE = CaseEntry.model_construct(id="")
+
+
+class RowPlace(NamedTuple):
+    file: str
+    line: int
+
+
+@dataclass(slots=True, kw_only=True)
+class Entry:
+    """A case before the defaults, from a dataset's row or from the suite's `cases`."""
+
+    place: RowPlace | int
+    """A row, or an index in `cases`."""
+    id: str
+    id_is_derived: bool = False
+    input: str | None
+    instructions: str | None
+    variables: Variables
+    tags: Sequence[str]
+    critical: bool | None
+    output: str | None
+    written: CaseEntry = _NOTHING_MORE
+    """The fields that only a case written in the suite has."""
+    checks: Sequence[Json] = ()
+
+
+class CaseBuilder:
+    def __init__(
+        self, defaults: Defaults, pairs: Pairs, checks: CheckBuilder, problems: Problems
+    ) -> None:
+        self.cases: list[Case] = []
+        self._defaults = defaults
+        self._pairs = pairs
+        self._checks = checks
+        self._problems = problems
+        self._default_checks = DefaultChecks(defaults, checks, problems)
+        self._places: dict[str, RowPlace | int] = {}
+        self._copies: Counter[str] = Counter()
+        self._shared_tags: dict[tuple[str, ...], tuple[str, ...]] = {}
+
+    def add(self, entry: Entry) -> None:
+        """Adds the case, or its problems."""
+        self._claim_id(entry)
+        own_checks = self._own_checks(entry)
+        try:
+            case = self._case(entry, own_checks)
+            for problem in self._problems_of(entry, case):
+                self._report(entry, problem)
+            self.cases.append(case)
+        except FillError as error:
+            self._report_template(entry, error)
+
+    def _claim_id(self, entry: Entry) -> None:
+        if len(self._places) == MAX_CASES:
+            message = f"the suite has more cases than the limit of {MAX_CASES:,}"
+            self._report(entry, Problem((), message, "Split it into several suites."))
+            raise self._problems.error()
+        if entry.id_is_derived and entry.id in self._places:
+            self._copies[entry.id] += 1
+            entry.id = f"{entry.id}-{self._copies[entry.id] + 1}"
+        if entry.id in self._places:
+            first = self._locate(self._places[entry.id], Problem(("id",), ""))
+            fix = f"It is first used at {first.file}:{first.line}. Give each case its own id."
+            self._report(entry, Problem(("id",), "its id is used twice", fix))
+        else:
+            self._places[entry.id] = entry.place
+
+    def _own_checks(self, entry: Entry) -> tuple[AnyCheck, ...]:
+        count = len(entry.checks) + len(self._default_checks.ids)
+        if not count:
+            fix = 'Add "checks" to the case or to "defaults".'
+            self._report(entry, Problem((), "it has no checks", fix))
+        elif count > MAX_CHECKS:
+            message = f"it has {count:,} checks, more than the limit of {MAX_CHECKS}"
+            self._report(entry, Problem(("checks",), message, "Split it into several cases."))
+            return ()
+        if isinstance(entry.place, RowPlace):
+            return ()
+        keys: Keys = ("cases", entry.place, "checks")
+        items = with_ids(list(entry.checks), keys, self._problems, self._default_checks.ids)
+        return self._checks.build_all(items, keys, self._problems, f"case {quoted(entry.id)}")
+
+    def _case(self, entry: Entry, own_checks: tuple[AnyCheck, ...]) -> Case:
+        defaults, written = self._defaults, entry.written
+        variables = {**defaults.vars, **entry.variables} if defaults.vars else entry.variables
+        scope = {"case_id": entry.id, "instructions": "", **variables}
+        for name, text in ("input", entry.input), ("instructions", entry.instructions):
+            if text is not None:
+                scope[name] = text
+        text = _wrapped("input", defaults.input, entry.input, scope)
+        instructions = _wrapped("instructions", defaults.instructions, entry.instructions, scope)
+        scope.setdefault("input", text)
+        return Case(
+            id=entry.id,
+            input=text,
+            instructions=instructions,
+            checks=(*self._filled_checks(entry, scope), *own_checks),
+            messages=self._messages(written, scope),
+            context=(*self._default_context(scope), *written.context),
+            variables=_as_spelt(variables) or _NO_VARIABLES,
+            tags=self._tags(entry, scope),
+            critical=defaults.critical if entry.critical is None else entry.critical,
+            complexity=written.complexity or defaults.complexity,
+            output=entry.output,
+            tool_results=tuple(
+                RecordedResult(
+                    tool=each.tool, args=each.args, result=each.returns, error=each.error
+                )
+                for each in written.tool_results
+            ),
+            source=written.source,
+            fixtures=written.fixture_by_configuration or None,
+        )
+
+    def _filled_checks(self, entry: Entry, scope: Variables) -> Iterator[AnyCheck]:
+        for check in self._default_checks.entries:
+            if not isinstance(check, CheckTemplate):
+                yield check
+                continue
+            try:
+                yield check.fill(scope)
+            except FillError as error:
+                self._report_template(entry, error)
+            except InvalidError as error:
+                for problem in error.problems:
+                    self._report(entry, Problem(("vars",), check.describe(problem), problem.fix))
+
+    def _messages(self, written: CaseEntry, scope: Variables) -> tuple[Message, ...]:
+        if written.messages:
+            return tuple(Message(turn.role, turn.content) for turn in written.messages)
+        return tuple(
+            Message(turn.role, render(turn.content, scope, ("defaults", "messages", n, "content")))
+            for n, turn in enumerate(self._defaults.messages)
+        )
+
+    def _default_context(self, scope: Variables) -> Iterator[ContextItem]:
+        for index, item in enumerate(self._defaults.context):
+            if is_template(item.text):
+                text = render(item.text, scope, ("defaults", "context", index, "text"))
+                item = item.model_copy(update={"text": text})
+            yield item
+
+    def _tags(self, entry: Entry, scope: Variables) -> tuple[str, ...]:
+        common = (
+            render(tag, scope, ("defaults", "tags", index)).strip()
+            for index, tag in enumerate(self._defaults.tags)
+        )
+        tags = tuple(dict.fromkeys(filter(None, (*common, *entry.tags))))
+        return self._shared_tags.setdefault(tags, tags)
+
+    def _problems_of(self, entry: Entry, case: Case) -> Iterator[Problem]:
+        if entry.input is None and not case.input and self._pairs.need_input:
+            fix = 'Give it an "input", or write "input" under "defaults" as a template.'
+            yield Problem((), "it has no input", fix)
+        taken = {item.id for item in self._defaults.context}
+        for index, item in enumerate(entry.written.context):
+            if item.id in taken:
+                message = f"the context id {quoted(item.id)} is used twice"
+                yield Problem(("context", index, "id"), message, "Give each item its own id.")
+            taken.add(item.id)
+        yield from self._pairs.problems(case)
+
+    def _report(self, entry: Entry, problem: Problem) -> None:
+        """At the case. Of many cases with one problem, only the first few are shown."""
+        if self._problems.admit(problem.message):
+            named = problem._replace(message=f"{_name(entry)}: {problem.message}")
+            self._problems.extend([self._locate(entry.place, named)], problem.message)
+
+    def _report_template(self, entry: Entry, error: FillError) -> None:
+        """At the template, for the first case that cannot fill it."""
+        if self._problems.admit(group := (error.keys, error.cause.message), shown=1):
+            case = _name(entry)
+            if isinstance(entry.place, RowPlace):
+                case = f"the row at {entry.place.file}:{entry.place.line}"
+            message = f"{error.cause.message} for {case}"
+            found = self._problems.locate(error.keys, message, error.cause.suggestion())
+            self._problems.extend([found], group)
+
+    def _locate(self, place: RowPlace | int, problem: Problem) -> Diagnostic:
+        if isinstance(place, RowPlace):
+            return Diagnostic(*place, 1, problem.message, problem.fix)
+        return self._problems.locate(("cases", place, *problem.keys), *problem[1:])
+
+
+def _name(entry: Entry) -> str:
+    return "this row" if entry.id_is_derived else f"case {quoted(entry.id)}"
+
+
+def _wrapped(name: str, default: str | None, own: str | None, scope: Variables) -> str:
+    """The case's own text, unless it has none or the default wraps it."""
+    if default is None or (own is not None and name not in template(default).names):
+        return own or ""
+    return render(default, scope, ("defaults", name))
+
+
+def _as_spelt(variables: Variables) -> Mapping[str, Json]:
+    """With `1.10` as text: a stored run would give it back as 1.1, and so send another prompt."""
+    spelt = {
+        name: value.text
+        for name, value in variables.items()
+        if type(value) is ExactNumber and value.text != repr(value)
+    }
+    return {**variables, **spelt} if spelt else variables

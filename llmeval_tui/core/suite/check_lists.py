@@ -1,0 +1,108 @@
+"""Checks from their data: named, validated, bound to their files, and shared when equal."""
+
+import pickle
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import cast
+
+from llmeval_tui.core.checks.kinds import KINDS, AnyCheck
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.text import plain
+from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
+from llmeval_tui.core.suite.shapes import CHECK
+from llmeval_tui.core.suite.source import Keys
+from llmeval_tui.core.suite.validation import validate, wrong_type
+from llmeval_tui.core.suite.wording import listed, quoted, suggest
+
+
+class CheckBuilder:
+    def __init__(self, directory: Path, judges: Sequence[str] | None) -> None:
+        """With `judges` None, a `judge` check is left for whoever runs it to resolve."""
+        self._directory = directory
+        self._judges = judges
+        self._built: dict[bytes, AnyCheck] = {}
+
+    def build(self, data: Json) -> AnyCheck:
+        """Raises InvalidError."""
+        # As a key, a pickle tells true from 1, and two decimals that round to one float.
+        key = pickle.dumps(data)
+        if (check := self._built.get(key)) is None:
+            check = self._with_judge(validate_check(data))
+            try:
+                check = self._built[key] = check.bind(self._directory)
+            except ValueError as error:
+                raise InvalidError(Problem((), plain(str(error)))) from None
+        return check
+
+    def build_all(
+        self, items: list[Json], keys: Keys, problems: Problems, owner: str = ""
+    ) -> tuple[AnyCheck, ...]:
+        """Those that are valid. The problems of the rest are added."""
+        checks = []
+        for index, data in enumerate(items):
+            try:
+                checks.append(self.build(data))
+            except InvalidError as error:
+                problems.add_under((*keys, index), error.problems, owner)
+        return tuple(checks)
+
+    def _with_judge(self, check: AnyCheck) -> AnyCheck:
+        judges = self._judges
+        if check.kind != "judge" or judges is None or check.judge in judges:
+            return check
+        if not judges:
+            fix = 'Add "judges" to the suite: a list of {id, spec}.'
+            raise InvalidError(Problem(("judge",), "the suite has no judge for this check", fix))
+        if check.judge:
+            fix = suggest(check.judge, judges, "judges")
+            raise InvalidError(Problem(("judge",), f"unknown judge {quoted(check.judge)}", fix))
+        if len(judges) > 1:
+            fix = f'Set "judge" to one of: {listed(judges)}.'
+            raise InvalidError(Problem((), "the suite has several judges", fix))
+        return check.model_copy(update={"judge": judges[0]})
+
+
+def validate_check(data: Json) -> AnyCheck:
+    """Raises InvalidError."""
+    if not isinstance(data, dict):
+        problem = wrong_type((), CHECK, data)
+        raise InvalidError(problem._replace(fix="Write a check as {kind: contains, text: …}."))
+    if "kind" not in data:
+        fix = f"Add it, as one of: {listed(KINDS, len(KINDS))}."
+        raise InvalidError(Problem((), 'the check has no "kind"', fix))
+    kind = str(data["kind"])
+    if kind not in KINDS:
+        fix = suggest(kind, KINDS, "kinds", len(KINDS))
+        raise InvalidError(Problem(("kind",), f"unknown check kind {quoted(kind)}", fix))
+    return cast(AnyCheck, validate(KINDS[kind], data))
+
+
+def with_ids(
+    items: list[Json], keys: Keys, problems: Problems, taken: Collection[str] = ()
+) -> list[Json]:
+    """The checks, where one without an id is named for its kind: `contains`, `contains-2`."""
+    used = set(taken)
+    for index, data in enumerate(items):
+        name = data.get("id") if isinstance(data, dict) else None
+        if name and isinstance(name, str):
+            if name in used:
+                other = "a default check" if name in taken else "another check"
+                message = f"the id {quoted(name)} is that of {other}"
+                problems.add((*keys, index, "id"), message, "Give each check its own id.")
+            used.add(name)
+    named = []
+    for data in items:
+        if isinstance(data, dict) and data.get("id", "") == "":
+            name = unused_name(str(data.get("kind")), used)
+            used.add(name)
+            data = {**data, "id": name}
+        named.append(data)
+    return named
+
+
+def unused_name(stem: str, used: Collection[str]) -> str:
+    name, number = stem, 1
+    while name in used:
+        number += 1
+        name = f"{stem}-{number}"
+    return name

@@ -1,0 +1,153 @@
+"""A suite's `defaults`: templates that are checked once and then filled for every case."""
+
+from collections.abc import Iterator, Mapping
+from typing import TypeAlias
+
+from llmeval_tui.core.checks.kinds import AnyCheck
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.suite.check_lists import CheckBuilder, validate_check, with_ids
+from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
+from llmeval_tui.core.suite.schema import Defaults
+from llmeval_tui.core.suite.shapes import ANY, CHECK, Shape
+from llmeval_tui.core.suite.source import Keys
+from llmeval_tui.core.suite.templates import TemplateError, as_text, is_template, template, texts_in
+from llmeval_tui.core.suite.wording import quoted
+from llmeval_tui.core.suite.yaml_reader import Unquoted, plain_scalar
+
+Variables: TypeAlias = Mapping[str, Json]
+
+_TRUTH = {
+    **dict.fromkeys(["true", "yes", "y", "1", "x"], True),
+    **dict.fromkeys(["false", "no", "n", "0"], False),
+}
+
+
+class FillError(Exception):
+    """The template at `keys` cannot be filled with one case's variables."""
+
+    def __init__(self, keys: Keys, cause: TemplateError) -> None:
+        self.keys = keys
+        self.cause = cause
+
+
+def render(text: str, variables: Variables, keys: Keys) -> str:
+    try:
+        return template(text).render(variables)
+    except TemplateError as error:
+        raise FillError(keys, error) from None
+
+
+def template_names(value: Json, keys: Keys, problems: Problems) -> set[str] | None:
+    """The variables of all the templates in `value`, or None if one is not a valid template."""
+    names: set[str] = set()
+    valid = True
+    for at, text in texts_in(value, keys):
+        try:
+            names |= template(text).names
+        except TemplateError as error:
+            problems.add(at, error.message, error.suggestion())
+            valid = False
+    return names if valid else None
+
+
+def truth_of(cell: str) -> bool | None:
+    """What a spreadsheet's cell says, if it says yes or no."""
+    return _TRUTH.get(cell.strip().lower())
+
+
+class DefaultChecks:
+    """Those that are invalid whatever the case are reported once, and then left out."""
+
+    def __init__(self, defaults: Defaults, builder: CheckBuilder, problems: Problems) -> None:
+        keys = ("defaults", "checks")
+        items = with_ids(defaults.checks, keys, problems)
+        self.ids = [str(data["id"]) for data in items]
+        self.entries: list[AnyCheck | CheckTemplate] = []
+        for index, data in enumerate(items):
+            try:
+                if any(is_template(text) for _, text in texts_in(data)):
+                    self.entries.append(CheckTemplate(data, (*keys, index), builder))
+                else:
+                    self.entries.append(builder.build(data))
+            except InvalidError as error:
+                problems.add_under((*keys, index), error.problems)
+
+
+class CheckTemplate:
+    """A default check that uses variables. Raises InvalidError if no values could make it valid."""
+
+    def __init__(self, data: dict[str, Json], keys: Keys, builder: CheckBuilder) -> None:
+        self.keys = keys
+        self._data = data
+        self._builder = builder
+        self._templates = {at: text for at, text in texts_in(data) if is_template(text)}
+        self._fields = {str(at[0]): CHECK.child(data, at[0]) for at in self._templates}
+        if lasting := list(self._lasting_problems()):
+            raise InvalidError(*lasting)
+
+    def fill(self, variables: Variables) -> AnyCheck:
+        """Raises FillError or InvalidError."""
+        data = self._data.copy()
+        for name, shape in self._fields.items():
+            data[name] = _filled(data[name], shape, variables, (*self.keys, name))
+        return self._builder.build(data)
+
+    def describe(self, problem: Problem) -> str:
+        """The problem of a filled check, with the template that the value came through."""
+        text = self._templates.get(problem.keys)
+        origin = "" if text is None else f", filled from {quoted(text)}"
+        return f"in the default check {quoted(self._data['id'])}{origin}, {problem.message}"
+
+    def _lasting_problems(self) -> Iterator[Problem]:
+        if "id" in self._fields:
+            yield Problem(("id",), "a check's id cannot be a template", "Give it a fixed id.")
+        try:
+            validate_check(self._data)
+        except InvalidError as error:
+            yield from filter(self._is_lasting, error.problems)
+
+    def _is_lasting(self, problem: Problem) -> bool:
+        if not problem.keys:
+            # A missing field comes with a fix. A rule across fields has to wait for the values.
+            return bool(problem.fix)
+        return problem.at_key or problem.keys[0] == "kind" or problem.keys[0] not in self._fields
+
+
+def _filled(value: Json, shape: Shape, variables: Variables, keys: Keys) -> Json:
+    if isinstance(value, dict):
+        return {
+            key: _filled(item, shape.child(value, key), variables, (*keys, key))
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [
+            _filled(item, shape.child(value, index), variables, (*keys, index))
+            for index, item in enumerate(value)
+        ]
+    if not isinstance(value, str) or not is_template(value):
+        return value
+    try:
+        return _converted(template(value).value(variables), shape)
+    except TemplateError as error:
+        raise FillError(keys, error) from None
+
+
+def _converted(value: Json, shape: Shape) -> Json:
+    """A variable's value as the field wants it, where that is beyond doubt."""
+    if isinstance(value, list) and shape.items:
+        return value if shape is ANY else [_converted(item, shape.items) for item in value]
+    if isinstance(value, dict) and (shape.values or shape.model):
+        return value
+    if str in shape.scalars:
+        return value if shape.accepts(value) else as_text(value)
+    if not isinstance(value, str):
+        return value
+    if bool in shape.scalars and (truth := truth_of(value)) is not None:
+        return truth
+    scalar = plain_scalar(value.strip())
+    if not isinstance(scalar, Unquoted) or scalar.value is None:
+        return value  # An empty cell must not lift a bound unnoticed.
+    if float not in shape.scalars and isinstance(scalar.value, float):
+        # A column of whole numbers often comes out of a data frame as 3.0. 1.000 could be 1000.
+        return int(scalar.value) if scalar.text.endswith(".0") else scalar.value
+    return scalar.value

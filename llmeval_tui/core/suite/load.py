@@ -1,0 +1,123 @@
+"""Loading suites and lists of checks. Nothing of the user's is imported, started or called.
+
+Each loader raises SuiteError with all the problems that it finds, or InputError if the file that
+it is given cannot be opened.
+"""
+
+import os
+import re
+from pathlib import Path
+
+from llmeval_tui.core.checks.kinds import AnyCheck
+from llmeval_tui.core.model.limits import MAX_CHECKS
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.suite.assembly import assemble
+from llmeval_tui.core.suite.check_lists import CheckBuilder, with_ids
+from llmeval_tui.core.suite.document import Document
+from llmeval_tui.core.suite.editor_schema import json_schema
+from llmeval_tui.core.suite.files import read_text
+from llmeval_tui.core.suite.problems import Problems
+from llmeval_tui.core.suite.shapes import CHECKS, resolve
+from llmeval_tui.core.suite.source import Keys
+from llmeval_tui.core.suite.suite import Suite
+
+__all__ = [
+    "checks_from_data",
+    "find_suites",
+    "json_schema",
+    "load_checks",
+    "load_suite",
+    "parse_suite",
+    "suite_from_data",
+]
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_SKIPPED_FOLDERS = frozenset({"node_modules", "venv", "site-packages", "__pycache__"})
+_DEEPEST_FOLDER = 3
+_MOST_FOLDERS = 500
+_PEEKED_BYTES = 64 * 1024
+_SUITE_SIGN = re.compile(rb"""\b(?:configurations|fixture_by_configuration)["']?\s*:""")
+_CASES_SIGN = re.compile(rb"""\b(?:spec|cases|datasets)["']?\s*:""")
+_NOT_A_SUITE = re.compile(rb'"(?:suite_sha256|\$defs)"\s*:')
+"""A report, or the JSON Schema of suites."""
+
+
+def load_suite(path: Path) -> Suite:
+    return parse_suite(read_text(path), path)
+
+
+def parse_suite(text: str, path: Path) -> Suite:
+    """The suite that `text` would be if it were saved at `path`, which need not exist."""
+    return assemble(_document(text, path), path.parent, path)
+
+
+def suite_from_data(data: object, directory: Path) -> Suite:
+    """From the dictionaries and lists of a suite file. Its paths are relative to `directory`."""
+    return assemble(Document.of_data("<suite>", data), directory, None)
+
+
+def load_checks(path: Path) -> tuple[AnyCheck, ...]:
+    """From a file that is a list of checks, or has only such a list under `checks`."""
+    return _checks(_document(read_text(path), path), path.parent)
+
+
+def checks_from_data(data: object, directory: Path) -> tuple[AnyCheck, ...]:
+    return _checks(Document.of_data("<checks>", data), directory)
+
+
+def find_suites(directory: Path) -> list[Path]:
+    """Files in and a little below `directory` whose start looks like a suite's, nearest first."""
+    found: list[Path] = []
+    folders = [(directory, 0)]
+    for folder, depth in folders:
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError:
+            continue
+        for entry in entries:
+            if entry.name.startswith(".") or entry.name in _SKIPPED_FOLDERS:
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                if depth < _DEEPEST_FOLDER and len(folders) < _MOST_FOLDERS:
+                    folders.append((folder / entry.name, depth + 1))
+            elif entry.name.lower().endswith(_SUFFIXES) and _looks_like_suite(folder / entry.name):
+                found.append(folder / entry.name)
+    return found
+
+
+def _looks_like_suite(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            start = file.read(_PEEKED_BYTES)
+    except OSError:
+        return False
+    signs = _SUITE_SIGN.search(start) and _CASES_SIGN.search(start)
+    return bool(signs) and not _NOT_A_SUITE.search(start)
+
+
+def _document(text: str, path: Path) -> Document:
+    return Document(str(path), text, json_format=path.suffix.lower() == ".json")
+
+
+def _checks(document: Document, directory: Path) -> tuple[AnyCheck, ...]:
+    problems = Problems(document)
+    data: Json = document.data
+    keys: Keys = ()
+    if isinstance(data, dict) and data.keys() == {"checks"}:
+        data, keys = data["checks"], ("checks",)
+    items = resolve(data, CHECKS)
+    if not isinstance(items, list) or not items:
+        fix = "Write one check a line, such as: - {kind: max_steps, max: 10}"
+        problems.add(keys, "this is not a list of checks", fix)
+        raise problems.error()
+    if len(items) > MAX_CHECKS:
+        problems.add(keys, f"there are {len(items):,} checks, more than the limit of {MAX_CHECKS}")
+        raise problems.error()
+    builder = CheckBuilder(directory, judges=None)
+    checks = builder.build_all(with_ids(items, keys, problems), keys, problems)
+    if problems:
+        raise problems.error()
+    return checks

@@ -1,0 +1,68 @@
+"""What must hold between each case and each configuration before anything is called."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from llmeval_tui.core.suite.defaults import render
+from llmeval_tui.core.suite.problems import Problem
+from llmeval_tui.core.suite.prompts import rendered_bytes, variant_variables
+from llmeval_tui.core.suite.schema import Configuration
+from llmeval_tui.core.suite.source import Keys
+from llmeval_tui.core.suite.suite import Case
+from llmeval_tui.core.suite.templates import texts_in
+from llmeval_tui.core.suite.wording import quoted, suggest
+
+
+class Pairs:
+    def __init__(
+        self, configurations: Mapping[int, Configuration], ids: Sequence[str], tools: Sequence[str]
+    ) -> None:
+        """`configurations` has the valid ones by index, and `ids` names the others too."""
+        self._ids = ids
+        self._tools = tools
+        self._templates: dict[str, Keys] = {}
+        for index, each in configurations.items():
+            variant = each.prompt.model_dump() if each.prompt else None
+            for keys, text in texts_in(variant, ("configurations", index, "prompt")):
+                self._templates.setdefault(text, keys)
+        valid = configurations.values()
+        self._recorded = next((each for each in valid if each.spec.provider == "recorded"), None)
+        self._caps = {
+            each.id: cap for each in valid if (cap := each.spec.max_context_bytes) is not None
+        }
+        self.need_input = any(map(_sends_input, valid))
+
+    def problems(self, case: Case) -> Iterator[Problem]:
+        """Raises FillError if the case cannot fill a prompt variant."""
+        if self._recorded and case.output is None:
+            message = f'it has no "output" for the configuration {quoted(self._recorded.id)}'
+            yield Problem((), message, 'The provider "recorded" grades each case\'s "output".')
+        for name in case.fixtures or ():
+            if name not in self._ids:
+                message = f"a fixture is for the unknown configuration {quoted(name)}"
+                fix = suggest(name, self._ids, "configurations")
+                yield Problem(("fixture_by_configuration", name), message, fix, at_key=True)
+        for index, result in enumerate(case.tool_results):
+            if self._tools and result.tool not in self._tools:
+                message = f"a result is for the unknown tool {quoted(result.tool)}"
+                fix = suggest(result.tool, self._tools, "tools")
+                yield Problem(("tool_results", index, "tool"), message, fix)
+        if case.context and self._caps:
+            yield from self._context_problems(case)
+        if self._templates:
+            variables = variant_variables(case)
+            for text, keys in self._templates.items():
+                render(text, variables, keys)
+
+    def _context_problems(self, case: Case) -> Iterator[Problem]:
+        needed = sum(rendered_bytes(item) for item in case.context if item.required)
+        for name, cap in self._caps.items():
+            if needed > cap:
+                message = f"its required context does not fit the configuration {quoted(name)}"
+                fix = f'Raise "max_context_bytes" from {cap} to {needed}, or require less.'
+                yield Problem(("context",), message, fix)
+
+
+def _sends_input(configuration: Configuration) -> bool:
+    spec, variant = configuration.spec, configuration.prompt
+    has_its_own = (variant and variant.input is not None) or spec.body is not None
+    return spec.provider != "recorded" and not has_its_own

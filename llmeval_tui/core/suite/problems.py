@@ -1,0 +1,89 @@
+"""Gathering a file's problems, so that the user sees them all at once."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from llmeval_tui.core.model.errors import Diagnostic, InputError, SuiteError
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.suite.document import Document
+from llmeval_tui.core.suite.source import Keys
+from llmeval_tui.core.suite.wording import quoted
+
+MAX_PROBLEMS = 200
+_SHOWN_ALIKE = 5
+
+
+class Problem(NamedTuple):
+    """A fault in a value, before it is given a line and a column."""
+
+    keys: Keys
+    message: str
+    fix: str = ""
+    at_key: bool = False
+
+
+class InvalidError(InputError):
+    """A value has problems, whose keys start from that value."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+
+class Problems:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._found: dict[Diagnostic, Hashable] = {}
+        """Each with its group of like problems, if it has one."""
+        self._group_sizes: Counter[Hashable] = Counter()
+        self.extend(document.problems)
+
+    def __bool__(self) -> bool:
+        return bool(self._found)
+
+    def add(self, keys: Keys, message: str, fix: str = "", at_key: bool = False) -> None:
+        self.extend([self.locate(keys, message, fix, at_key)])
+
+    def add_under(self, keys: Keys, problems: Iterable[Problem], owner: str = "") -> None:
+        for inner, message, fix, at_key in problems:
+            self.add((*keys, *inner), f"{owner}: {message}" if owner else message, fix, at_key)
+
+    def extend(self, diagnostics: Iterable[Diagnostic], group: Hashable = None) -> None:
+        for diagnostic in diagnostics:
+            if len(self._found) == MAX_PROBLEMS:
+                note = f"checking stopped here, after {MAX_PROBLEMS} problems"
+                last = replace(diagnostic, message=note, fix="Mend those, and validate again.")
+                raise SuiteError([*self._in_order(), last])
+            self._found.setdefault(diagnostic, group)
+
+    def admit(self, group: Hashable, shown: int = _SHOWN_ALIKE) -> bool:
+        """Count a case with the problem `group`, and say whether it is among the few to show."""
+        self._group_sizes[group] += 1
+        return self._group_sizes[group] <= shown
+
+    def locate(self, keys: Keys, message: str, fix: str = "", at_key: bool = False) -> Diagnostic:
+        return self._document.diagnostic(keys, message, fix, at_key=at_key)
+
+    def require_unique(self, keys: Keys, names: Iterable[tuple[int, str]], field: str) -> None:
+        """`names` has the index and the `field` of each item of the list at `keys`."""
+        first: dict[str, int] = {}
+        for index, name in names:
+            if first.setdefault(name, index) != index:
+                message = f"the {field} {quoted(name)} is used twice in {quoted(keys[-1])}"
+                self.add((*keys, index, field), message, f"Give each its own {field}.")
+
+    def error(self) -> SuiteError:
+        return SuiteError(self._in_order())
+
+    def _in_order(self) -> list[Diagnostic]:
+        hidden = self._group_sizes - Counter(self._found.values())
+        last = {group: diagnostic for diagnostic, group in self._found.items()}
+        found = []
+        for diagnostic, group in self._found.items():
+            more = hidden[group] if last[group] is diagnostic else 0
+            suffix = f" (and {counted(more, 'more case')})" if more else ""
+            found.append(replace(diagnostic, message=diagnostic.message + suffix))
+        own = self._document.source.file
+        return sorted(found, key=lambda at: (at.file != own, at.file, at.line, at.column))

@@ -1,0 +1,85 @@
+"""What a configuration sends for a case: its prompt variant, and the context that fits."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.text import utf8
+from llmeval_tui.core.suite.schema import Configuration, ContextItem, SuiteSettings
+from llmeval_tui.core.suite.suite import Case
+from llmeval_tui.core.suite.templates import template
+
+
+def build_prompt(settings: SuiteSettings, configuration: Configuration, case: Case) -> Prompt:
+    instructions, text = case.instructions, case.input
+    if variant := configuration.prompt:
+        variables = variant_variables(case)
+        if variant.instructions is not None:
+            instructions = template(variant.instructions).render(variables)
+        if variant.input is not None:
+            text = template(variant.input).render(variables)
+    kept_ids: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    if case.context:
+        kept, left_out = _pack(case.context, configuration.spec.max_context_bytes)
+        kept_ids = tuple(item.id for item in kept)
+        instructions = _joined([instructions, *(_rendered(item) for item in kept if item.stable)])
+        text = _joined([*(_rendered(item) for item in kept if not item.stable), text])
+    return Prompt(
+        input=text,
+        instructions=instructions,
+        messages=case.messages,
+        case_id=case.id,
+        variables=case.variables,
+        max_steps=settings.run.max_steps,
+        recorded_output=case.output,
+        tool_results=case.tool_results,
+        context_kept=kept_ids,
+        context_left_out=left_out,
+    )
+
+
+def reference_context(case: Case) -> str:
+    """All of the case's context, whatever a configuration had room for."""
+    return _joined(map(_rendered, sorted(case.context, key=lambda item: item.id)))
+
+
+def variant_variables(case: Case) -> dict[str, Json]:
+    return {
+        "case_id": case.id,
+        **case.variables,
+        "input": case.input,
+        "instructions": case.instructions,
+    }
+
+
+def rendered_bytes(item: ContextItem) -> int:
+    """What the item adds to a prompt, with its marks and the blank line beside it."""
+    return len(utf8(_rendered(item))) + 2
+
+
+def _pack(
+    items: Sequence[ContextItem], room: int | None
+) -> tuple[list[ContextItem], tuple[str, ...]]:
+    """The items that are sent and the ids of those that are not, both in id order."""
+    left_out = set()
+    if room is not None:
+        for item in sorted(items, key=lambda item: (not item.required, -item.priority, item.id)):
+            size = rendered_bytes(item)
+            if size <= room or item.required:
+                room -= size
+            else:
+                left_out.add(item.id)
+    kept = sorted((item for item in items if item.id not in left_out), key=lambda item: item.id)
+    return kept, tuple(sorted(left_out))
+
+
+def _rendered(item: ContextItem) -> str:
+    text = item.text.replace("</reference_data", "<\\/reference_data")
+    name = json.dumps(item.id, ensure_ascii=False)
+    return f"<reference_data id={name}>\n{text}\n</reference_data>"
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, parts))

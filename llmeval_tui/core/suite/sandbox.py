@@ -1,0 +1,112 @@
+"""Templates that need Jinja. They run as the user types, so they are confined and repeatable."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from jinja2 import StrictUndefined, Undefined, UndefinedError, meta
+from jinja2.runtime import Context
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from llmeval_tui.core.model.limits import MAX_TEXT_BYTES, MIB
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.text import excerpt, plain
+from llmeval_tui.core.suite.templates import (
+    LITERAL_BRACES,
+    TemplateError,
+    UnknownVariableError,
+    as_text,
+)
+
+_ONE_EXPRESSION = re.compile(r"\{\{(?![-+])((?:(?!\}\}).)*)(?<![-+])\}\}", re.DOTALL)
+_TOO_LONG = f"its result is longer than the limit of {MAX_TEXT_BYTES // MIB} MiB"
+
+
+class _Environment(ImmutableSandboxedEnvironment):
+    intercepted_binops = frozenset({"*", "**"})
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        if operator == "**":
+            return float(left) ** right
+        for items, times in (left, right), (right, left):
+            if isinstance(items, str | list | tuple) and len(items) * times > MAX_TEXT_BYTES:
+                raise ValueError(_TOO_LONG)
+        return left * right
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        # `{{ order.items }}` means the field, not the dictionary's method.
+        if isinstance(obj, dict) and attribute in obj:
+            return obj[attribute]
+        return super().getattr(obj, attribute)
+
+
+def _data(value: Any) -> Json:
+    """What an expression gave, once it is known to be JSON all the way down."""
+    if isinstance(value, Undefined):
+        str(value)  # Raises, except for an `if` with no `else`.
+        return ""
+    if isinstance(value, dict):
+        return {str(key): _data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | Iterator):
+        return [_data(item) for item in value]
+    if isinstance(value, str | int | float | None):
+        return value
+    raise ValueError(f"it gives a {type(value).__name__}, not text or data")
+
+
+_ENVIRONMENT = _Environment(
+    undefined=StrictUndefined,
+    keep_trailing_newline=True,
+    finalize=lambda value: as_text(_data(value)),
+)
+_ENVIRONMENT.globals.clear()
+del _ENVIRONMENT.filters["random"]
+# Jinja's own escapes <, > and ' for HTML, which a prompt should not show.
+_ENVIRONMENT.filters["tojson"] = lambda value, indent=None: json.dumps(
+    _data(value), ensure_ascii=False, indent=indent
+)
+
+
+class Sandboxed:
+    def __init__(self, text: str) -> None:
+        try:
+            self.names = frozenset(meta.find_undeclared_variables(_ENVIRONMENT.parse(text)))
+            self._template = _ENVIRONMENT.from_string(text)
+            whole = _ONE_EXPRESSION.fullmatch(text)
+            self._expression = whole and _ENVIRONMENT.compile_expression(whole[1], False)
+        except Exception as error:
+            fix = f'Write the column "Best Answer" as {{{{ best_answer }}}}. {LITERAL_BRACES}'
+            raise TemplateError(f"invalid template ({_reason(error)})", fix) from None
+
+    def render(self, variables: Mapping[str, Json]) -> str:
+        parts, length = [], 0
+        with self._explaining(variables):
+            for part in self._template.generate(variables):
+                parts.append(part)
+                length += len(part)
+                if length > MAX_TEXT_BYTES:
+                    raise ValueError(_TOO_LONG)
+        return "".join(parts)
+
+    def value(self, variables: Mapping[str, Json]) -> Json:
+        if not self._expression:
+            return self.render(variables)
+        with self._explaining(variables):
+            return _data(self._expression(variables))
+
+    @contextmanager
+    def _explaining(self, variables: Mapping[str, Json]) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # An expression can raise whatever Python can.
+            if isinstance(error, UndefinedError):
+                for name in self.names - variables.keys():
+                    if f"'{name}' is undefined" in str(error):
+                        raise UnknownVariableError(name, variables) from None
+            raise TemplateError(f"the template failed ({_reason(error)})") from None
+
+
+def _reason(error: Exception) -> str:
+    return plain(excerpt(str(error) or type(error).__name__, 120)).rstrip(".")

@@ -1,0 +1,123 @@
+"""What a field accepts, read from the models, so that the field decides what `007` means."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import BaseModel
+
+from llmeval_tui.core.checks.base import Check
+from llmeval_tui.core.checks.kinds import KINDS
+from llmeval_tui.core.model.strict import ExactNumber, Json
+from llmeval_tui.core.suite.schema import CaseEntry, Defaults
+from llmeval_tui.core.suite.templates import as_text
+from llmeval_tui.core.suite.yaml_reader import Unquoted
+
+
+@dataclass(slots=True, eq=False)
+class Shape:
+    """The alternatives of one annotation."""
+
+    scalars: set[type] = field(default_factory=set)
+    choices: list[Json] = field(default_factory=list)
+    """The values of a `Literal`."""
+    items: "Shape | None" = None
+    """Of a list."""
+    values: "Shape | None" = None
+    """Of a mapping with free keys."""
+    model: type[BaseModel] | None = None
+    """`Check` stands for whichever kind the value names."""
+
+    def accepts(self, scalar: Json) -> bool:
+        kind = float if type(scalar) is ExactNumber else type(scalar)
+        return kind in self.scalars or (kind is int and float in self.scalars)
+
+    def fields(self, mapping: Mapping[str, Json]) -> Mapping[str, "Shape"]:
+        if self.model is Check:
+            return _fields_of(KINDS.get(str(mapping.get("kind")), Check))
+        return _fields_of(self.model) if self.model else {}
+
+    def child(self, container: Json, key: str | int) -> "Shape":
+        if isinstance(container, list):
+            return self.items or ANY
+        return self.values or self.fields(container).get(str(key), ANY)
+
+
+ANY = Shape({str, int, float, bool, NoneType})
+ANY.items = ANY.values = ANY
+CHECK = Shape(model=Check)
+CHECKS = Shape(items=CHECK)
+_VARIABLE = Shape(ANY.scalars)
+_VARIABLE.items = _VARIABLE.values = _VARIABLE
+_SPECIAL: dict[tuple[type[BaseModel], str], Shape] = {
+    (Defaults, "checks"): CHECKS,
+    (Defaults, "vars"): Shape(values=_VARIABLE),
+    (CaseEntry, "vars"): Shape(values=_VARIABLE),
+}
+
+
+def resolve(value: Json, shape: Shape) -> Json:
+    """`value` as plain JSON, with each unquoted scalar read as its field wants it."""
+    if type(value) is Unquoted:
+        return _scalar(value, shape)
+    if type(value) is list:
+        return [resolve(item, shape.items or ANY) for item in value]
+    if type(value) is not dict:
+        return value
+    fields, other = shape.fields(value), shape.values or ANY
+    resolved = {}
+    for key, item in value.items():
+        if type(item) is not str:
+            inner = fields.get(key, other)
+            item = resolve(item, inner)
+            if item is None and not inner.scalars:
+                continue  # `cases:` with nothing under it is no different from its absence.
+        resolved[key] = item
+    return resolved
+
+
+def _scalar(scalar: Unquoted, shape: Shape) -> Json:
+    text, value = scalar.text, scalar.value
+    if shape is _VARIABLE:
+        # A variable goes back into text, where `007` or `True` must come out as it went in.
+        return value if value is None or as_text(value) == text else text
+    return text if text and str in shape.scalars and not shape.accepts(value) else value
+
+
+@cache
+def _fields_of(model: type[BaseModel]) -> dict[str, Shape]:
+    return {
+        info.alias or name: _SPECIAL.get((model, name)) or _shape_of(info.annotation)
+        for name, info in model.model_fields.items()
+    }
+
+
+def _shape_of(annotation: Any) -> Shape:
+    shape = Shape()
+    for option in _alternatives(annotation):
+        origin, args = get_origin(option), get_args(option)
+        if option is Any:
+            return ANY
+        if origin is Literal:
+            shape.choices += args
+            shape.scalars.update(map(type, args))
+        elif origin in (list, tuple):
+            shape.items = _shape_of(args[0])
+        elif origin is dict:
+            shape.values = _shape_of(args[1])
+        elif issubclass(option, BaseModel):
+            shape.model = Check if issubclass(option, Check) else option
+        else:
+            shape.scalars.add(option)
+    return shape
+
+
+def _alternatives(annotation: Any) -> list[Any]:
+    origin, args = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _alternatives(args[0])
+    if origin in (Union, UnionType):
+        return [option for arg in args for option in _alternatives(arg)]
+    return [annotation]

@@ -1,0 +1,38 @@
+"""The small phrases that problems are made of."""
+
+import difflib
+from collections.abc import Iterable
+from itertools import islice
+
+from llmeval_tui.core.model.text import excerpt, plain
+
+_MAX_COMPARED = 20_000
+
+
+def quoted(text: object) -> str:
+    return f'"{plain(excerpt(str(text), 60))}"'
+
+
+def listed(names: Iterable[object], limit: int = 12) -> str:
+    shown = [plain(excerpt(str(name), 40)) for name in islice(names, limit + 1)]
+    return ", ".join(shown[:limit]) + (", …" if len(shown) > limit else "")
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    folded = {choice.casefold(): choice for choice in islice(choices, _MAX_COMPARED)}
+    matches = difflib.get_close_matches(word[:200].casefold(), folded, n=1, cutoff=0.7)
+    return folded[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """The question, or nothing if no choice is close."""
+    match = closest(word, choices)
+    return "" if match is None else f"Did you mean {quoted(match)}?"
+
+
+def suggest(word: str, choices: Iterable[str], plural: str, limit: int = 12) -> str:
+    """The closest choice, or else what there is to choose from."""
+    choices = list(choices)
+    if not choices:
+        return f"There are no {plural}."
+    return did_you_mean(word, choices) or f"The {plural} are: {listed(choices, limit)}."

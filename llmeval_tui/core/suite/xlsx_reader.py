@@ -1,0 +1,72 @@
+"""The records of a workbook's sheet, with every cell as text."""
+
+from collections.abc import Iterator
+from datetime import datetime, time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from llmeval_tui.core.model.errors import Diagnostic, InputError, SuiteError
+from llmeval_tui.core.suite.files import unreadable
+from llmeval_tui.core.suite.header import Record
+from llmeval_tui.core.suite.text_stream import ROW_TOO_LARGE, too_large
+from llmeval_tui.core.suite.wording import listed, quoted, suggest
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet, CalamineWorkbook
+
+
+def xlsx_records(path: Path, sheet: str | None) -> Iterator[Record]:
+    """Those that are not blank."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            chosen = _only_sheet(path, book) if sheet is None else _named_sheet(path, book, sheet)
+    except (OSError, ValueError) as error:
+        raise unreadable(path, error) from None
+    except CalamineError:
+        raise InputError(
+            f"cannot read {path}: it is damaged, has a password or is no workbook. "
+            "Save it again as .xlsx."
+        ) from None
+    for line, values in enumerate(chosen.iter_rows() if chosen and chosen.height else (), start=1):
+        cells = [_text(value) for value in values]
+        text = "".join(cells)
+        if too_large(text):
+            raise SuiteError([Diagnostic(str(path), line, 1, ROW_TOO_LARGE)])
+        if text.strip():
+            yield Record(line, cells)
+
+
+def _named_sheet(path: Path, book: "CalamineWorkbook", wanted: str) -> "CalamineSheet":
+    for name in book.sheet_names:
+        if name.strip().casefold() == wanted.strip().casefold():
+            return book.get_sheet_by_name(name)
+    hint = suggest(wanted, book.sheet_names, "sheets")
+    raise InputError(f"{path} has no sheet {quoted(wanted)}. {hint}")
+
+
+def _only_sheet(path: Path, book: "CalamineWorkbook") -> "CalamineSheet | None":
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    shown = (
+        book.get_sheet_by_name(sheet.name)
+        for sheet in book.sheets_metadata
+        if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+    )
+    sheets = [sheet for sheet in shown if sheet.height]
+    if len(sheets) > 1:
+        names = listed(sheet.name for sheet in sheets)
+        raise InputError(f'{path} has several sheets with data. Set "sheet" to one of: {names}.')
+    return sheets[0] if sheets else None
+
+
+def _text(value: object) -> str:
+    """As a spreadsheet shows it without formatting, which is to 15 digits. Dates are ISO 8601."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return str(value)
