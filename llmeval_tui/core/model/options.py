@@ -39,6 +39,10 @@ class RunOptions:
     shard: tuple[int, int] | None = None
     dask: str | None = None
 
+    @property
+    def reuses(self) -> bool:
+        return self.reuse or self.offline
+
     def __post_init__(self) -> None:
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)

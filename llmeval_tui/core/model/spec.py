@@ -22,6 +22,7 @@ ProviderName: TypeAlias = Literal[
 ]
 MODEL_PROVIDERS = frozenset({"openai", "anthropic", "claude", "ollama", "openrouter", "sglang"})
 AGENT_PROVIDERS = frozenset({"python", "command", "http"})
+PREPARED_PROVIDERS = frozenset({"scripted", "recorded"})
 
 
 class OllamaSettings(Strict):

@@ -126,3 +126,5 @@ class CaseRow(NamedTuple):
     complexity: str = "simple"
     tags: tuple[str, ...] = ()
     critical: bool = False
+    place: int = 0
+    """Its index among the run's cases before any sharding, by which shards are merged."""

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,7 +26,7 @@ _CAUSES = {
 
 
 class Database:
-    """Safe to share between threads. With no path, it lives in a temporary file."""
+    """Safe to share between threads, and closed once unused. With no path, it is temporary."""
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
@@ -36,15 +37,12 @@ class Database:
             self._connection = sqlite3.connect(
                 path or "", timeout=30, isolation_level=None, check_same_thread=False
             )
+        self.close = weakref.finalize(self, self._connection.close)
         try:
             self._prepare()
         except StoreError:
             self.close()
             raise
-
-    def close(self) -> None:
-        with self._lock:
-            self._connection.close()
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         with self._lock, self.explained():

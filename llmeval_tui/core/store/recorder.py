@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import Self, TypeAlias
 
 from llmeval_tui.core.model.codec import to_json
@@ -46,9 +47,8 @@ class Recorder:
 
     def __init__(self, database: Database, run_id: str, scrub: Scrub) -> None:
         self._database = database
-        self._scrub = scrub
+        self.scrub = scrub
         self._lock = locks.acquire(database, run_id)
-        self._cases = 0
 
     def __enter__(self) -> Self:
         return self
@@ -60,14 +60,14 @@ class Recorder:
         if self._lock:
             self._lock.release()
 
-    def add_cases(self, cases: Iterable[Case | CaseRow]) -> None:
-        """Append planned cases. A report knows only their rows."""
+    def add_cases(self, cases: Iterable[tuple[int, Case | CaseRow]]) -> None:
+        """Add planned cases, each with its place. A report knows only their rows."""
         with self._database.transaction() as connection:
-            values = map(self._case_values, cases)
+            values = starmap(self._case_values, cases)
             connection.executemany("INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
 
     def commit(self, batch: Batch) -> None:
-        run, scrub = self.run.number, self._scrub
+        run, scrub = self.run.number, self.scrub
         answers = [self._answer_values(*entry) for entry in batch.answers]
         trials = [self._trial_values(*entry) for entry in batch.trials]
         replies = [
@@ -96,7 +96,7 @@ class Recorder:
         with self._database.transaction() as connection:
             connection.execute(
                 "UPDATE runs SET options = ? WHERE number = ?",
-                (self._scrub(records.OPTIONS.dumps(options)), self.run.number),
+                (self.scrub(records.OPTIONS.dumps(options)), self.run.number),
             )
 
     def inherit_judge_replies(self, source: StoredRun) -> None:
@@ -107,24 +107,23 @@ class Recorder:
                 (self.run.number, source.number),
             )
 
-    def _case_values(self, case: Case | CaseRow) -> tuple[object, ...]:
+    def _case_values(self, place: int, case: Case | CaseRow) -> tuple[object, ...]:
         if isinstance(case, Case):
             data = CASES.to_data(case)
             sha256 = sha256_of({name: data[name] for name in _PROMPT_AND_CHECKS if name in data})
             row = CaseRow(case.id, sha256, case.complexity, case.tags, case.critical)
-            body = self._scrub(to_json(data))
+            body = self.scrub(to_json(data))
         else:
             row, body = case, None
-        self._cases += 1
         tags = records.write_list(row.tags)
-        return self.run.number, self._cases, *row[:3], tags, row.critical, body
+        return self.run.number, place, *row[:3], tags, row.critical, body
 
     def _answer_values(self, position: int, answer: Answer) -> tuple[object, ...]:
-        body = self._scrub(records.ANSWERS.dumps(answer))
+        body = self.scrub(records.ANSWERS.dumps(answer))
         identity = (*answer.key, answer.fingerprint, answer.reusable)
         return self.run.number, position, *identity, answer.generated_at, body
 
     def _trial_values(self, position: int, trial: Trial) -> tuple[object, ...]:
         *figures, checks = trial.row()
-        body = self._scrub(records.trial_body(trial))
+        body = self.scrub(records.trial_body(trial))
         return self.run.number, position, *figures, records.write_list(checks), body

@@ -1,8 +1,10 @@
 """What the store keeps, and the JSON that each thing is kept as."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from sys import intern
 from typing import Any
 
 from llmeval_tui.core.model.codec import Codec
@@ -10,7 +12,7 @@ from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.run import RunInfo, RunTable
-from llmeval_tui.core.model.trial import CheckMark, Reuse, Trial, TrialKey
+from llmeval_tui.core.model.trial import CaseRow, CheckMark, Reuse, Trial, TrialKey, TrialRow
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,6 +39,8 @@ OUTCOMES: Codec[Outcome] = Codec(Outcome)
 TABLES: Codec[RunTable] = Codec(RunTable)
 _TRIALS: Codec[Trial] = Codec(Trial)
 
+_JUDGED = TrialRow._fields.index("judged") - TrialRow._fields.index("error_category")
+
 
 def trial_body(trial: Trial) -> str:
     """A trial without its outcome, which is already stored as its answer."""
@@ -48,6 +52,21 @@ def read_trial(trial_body: str, answer_body: str) -> Trial:
     return _TRIALS.from_data({**json.loads(trial_body), "outcome": outcome})
 
 
+def read_row(columns: Sequence[Any]) -> TrialRow:
+    case_id, configuration_id, repeat, status, eligible, fresh, *figures, checks = columns
+    figures[_JUDGED] = figures[_JUDGED] == 1
+    # Interned, so that 100,000 rows share their ids instead of each holding a copy.
+    identity = intern(case_id), intern(configuration_id), repeat, intern(status)
+    return TrialRow._make((*identity, eligible == 1, fresh == 1, *figures, _read_marks(checks)))
+
+
+def read_case_row(columns: Sequence[Any]) -> CaseRow:
+    case_id, sha256, complexity, tags, critical, place = columns
+    return CaseRow(
+        intern(case_id), sha256, intern(complexity), _read_tags(tags), critical == 1, place
+    )
+
+
 # A run has few distinct lists of marks or tags, so its rows share them.
 @lru_cache(maxsize=4096)
 def write_list(items: tuple[Any, ...]) -> str:
@@ -55,10 +74,10 @@ def write_list(items: tuple[Any, ...]) -> str:
 
 
 @lru_cache(maxsize=4096)
-def read_marks(text: str) -> tuple[CheckMark, ...]:
+def _read_marks(text: str) -> tuple[CheckMark, ...]:
     return tuple(CheckMark(*mark) for mark in json.loads(text))
 
 
 @lru_cache(maxsize=4096)
-def read_tags(text: str) -> tuple[str, ...]:
+def _read_tags(text: str) -> tuple[str, ...]:
     return tuple(json.loads(text))

@@ -3,7 +3,7 @@
 import os
 import secrets
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -64,32 +64,25 @@ class RunListing:
 
 class Store:
     def __init__(self, path: Path | None) -> None:
-        """With no path, a store that vanishes when it is closed."""
+        """With no path, a store that vanishes with its last user."""
         self.database = Database(path)
 
     @classmethod
     def default(cls) -> Self:
         return cls(home() / "runs.db")
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self.database.close()
-
     def create(
         self,
         info: RunInfo,
         *,
         suite: Suite | None = None,
+        places: Sequence[int] | None = None,
         options: RunOptions | None = None,
         baseline: RunTable | None = None,
         scrub: Scrub = str,
     ) -> Recorder:
-        """Begin a run, with its own copy of the suite."""
+        """Begin a run, with its own copy of the suite. A shard gives its cases' `places`."""
+        cases = suite.cases if suite else ()
         values = (
             info.id,
             scrub(records.INFOS.dumps(info)),
@@ -105,14 +98,14 @@ class Store:
                 cursor = connection.execute("INSERT INTO runs VALUES (NULL,?,?,?,?,?,?,?)", values)
                 recorder.run = StoredRun(self.database, cursor.lastrowid or 0, info.id)
                 # In the same transaction, so that no crash leaves a run with half of its cases.
-                recorder.add_cases(suite.cases if suite else ())
+                recorder.add_cases(zip(places or range(len(cases)), cases, strict=True))
         except BaseException:
             recorder.close()
             raise
         return recorder
 
     def reopen(self, run: StoredRun, scrub: Scrub) -> Recorder:
-        recorder = Recorder(self.database, run.id, scrub)
+        recorder = Recorder(run.database, run.id, scrub)
         recorder.run = run
         return recorder
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from sys import intern
 from typing import Any
 
 from llmeval_tui.core.model.errors import InputError, StoreError
@@ -51,7 +50,7 @@ class StoredRun:
     def settings(self) -> SuiteSettings | None:
         """None for a run that was read from a report, which carries no suite."""
         text = self._column("settings")
-        return text and SETTINGS.loads(text)  # type: ignore[no-any-return]
+        return SETTINGS.loads(text) if text else None
 
     @property
     def directory(self) -> Path:
@@ -62,11 +61,12 @@ class StoredRun:
         path = self._column("suite_path")
         return Path(path) if path else None
 
-    def suite(self) -> Suite:
+    def suite(self, *, with_cases: bool = True) -> Suite:
         """The run's own copy of its suite, with the configurations and cases that it planned."""
         if self.settings is None:
             raise InputError(f"Run {self.id} comes from a report, which does not hold its suite.")
-        cases = tuple(CASES.loads(body) for (body,) in self._paged("body", "cases"))
+        bodies = self._paged("body", "cases") if with_cases else ()
+        cases = tuple(CASES.loads(body) for (body,) in bodies)
         return Suite(self.settings, cases, self.directory, self.suite_path)
 
     def baseline(self) -> RunTable | None:
@@ -75,31 +75,16 @@ class StoredRun:
         return records.TABLES.loads(text) if text else None
 
     def table(self) -> RunTable:
-        info, cases = self.info, self.case_rows()
-        columns = ", ".join(TrialRow._fields)
-        rows = [
-            TrialRow(
-                intern(row[0]),
-                intern(row[1]),
-                row[2],
-                intern(row[3]),  # type: ignore[arg-type]
-                row[4] == 1,
-                row[5] == 1,
-                *row[6:11],  # type: ignore[misc]
-                row[11] == 1,
-                *row[12:15],
-                records.read_marks(row[15]),
-            )
-            for row in self._paged(columns, "trials", page=10_000)
-        ]
-        return RunTable(info, cases, rows)
+        info, rows = self.info, list(self.rows())
+        return RunTable(info, self.case_rows(), rows)
+
+    def rows(self) -> Iterator[TrialRow]:
+        found = self._paged(", ".join(TrialRow._fields), "trials", page=10_000)
+        return map(records.read_row, found)
 
     def case_rows(self) -> list[CaseRow]:
-        found = self._paged("id, sha256, complexity, tags, critical", "cases", page=10_000)
-        return [
-            CaseRow(intern(case_id), sha, intern(complexity), records.read_tags(tags), flag == 1)
-            for case_id, sha, complexity, tags, flag in found
-        ]
+        columns = "id, sha256, complexity, tags, critical, position"
+        return list(map(records.read_case_row, self._paged(columns, "cases", page=10_000)))
 
     def case(self, case_id: str) -> Case | None:
         sql = "SELECT body FROM cases WHERE run = ? AND id = ? AND body IS NOT NULL"
@@ -126,6 +111,11 @@ class StoredRun:
         """The position and key of every stored answer, graded or not."""
         for position, *key in self._paged("position, case_id, configuration_id, repeat", "answers"):
             yield position, TrialKey(*key)
+
+    def answers(self) -> Iterator[Answer]:
+        """Every stored answer in report order, a page at a time."""
+        for (body,) in self._paged("body", "answers"):
+            yield records.ANSWERS.loads(body)
 
     def judge_reply(self, fingerprint: str) -> Outcome | None:
         sql = "SELECT body FROM judge_replies WHERE fingerprint = ? AND run = ?"

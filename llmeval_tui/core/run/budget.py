@@ -1,0 +1,69 @@
+"""What a run has spent and may still spend, with calls in flight counted at their worst."""
+
+import asyncio
+from typing import Protocol
+
+from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.providers.base import CallError
+
+_ROUNDING_USD = 1e-12
+
+
+class Ledger(Protocol):
+    """The store's record of spending, over all runs."""
+
+    def pay(self, usd: float) -> None: ...
+
+    def spent_today_usd(self) -> float: ...
+
+
+class Budget:
+    def __init__(
+        self, ledger: Ledger, max_cost_usd: float | None, spent_usd: float | None = 0
+    ) -> None:
+        self.max_cost_usd = max_cost_usd
+        self.spent_usd = spent_usd
+        """None once any call's cost is unknown."""
+        self._ledger = ledger
+        self._counted_usd = spent_usd or 0
+        """What counts toward the cap: an estimate stands in for each unknown cost."""
+        self._reserved_usd = 0.0
+        self._in_flight = 0
+        self._changed = asyncio.Event()
+
+    async def reserve(self, usd: float, daily_usd: float | None) -> None:
+        """Wait until `usd` fits beside the calls in flight. Raises if it cannot fit even alone."""
+        while refusal := self._refusal(usd, daily_usd):
+            if not self._in_flight:
+                raise CallError(refusal, Category.BUDGET_EXCEEDED, fatal=True)
+            self._changed.clear()
+            await self._changed.wait()
+        self._reserved_usd += usd
+        self._in_flight += 1
+
+    def release(self, reserved_usd: float) -> None:
+        self._in_flight -= 1
+        self._reserved_usd = self._reserved_usd - reserved_usd if self._in_flight else 0
+        self._changed.set()
+
+    def charge(self, usd: float | None, estimate_usd: float, *, simulated: bool = False) -> None:
+        """A simulated cost counts toward the cap, so that a cap can be rehearsed, but is not paid."""
+        counted = estimate_usd if usd is None else usd
+        self._counted_usd += counted
+        if not simulated:
+            self._ledger.pay(counted)
+            self.spent_usd = None if usd is None or self.spent_usd is None else self.spent_usd + usd
+
+    def _refusal(self, usd: float, daily_usd: float | None) -> str | None:
+        needed = self._reserved_usd + usd - _ROUNDING_USD
+        if self.max_cost_usd is not None and self._counted_usd + needed > self.max_cost_usd:
+            return (
+                f"The next call could cost ${usd:.4g}, and ${self._counted_usd:.4g} of the "
+                f"${self.max_cost_usd:g} spend cap is used. Resume with a higher --max-cost."
+            )
+        if daily_usd and (today := self._ledger.spent_today_usd()) + needed > daily_usd:
+            return (
+                f"The next call could cost ${usd:.4g}, and ${today:.4g} of today's "
+                f"${daily_usd:g} daily_budget_usd is used. Resume after midnight UTC."
+            )
+        return None

@@ -1,0 +1,57 @@
+"""What makes two requests the same request. Checks, prices, budgets and keys play no part."""
+
+import hashlib
+from collections.abc import Sequence
+
+from llmeval_tui.core.model.codec import to_json
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.spec import AGENT_PROVIDERS, Spec
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.text import sha256_of
+from llmeval_tui.core.model.tool import Tool
+from llmeval_tui.core.providers.settings import endpoint_of
+
+# Listed by what is left out, so that a new setting counts until it is known not to matter.
+_NOT_SENT = {
+    "api_key_env",
+    "daily_budget_usd",
+    "max_context_bytes",
+    "max_cost_usd",
+    "max_input_tokens",
+    "prices",
+    "requests_per_minute",
+    "reuse_for_seconds",
+    "tokens_per_minute",
+}
+
+
+class Fingerprinter:
+    """Digests the settings once, and then each prompt."""
+
+    def __init__(self, spec: Spec, tools: Sequence[Tool], mode: str, suite_id: str) -> None:
+        self._is_agent = spec.provider in AGENT_PROVIDERS
+        self._is_recorded = spec.provider == "recorded"
+        self._has_tools = bool(tools)
+        self._settings = sha256_of(
+            {
+                "mode": mode,
+                "endpoint": endpoint_of(spec),
+                "spec": spec.model_dump(exclude=_NOT_SENT, exclude_defaults=True),
+                "tools": [tool.model_dump(exclude_defaults=True) for tool in tools],
+                # Two projects may each have an `agent.py` at version 1.
+                "suite": suite_id if self._is_agent else None,
+            }
+        )
+
+    def __call__(self, prompt: Prompt, *scope: str | int) -> str:
+        """`scope` tells apart requests that are alike but must not share an answer."""
+        parts: list[Json] = [self._settings, scope, prompt.instructions, prompt.input]
+        parts += [[(turn.role, turn.content) for turn in prompt.messages], prompt.response_schema]
+        if self._has_tools:
+            results = [(r.tool, r.args, r.result, r.error) for r in prompt.tool_results]
+            parts += [prompt.max_steps, results]
+        if self._is_agent:
+            parts += [prompt.max_steps, prompt.case_id, sorted(prompt.variables.items())]
+        if self._is_recorded:
+            parts.append(prompt.recorded_output)
+        return hashlib.sha256(to_json(parts).encode()).hexdigest()

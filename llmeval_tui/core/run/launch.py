@@ -1,0 +1,88 @@
+"""The ways into the engine: a new run, a resumed one, and one over answers that already exist."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from llmeval_tui.core.checks.base import Check
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.run import RunInfo, RunTable
+from llmeval_tui.core.providers.keys import Keys
+from llmeval_tui.core.run.describe import describe
+from llmeval_tui.core.run.engine import Engine, OnEvent
+from llmeval_tui.core.run.job import Job
+from llmeval_tui.core.run.own import OWN_PROVIDER, Own
+from llmeval_tui.core.run.plan import narrow, overridden, take_shard
+from llmeval_tui.core.run.preflight import preflight
+from llmeval_tui.core.store.recorder import Recorder
+from llmeval_tui.core.store.store import Store
+from llmeval_tui.core.store.stored_run import StoredRun
+from llmeval_tui.core.suite.suite import Suite
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A run that is stored and locked, and waits for `go`."""
+
+    store: Store
+    recorder: Recorder
+    job: Job
+
+    @property
+    def run(self) -> StoredRun:
+        return self.recorder.run
+
+    async def go(self, on_event: OnEvent | None = None) -> StoredRun:
+        with self.recorder:
+            await Engine(self.store, self.recorder, self.job, on_event).run()
+        return self.run
+
+
+def new_run(store: Store, whole: Job, baseline: RunTable | None = None) -> Launch:
+    """`whole` has the suite as it was loaded, before the options' filters."""
+    suite, places = take_shard(narrow(whole.suite, whole.options), whole.options.shard)
+    job = replace(whole, suite=suite)
+    preflight(job)
+    info = describe(store, job, whole.suite.sha256, checks_of(suite))
+    return stored(store, job, info, places, baseline)
+
+
+def resumed_run(store: Store, run: StoredRun, options: RunOptions, own: Own) -> Launch:
+    """`options` are the run's own, with whatever the user has changed."""
+    info = run.info
+    for configuration in info.configurations:
+        own_answers = configuration.provider == OWN_PROVIDER and info.source == "suite"
+        if own_answers and configuration.id not in own.ids:
+            raise InputError(
+                f'"{configuration.id}" was answered by a Python program\'s own provider or '
+                "target, so only that program can resume it."
+            )
+    suite = run.suite(with_cases=info.repeats is not None)
+    suite = replace(suite, settings=overridden(suite.settings, options))
+    job = Job(suite=suite, options=options, keys=Keys(suite.directory), own=own)
+    preflight(job, generates=info.source == "suite")
+    recorder = store.reopen(run, job.keys.scrub)
+    recorder.set_options(options)
+    return Launch(store, recorder, job)
+
+
+def stored(
+    store: Store,
+    job: Job,
+    info: RunInfo,
+    places: Sequence[int] | None = None,
+    baseline: RunTable | None = None,
+) -> Launch:
+    recorder = store.create(
+        info,
+        suite=job.suite,
+        places=places,
+        options=job.options,
+        baseline=baseline,
+        scrub=job.keys.scrub,
+    )
+    return Launch(store, recorder, job)
+
+
+def checks_of(suite: Suite) -> Iterator[Check]:
+    return (check for case in suite.cases for check in case.checks)

@@ -1,0 +1,88 @@
+"""Providers and targets that a Python program passes in, in place of a suite's."""
+
+import asyncio
+import inspect
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+from llmeval_tui.core.model.outcome import Category, Failure, Outcome
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.providers.base import CallError, Completion, OnText, Provider, Request
+
+TargetFunction: TypeAlias = Callable[[Prompt], str | Outcome | Awaitable[str | Outcome]]
+
+OWN_PROVIDER = "own"
+"""What a run records as the provider of a configuration that a program answered."""
+
+
+@dataclass(frozen=True)
+class Own:
+    """By configuration or judge id."""
+
+    providers: Mapping[str, Provider] = field(default_factory=dict)
+    targets: Mapping[str, TargetFunction] = field(default_factory=dict)
+
+    @property
+    def ids(self) -> set[str]:
+        return {*self.providers, *self.targets}
+
+
+class OwnProvider:
+    """Turns whatever it raises into one trial's error."""
+
+    def __init__(self, provider: Provider) -> None:
+        self._provider = provider
+
+    async def complete(self, request: Request) -> Completion:
+        try:
+            completion = await self._provider.complete(request)
+        except CallError:
+            raise
+        except Exception as error:
+            raise CallError(f"Your provider raised {error!r}.") from error
+        if not isinstance(completion, Completion):
+            raise CallError(f"Your provider gave {type(completion).__name__}, not a Completion.")
+        return completion
+
+
+class OwnTarget:
+    """A function in this process. A synchronous one gets a thread, which a timeout abandons."""
+
+    def __init__(self, function: TargetFunction, timeout_s: float) -> None:
+        self._function = function
+        self._timeout_s = timeout_s
+
+    async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
+        started_at, start = time.time(), time.perf_counter()
+        deadline = asyncio.timeout(self._timeout_s)
+        try:
+            async with deadline:
+                outcome = await self._call(prompt)
+        except Exception as error:
+            if deadline.expired():
+                message = f"Your target took more than {self._timeout_s:g} s. Raise the timeout."
+                return Outcome(failure=Failure(Category.DEADLINE_EXCEEDED, message))
+            return Outcome(failure=Failure(Category.RUN_FAILED, f"Your target raised {error!r}."))
+        if outcome.elapsed_ms is not None:
+            return outcome
+        elapsed_ms = (time.perf_counter() - start) * 1000
+        return replace(outcome, started_at=started_at, elapsed_ms=elapsed_ms)
+
+    async def _call(self, prompt: Prompt) -> Outcome:
+        if inspect.iscoroutinefunction(self._function):
+            reply = self._function(prompt)
+        else:
+            # A thread of its own, since waiting for one in a shared pool would count as latency.
+            thread = ThreadPoolExecutor(1)
+            running = asyncio.wrap_future(thread.submit(self._function, prompt))
+            thread.shutdown(wait=False)
+            reply = await running
+        answer = await reply if inspect.isawaitable(reply) else reply
+        if isinstance(answer, Outcome):
+            return answer
+        if not isinstance(answer, str):
+            raise TypeError(f"it gave {type(answer).__name__}, not text or an Outcome")
+        return Outcome(text=answer)

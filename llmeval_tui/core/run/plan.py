@@ -1,0 +1,105 @@
+"""Which trials a run is made of, and in which order they are asked."""
+
+import hashlib
+import random
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import NamedTuple, Protocol
+
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.core.store.stored_run import StoredRun
+from llmeval_tui.core.suite.schema import Configuration, SuiteSettings
+from llmeval_tui.core.suite.select import select_cases, select_configurations
+from llmeval_tui.core.suite.suite import Case, Suite
+
+
+class Planned(NamedTuple):
+    position: int
+    """Its place in the report."""
+    key: TrialKey
+    case: Case
+    configuration: Configuration
+
+
+class Plan(Protocol):
+    size: int
+    """Trials per configuration."""
+
+    def trials(self, configuration_ids: Collection[str]) -> Iterator[Planned]: ...
+
+
+class Grid:
+    """Every case for every configuration, a case at a time, so that a stopped run is paired."""
+
+    def __init__(self, suite: Suite, *, shuffled: bool = False) -> None:
+        self._suite = suite
+        self._repeats = suite.settings.run.repeats
+        self.size = len(suite.cases) * self._repeats
+        self._order = list(range(len(suite.cases)))
+        if shuffled:
+            random.Random(0).shuffle(self._order)
+
+    def case_ids(self) -> list[str]:
+        """In the order in which they are asked."""
+        return [self._suite.cases[index].id for index in self._order]
+
+    def trials(self, configuration_ids: Collection[str]) -> Iterator[Planned]:
+        columns = [
+            (column * self.size, configuration)
+            for column, configuration in enumerate(self._suite.configurations)
+            if configuration.id in configuration_ids
+        ]
+        for index in self._order:
+            case = self._suite.cases[index]
+            for repeat in range(self._repeats):
+                for start, configuration in columns:
+                    key = TrialKey(case.id, configuration.id, repeat)
+                    yield Planned(start + index * self._repeats + repeat, key, case, configuration)
+
+
+class Imported:
+    """The answers already stored in a run of one configuration, such as traces."""
+
+    def __init__(self, run: StoredRun, configuration: Configuration) -> None:
+        self._run = run
+        self._configuration = configuration
+        self.size = sum(1 for _ in run.answer_keys())
+
+    def trials(self, configuration_ids: Collection[str]) -> Iterator[Planned]:
+        for position, key in self._run.answer_keys():
+            if case := self._run.case(key.case_id):
+                yield Planned(position, key, case, self._configuration)
+
+
+def narrow(suite: Suite, options: RunOptions) -> Suite:
+    """The suite as the options leave it: filtered, and with their run settings."""
+    configurations = select_configurations(suite, options.configurations)
+    settings = suite.settings.model_copy(update={"configurations": configurations})
+    cases = select_cases(suite, globs=options.cases, tags=options.tags, limit=options.limit)
+    return replace(suite, settings=overridden(settings, options), cases=cases)
+
+
+def overridden(settings: SuiteSettings, options: RunOptions) -> SuiteSettings:
+    flags = {
+        name: value
+        for name in ("repeats", "concurrency", "retries", "timeout")
+        if (value := getattr(options, name)) is not None
+    }
+    return settings.model_copy(update={"run": settings.run.model_copy(update=flags)})
+
+
+def take_shard(suite: Suite, shard: tuple[int, int] | None) -> tuple[Suite, list[int] | None]:
+    """One shard's cases, and their places in `suite`. A case's shard depends on its id alone."""
+    if shard is None:
+        return suite, None
+    number, count = shard
+    places = [
+        place for place, case in enumerate(suite.cases) if shard_number(case.id, count) == number
+    ]
+    return replace(suite, cases=tuple(suite.cases[place] for place in places)), places
+
+
+def shard_number(case_id: str, count: int) -> int:
+    digest = hashlib.sha256(case_id.encode()).digest()
+    return int.from_bytes(digest[:8]) % count + 1

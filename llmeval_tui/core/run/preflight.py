@@ -1,0 +1,100 @@
+"""Options that a suite cannot honour, found before anything is stored or called."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from llmeval_tui.core.checks.golden import Golden
+from llmeval_tui.core.checks.judge import Judge
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.spec import PREPARED_PROVIDERS, Spec
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.providers.prices import pricer_for
+from llmeval_tui.core.run.job import Job
+from llmeval_tui.core.suite.schema import JudgeSpec
+from llmeval_tui.core.suite.suite import Suite
+
+
+def preflight(job: Job, *, generates: bool = True) -> None:
+    problems = [*_unknown_ids(job), *_unpriced(job, generates)]
+    options = job.options
+    if options.fixtures and generates:
+        problems += _fixture_problems(job)
+    if options.update_golden:
+        problems += _golden_problems(job.suite)
+    if options.stop_early and (count := len(job.suite.configurations)) != 2:
+        problems.append(
+            f"--stop-early compares two configurations, and this run has {count}. "
+            "Name the two with --configuration."
+        )
+    if problems:
+        raise InputError("\n".join(problems))
+
+
+def judges_used(suite: Suite) -> list[JudgeSpec]:
+    if not suite.settings.judges:
+        return []
+    named = {c.judge for case in suite.cases for c in case.checks if isinstance(c, Judge)}
+    return [judge for judge in suite.settings.judges if judge.id in named]
+
+
+def _unknown_ids(job: Job) -> Iterator[str]:
+    settings = job.suite.settings
+    known = {c.id for c in settings.configurations} | {judge.id for judge in settings.judges}
+    for name in sorted(job.own.ids - known):
+        yield f'"{name}" is given a provider or target, but is no configuration or judge of this run.'
+    if job.own.ids and job.options.fixtures:
+        yield "Fixtures answer in place of every provider and target, so pass none with them."
+
+
+def _unpriced(job: Job, generates: bool) -> Iterator[str]:
+    callers: dict[str, Spec] = {f'judge "{j.id}"': j.spec for j in judges_used(job.suite)}
+    if generates:
+        callers |= {f'configuration "{c.id}"': c.spec for c in job.suite.configurations}
+    for name, spec in callers.items():
+        limits = {
+            "--max-cost": job.options.max_cost is not None,
+            "max_cost_usd": bool(spec.max_cost_usd),
+            "daily_budget_usd": bool(spec.daily_budget_usd),
+        }
+        limit = next((limit for limit, is_set in limits.items() if is_set), None)
+        if limit and spec.provider not in PREPARED_PROVIDERS and pricer_for(spec) is None:
+            yield (
+                f"{limit} cannot be kept, because the prices of {name} are unknown. "
+                "Give its spec `prices`, with zeros if it is free."
+            )
+
+
+def _fixture_problems(job: Job) -> Iterator[str]:
+    suite = job.suite
+    for configuration in suite.configurations:
+        missing = [c.id for c in suite.cases if configuration.id not in (c.fixtures or ())]
+        if missing:
+            yield (
+                f'--fixtures needs a fixture for every pair, and "{configuration.id}" has none for '
+                f'{counted(len(missing), "case")}, such as "{missing[0]}". Add them under '
+                "fixture_by_configuration, or run without --fixtures."
+            )
+    for judge in judges_used(suite):
+        if judge.spec.provider != "scripted":
+            yield (
+                f'--fixtures calls no one, but the checks need judge "{judge.id}". '
+                "Make it `scripted`, or run without --fixtures."
+            )
+
+
+def _golden_problems(suite: Suite) -> Iterator[str]:
+    paths = Counter(
+        check.path
+        for case in suite.cases
+        for check in case.checks
+        if isinstance(check, Golden) and not check.negate
+    )
+    if not paths:
+        yield "--update-golden has nothing to update: these cases have no golden check."
+    elif len(suite.configurations) > 1 or suite.settings.run.repeats > 1:
+        yield (
+            "--update-golden needs one answer for each case. "
+            "Name one --configuration, and give --repeats 1."
+        )
+    elif shared := [path for path, count in paths.items() if count > 1]:
+        yield f'--update-golden would write several answers to "{shared[0]}". Give each its own.'

@@ -1,0 +1,152 @@
+"""Runs that grade answers which already exist: an earlier run's, or those of traces."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from typing import TypeVar
+
+from llmeval_tui.core.checks.kinds import AnyCheck
+from llmeval_tui.core.model.errors import Diagnostic, InputError
+from llmeval_tui.core.model.run import RunTable
+from llmeval_tui.core.model.text import sha256_of
+from llmeval_tui.core.providers.prices import pricer_for
+from llmeval_tui.core.run.describe import describe
+from llmeval_tui.core.run.fingerprint import Fingerprinter
+from llmeval_tui.core.run.job import Job
+from llmeval_tui.core.run.launch import Launch, checks_of, stored
+from llmeval_tui.core.run.meter import priced
+from llmeval_tui.core.run.own import OWN_PROVIDER
+from llmeval_tui.core.run.plan import Grid, narrow, take_shard
+from llmeval_tui.core.run.preflight import preflight
+from llmeval_tui.core.store.recorder import Batch
+from llmeval_tui.core.store.records import Answer
+from llmeval_tui.core.store.store import Store
+from llmeval_tui.core.store.stored_run import StoredRun
+from llmeval_tui.core.suite.prompts import build_prompt
+from llmeval_tui.core.suite.suite import CASES, Case
+
+T = TypeVar("T")
+
+_BATCH = 500
+
+
+def rescored_run(
+    store: Store, source: StoredRun, whole: Job, baseline: RunTable | None = None
+) -> Launch:
+    """A new run with the checks of `whole.suite`, and those answers of `source` that still fit."""
+    suite, places = take_shard(narrow(whole.suite, whole.options), whole.options.shard)
+    job = replace(whole, suite=suite)
+    preflight(job, generates=False)
+    info = describe(store, job, whole.suite.sha256, checks_of(suite))
+    owned = {c.id for c in source.info.configurations if c.provider == OWN_PROVIDER}
+    configurations = tuple(
+        replace(c, provider=OWN_PROVIDER, simulated=False) if c.id in owned else c
+        for c in info.configurations
+    )
+    info = replace(info, source="rescore", configurations=configurations)
+    launch = stored(store, job, info, places, baseline)
+    with _discarded_on_failure(launch):
+        found = 0
+        for answers in _batches(_answers_that_fit(source, job, owned)):
+            launch.recorder.commit(Batch(answers=answers))
+            found += len(answers)
+        if not found:
+            raise InputError(
+                f"Run {source.id} has no answer to anything that this suite asks: its prompts, "
+                "cases or configurations are different. Use `llmeval run` instead."
+            )
+        launch.recorder.inherit_judge_replies(source)
+    return launch
+
+
+def imported_run(
+    store: Store,
+    job: Job,
+    checks: tuple[AnyCheck, ...],
+    answers: Iterable[Answer | Diagnostic],
+    *,
+    source: StoredRun | None = None,
+    baseline: RunTable | None = None,
+) -> Launch:
+    """A run that applies `checks` to each answer, which carries its own prompt.
+
+    The suite has one configuration and no cases. Answers of one case are numbered as its repeats,
+    and a diagnostic stands for one that could not be read. `source` is where they were stored.
+    """
+    pattern = Case(id="", input="", checks=checks)
+    preflight(replace(job, suite=replace(job.suite, cases=(pattern,))), generates=False)
+    info = describe(store, job, sha256_of(CASES.to_data(pattern)), checks)
+    unread = source.info.unread if source else 0
+    # Until the last answer is in, the run counts as incomplete, in case it is killed.
+    info = replace(info, source="traces", repeats=None, unread=unread + 1)
+    launch = stored(store, job, info, baseline=baseline)
+    with _discarded_on_failure(launch):
+        importer = _Importer(launch, pattern)
+        for batch in _batches(answers):
+            importer.add([entry for entry in batch if isinstance(entry, Answer)])
+            unread += sum(isinstance(entry, Diagnostic) for entry in batch)
+        if not importer.count:
+            raise InputError("There is nothing to grade: no trace could be read.")
+        launch.recorder.commit(Batch(info=replace(info, unread=unread)))
+        if source:
+            launch.recorder.inherit_judge_replies(source)
+    return launch
+
+
+class _Importer:
+    def __init__(self, launch: Launch, pattern: Case) -> None:
+        self._recorder = launch.recorder
+        self._configuration_id = launch.job.suite.configurations[0].id
+        self._pattern = pattern
+        self._repeats: Counter[str] = Counter()
+        self.count = 0
+
+    def add(self, answers: list[Answer]) -> None:
+        cases, batch = [], Batch()
+        for answer in answers:
+            case_id = answer.key.case_id
+            if case_id not in self._repeats:
+                text = answer.prompt.input if answer.prompt else ""
+                cases.append((len(self._repeats), replace(self._pattern, id=case_id, input=text)))
+            key = answer.key._replace(
+                configuration_id=self._configuration_id, repeat=self._repeats[case_id]
+            )
+            batch.answers.append((self.count, replace(answer, key=key)))
+            self._repeats[case_id] += 1
+            self.count += 1
+        self._recorder.add_cases(cases)
+        self._recorder.commit(batch)
+
+
+def _answers_that_fit(source: StoredRun, job: Job, owned: set[str]) -> Iterator[tuple[int, Answer]]:
+    suite = job.suite
+    for configuration in suite.configurations:
+        spec = configuration.spec
+        mode = OWN_PROVIDER if configuration.id in owned else job.mode
+        fingerprint = Fingerprinter(spec, suite.settings.tools_for(spec), mode, suite.id)
+        pricer = pricer_for(spec)
+        for position, key, case, _ in Grid(suite).trials({configuration.id}):
+            answer = source.answer(key)
+            prompt = build_prompt(suite.settings, configuration, case)
+            if answer and answer.fingerprint == fingerprint(prompt, key.repeat):
+                trial = source.trial(key)
+                outcome = priced(answer.outcome, pricer)
+                yield position, replace(answer, outcome=outcome, reuse=trial and trial.reuse)
+
+
+@contextmanager
+def _discarded_on_failure(launch: Launch) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        launch.recorder.close()
+        launch.store.delete(launch.run)
+        raise
+
+
+def _batches(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, _BATCH)):
+        yield batch
