@@ -51,6 +51,11 @@ def points_interval(limits: tuple[float, float]) -> str:
     return f"{_points(limits[0])} to {_points(limits[1])} points"
 
 
+def change(share: float | None) -> str:
+    """A relative change in cost or time: `+12%`, `-0.4%`."""
+    return UNKNOWN if share is None else f"{_points(share)}%"
+
+
 def p_value(p: float) -> str:
     """`0.049` or `<0.001`, rounded down so that it stays on its side of 0.05."""
     return "<0.001" if p < 0.001 else f"{math.floor(round(p * 1000, 9)) / 1000:.3f}"

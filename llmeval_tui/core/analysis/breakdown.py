@@ -1,0 +1,191 @@
+"""Where the passes and failures are: by tag, complexity, check and rule, and at what price."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from llmeval_tui.core.analysis.candidates import Candidate
+from llmeval_tui.core.analysis.pairing import Pairing
+from llmeval_tui.core.analysis.sides import Side, Tally, observed_rate
+from llmeval_tui.core.model.trial import CaseRow
+from llmeval_tui.core.stats.differences import Estimate, paired
+from llmeval_tui.core.stats.rates import Rate
+
+
+@dataclass(frozen=True, slots=True)
+class GroupRate:
+    name: str
+    pass_rate: float | None
+    pass_interval: tuple[float, float]
+    passed: int
+    failed: int
+    unscored: int
+    """Like `passed` and `failed`, a count of trials: errored, pending or not evaluated."""
+
+
+@dataclass(frozen=True, slots=True)
+class GroupDifference:
+    """B against A on the paired cases of one group, corrected for the number of groups."""
+
+    name: str
+    cases: int
+    a: float
+    b: float
+    estimate: Estimate
+
+
+@dataclass(frozen=True, slots=True)
+class RuleViolations:
+    check_id: str
+    kind: str
+    violations: int
+    trials: int
+    cases: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    configuration_id: str
+    pass_rate: float
+    value: float
+    """USD per trial, or mean milliseconds."""
+    on_frontier: bool
+    """No other configuration is as good on both axes and better on one."""
+
+
+def rates_by_tag(side: Side) -> list[GroupRate]:
+    return _rates_by(side, lambda case: case.tags)
+
+
+def rates_by_complexity(side: Side) -> list[GroupRate]:
+    return _rates_by(side, lambda case: (case.complexity,))
+
+
+def rates_by_check(side: Side) -> list[GroupRate]:
+    """Each check's rate over the trials in which it was evaluated, in the order first seen."""
+    marks: Counter[tuple[str, str]] = Counter()
+    for checks, trials in Counter(row.checks for row in side.rows).items():
+        for check in checks:
+            marks[check.id, check.status] += trials
+    shares = _check_shares(side)
+    groups = []
+    for name in dict.fromkeys(name for name, _ in marks):
+        passed, failed = marks[name, "passed"], marks[name, "failed"]
+        rate = Rate.of(list(shares[name].values()), passed + failed) if name in shares else None
+        unscored = marks[name, "error"] + marks[name, "not_evaluated"]
+        groups.append(_group(name, rate, passed, failed, unscored))
+    return groups
+
+
+def differences_by_tag(a: Side, b: Side) -> list[GroupDifference]:
+    scored = Pairing(a, b).scored
+    groups: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
+    for case in b.table.cases:
+        if pair := scored.get(case.id):
+            for tag in set(case.tags):
+                groups[tag].append((pair[0].worst, pair[1].worst))
+    return _differences(dict(sorted(groups.items())))
+
+
+def differences_by_check(a: Side, b: Side) -> list[GroupDifference]:
+    """For each check, on the paired cases where both sides had it evaluated."""
+    scored, before = Pairing(a, b).scored, _check_shares(a)
+    groups = {
+        name: [
+            (before[name][case_id], share)
+            for case_id, share in shares.items()
+            if case_id in scored and case_id in before[name]
+        ]
+        for name, shares in _check_shares(b).items()
+        if name in before
+    }
+    return _differences({name: pairs for name, pairs in groups.items() if pairs})
+
+
+def violations_by_rule(side: Side) -> list[RuleViolations]:
+    """The trajectory rules that were broken, the one broken in most trials first."""
+    broken: defaultdict[tuple[str, str], list[tuple[str, int]]] = defaultdict(list)
+    for row in side.rows:
+        for check in row.checks:
+            if check.violations:
+                broken[check.id, check.kind].append((row.case_id, check.violations))
+    rules = [
+        RuleViolations(
+            check_id,
+            kind,
+            violations=sum(count for _, count in trials),
+            trials=len(trials),
+            cases=tuple(dict.fromkeys(case_id for case_id, _ in trials)),
+        )
+        for (check_id, kind), trials in broken.items()
+    ]
+    return sorted(rules, key=lambda rule: -rule.trials)
+
+
+def frontier(candidates: Sequence[Candidate], axis: Literal["cost", "latency"]) -> list[Point]:
+    """Pass rate against `axis`, lowest value first. A candidate with either unknown is left out."""
+    known = sorted(
+        (value, c.pass_rate, c.configuration_id)
+        for c in candidates
+        if (value := c.usd_per_trial if axis == "cost" else c.mean_first_run_ms) is not None
+        and c.pass_rate is not None
+    )
+
+    def beaten(value: float, rate: float) -> bool:
+        return any(v <= value and r >= rate and (v, r) != (value, rate) for v, r, _ in known)
+
+    return [Point(name, rate, value, not beaten(value, rate)) for value, rate, name in known]
+
+
+def _rates_by(side: Side, names_of: Callable[[CaseRow], Iterable[str]]) -> list[GroupRate]:
+    groups: defaultdict[str, list[Tally]] = defaultdict(list)
+    for case in side.table.cases:
+        if tally := side.due.get(case.id):
+            for name in set(names_of(case)):
+                groups[name].append(tally)
+    return [
+        _group(
+            name,
+            observed_rate(tallies),
+            passed=sum(tally.passed for tally in tallies),
+            failed=sum(tally.failed for tally in tallies),
+            unscored=sum(tally.unknown for tally in tallies),
+        )
+        for name, tallies in sorted(groups.items())
+    ]
+
+
+def _group(name: str, rate: Rate | None, passed: int, failed: int, unscored: int) -> GroupRate:
+    mean, interval = (rate.mean, rate.interval()) if rate else (None, (0.0, 1.0))
+    return GroupRate(name, mean, interval, passed, failed, unscored)
+
+
+def _check_shares(side: Side) -> dict[str, dict[str, float]]:
+    """By check and then case, the share of its evaluations that passed."""
+    passes: defaultdict[str, list[str]] = defaultdict(list)
+    evaluations: defaultdict[str, list[str]] = defaultdict(list)
+    for row in side.rows:
+        for check_id, _, status, _ in row.checks:
+            if status == "passed":
+                passes[check_id].append(row.case_id)
+            if status in ("passed", "failed"):
+                evaluations[check_id].append(row.case_id)
+    shares = {}
+    for name, case_ids in evaluations.items():
+        passed = Counter(passes[name])
+        shares[name] = {case: passed.get(case, 0) / n for case, n in Counter(case_ids).items()}
+    return shares
+
+
+def _differences(groups: Mapping[str, Sequence[tuple[float, float]]]) -> list[GroupDifference]:
+    return [
+        GroupDifference(
+            name,
+            cases=len(pairs),
+            a=sum(a for a, _ in pairs) / len(pairs),
+            b=sum(b for _, b in pairs) / len(pairs),
+            estimate=paired([b - a for a, b in pairs], len(groups)),
+        )
+        for name, pairs in groups.items()
+    ]

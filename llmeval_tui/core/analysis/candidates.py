@@ -1,0 +1,107 @@
+"""The figures of one configuration."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from llmeval_tui.core.analysis.decision import Decision, unless_unread
+from llmeval_tui.core.analysis.gate import GateTest
+from llmeval_tui.core.analysis.sides import Side, mean, observed_rate, total
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.stats.percentiles import percentile
+from llmeval_tui.core.stats.rates import pass_at_k, pass_hat_k
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Candidate:
+    """None means unknown. `scored`, `errors` and `pending` count trials, and add up to the plan."""
+
+    configuration_id: str
+    cases_passed: int
+    """Cases whose repeats are all eligible."""
+    cases_total: int
+    scored: int
+    errors: int
+    pending: int
+    pass_rate: float | None
+    """Of the finished trials, with every case weighing the same. An error is not a pass."""
+    pass_interval: tuple[float, float]
+    pass_hat_k: tuple[float, ...]
+    pass_at_k: tuple[float, ...]
+    flaky: tuple[str, ...]
+    """Cases that both passed and failed."""
+    gate: Decision
+    meets_gate: bool
+    eligible: bool
+    generated_tokens: int | None
+    estimated_usd: float | None
+    judge_usd: float | None
+    first_run_samples: int
+    reuse_samples: int
+    mean_first_run_ms: float | None
+    mean_reuse_ms: float | None
+    p50_ms: float | None
+    p95_ms: float | None
+    mean_steps: float | None
+    standing: str
+    """One sentence on why it was selected or lost."""
+
+    @property
+    def finished(self) -> int:
+        return self.scored + self.errors
+
+    @property
+    def usd_per_trial(self) -> float | None:
+        return None if self.estimated_usd is None else self.estimated_usd / self.finished
+
+
+def assess(side: Side) -> Candidate:
+    """A side's figures. Its standing covers the gate alone, until the selection is made."""
+    rows, tallies = side.rows, side.due.values()
+    alike = Counter(tallies).items()
+    rate = observed_rate(tallies)
+    repeats = [(t.passed, t.finished) for t in tallies if t.finished] if rate else []
+    times = sorted(row.elapsed_ms for row in rows if row.elapsed_ms is not None)
+    reuses = [row.reuse_ms for row in rows if row.reuse_ms is not None]
+    tokens = total(row.tokens for row in rows)
+    test = GateTest(side)
+    gate = unless_unread(test.decide(), side.table.info.unread)
+    meets_gate = gate.status == "holds"
+    eligible = meets_gate and test.met_by_eligible_results()
+    return Candidate(
+        configuration_id=side.configuration_id,
+        cases_passed=sum(cases for t, cases in alike if t.eligible == t.planned),
+        cases_total=len(tallies),
+        scored=sum((t.passed + t.failed) * cases for t, cases in alike),
+        errors=sum(t.errors * cases for t, cases in alike),
+        pending=sum(t.pending * cases for t, cases in alike),
+        pass_rate=rate.mean if rate else None,
+        pass_interval=rate.interval() if rate else (0.0, 1.0),
+        pass_hat_k=pass_hat_k(repeats),
+        pass_at_k=pass_at_k(repeats),
+        flaky=tuple(case_id for case_id, t in side.due.items() if t.passed and t.failed),
+        gate=gate,
+        meets_gate=meets_gate,
+        eligible=eligible,
+        generated_tokens=None if tokens is None else round(tokens),
+        estimated_usd=total(row.cost_usd for row in rows),
+        judge_usd=total(row.judge_usd for row in rows if row.judged),
+        first_run_samples=len(times),
+        reuse_samples=len(reuses),
+        mean_first_run_ms=mean(times),
+        mean_reuse_ms=mean(reuses),
+        p50_ms=percentile(times, 0.5),
+        p95_ms=percentile(times, 0.95),
+        mean_steps=mean([row.steps for row in rows if row.steps is not None]),
+        standing=_why_ineligible(side) if meets_gate and not eligible else gate.sentence,
+    )
+
+
+def _why_ineligible(side: Side) -> str:
+    if reused := sum(not row.fresh for row in side.rows):
+        cause = (
+            f"it reused {counted(reused, 'answer')} from earlier runs, and only fresh ones count"
+        )
+    else:
+        trials = sum(row.status == "passed" and not row.eligible for row in side.rows)
+        cause = f"in {counted(trials, 'trial')} the stored answer came back late or not intact"
+    return f"{side.name} meets the gate but is not eligible: {cause}."

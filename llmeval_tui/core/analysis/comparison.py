@@ -1,0 +1,164 @@
+"""Whether a candidate B is really better than a baseline A."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from llmeval_tui.core.analysis import regression
+from llmeval_tui.core.analysis.decision import Decision, unless_unread
+from llmeval_tui.core.analysis.evidence import Method, weigh
+from llmeval_tui.core.analysis.headline import advice, caveats, headline
+from llmeval_tui.core.analysis.pairing import Pairing
+from llmeval_tui.core.analysis.sides import Side, mean
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.trial import TrialRow
+from llmeval_tui.core.stats.differences import Direction, Spread, cases_needed, overlap_verdict
+
+__all__ = ["DEFAULT_DIFFERENCE", "Comparison", "Side", "compare"]
+
+DEFAULT_DIFFERENCE = 0.1
+_SMALLEST_DIFFERENCE = 0.001
+
+
+@dataclass(frozen=True, slots=True)
+class Compared:
+    """One side, on the cases that were compared. None means unknown."""
+
+    run_id: str
+    configuration_id: str
+    name: str
+    """What the sentences call it."""
+    pass_rate: float | None
+    usd_per_trial: float | None
+    mean_ms: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Overlap:
+    """The conservative rule: both Wilson intervals, and a winner only if they lie apart."""
+
+    a: tuple[float, float]
+    b: tuple[float, float]
+    verdict: Direction
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Comparison:
+    """Differences are B less A. Tuples of text hold case ids, except `caveats`."""
+
+    a: Compared
+    b: Compared
+    method: Method
+    cases: int
+    """Paired cases behind the difference."""
+    difference: float | None
+    interval: tuple[float, float]
+    p_value: float
+    verdict: Direction
+    settled: bool
+    """False if errored or pending trials could change the verdict."""
+    wilson: Overlap
+    regressed: tuple[str, ...]
+    fixed: tuple[str, ...]
+    critical_regressions: tuple[str, ...]
+    new_critical_failures: tuple[str, ...]
+    """Critical cases that B fails and that are new or changed since A."""
+    only_in_a: tuple[str, ...]
+    only_in_b: tuple[str, ...]
+    changed: tuple[str, ...]
+    errored: tuple[str, ...]
+    pending: tuple[str, ...]
+    cases_needed: int
+    """To reveal `difference_sought` four times in five."""
+    difference_sought: float
+    headline: str
+    advice: str
+    """`cases_needed` as a sentence, for an inconclusive verdict."""
+    caveats: tuple[str, ...]
+    decision: Decision
+
+    @property
+    def cost_change(self) -> float | None:
+        """B's cost per trial relative to A's: -0.25 is a quarter less."""
+        return _change(self.a.usd_per_trial, self.b.usd_per_trial)
+
+    @property
+    def latency_change(self) -> float | None:
+        return _change(self.a.mean_ms, self.b.mean_ms)
+
+
+def compare(
+    a: Side,
+    b: Side,
+    *,
+    difference: float = DEFAULT_DIFFERENCE,
+    max_regressions: int | None = None,
+    comparisons: int = 1,
+) -> Comparison:
+    """Compare the candidate `b` with the baseline `a`.
+
+    `difference` is the smallest gap in pass rate that matters, for `cases_needed`. `comparisons`
+    counts those made together with this one, which each then need stronger evidence.
+    """
+    if not _SMALLEST_DIFFERENCE <= difference <= 1:
+        raise InputError(
+            f"The difference to look for must be from {_SMALLEST_DIFFERENCE} to 1, such as 0.05 "
+            f"for 5 points, not {difference:g}."
+        )
+    if max_regressions is not None and max_regressions < 0:
+        raise InputError(f"--max-regressions must be 0 or more, not {max_regressions}.")
+    pairing = Pairing(a, b)
+    evidence = weigh(pairing, comparisons)
+    estimate, shared = evidence.estimate, pairing.shared.items()
+    rates = evidence.a, evidence.b
+    intervals = evidence.a.interval(), evidence.b.interval()
+    first, second = (
+        _compared(side, name, rate.mean if rate.cases else None, _rows(side, pairing))
+        for side, name, rate in zip((a, b), pairing.names, rates, strict=True)
+    )
+    needed = cases_needed(difference, estimate.spread or Spread(), comparisons)
+    unread = {side.table.info.id: side.table.info.unread for side in (a, b)}
+    return Comparison(
+        a=first,
+        b=second,
+        method=evidence.method,
+        cases=evidence.cases,
+        difference=estimate.difference,
+        interval=estimate.interval,
+        p_value=estimate.p_value,
+        verdict=estimate.verdict,
+        settled=evidence.settled,
+        wilson=Overlap(*intervals, overlap_verdict(*intervals)),
+        regressed=pairing.regressed,
+        fixed=pairing.fixed,
+        critical_regressions=pairing.critical_regressions,
+        new_critical_failures=pairing.new_critical_failures,
+        only_in_a=pairing.only_in_a,
+        only_in_b=pairing.only_in_b,
+        changed=pairing.changed,
+        errored=tuple(case_id for case_id, (x, y) in shared if x.errors or y.errors),
+        pending=tuple(case_id for case_id, (x, y) in shared if x.pending or y.pending),
+        cases_needed=needed,
+        difference_sought=difference,
+        headline=headline(pairing, evidence),
+        advice=advice(evidence, difference, needed),
+        caveats=tuple(caveats(pairing, evidence, comparisons)),
+        decision=unless_unread(
+            regression.decide(pairing, evidence, max_regressions), sum(unread.values())
+        ),
+    )
+
+
+def _rows(side: Side, pairing: Pairing) -> list[TrialRow]:
+    if pairing.shared:
+        scored = pairing.scored
+        return [row for row in side.rows if row.case_id in scored]
+    return [row for row in side.rows if row.status != "error"]
+
+
+def _compared(side: Side, name: str, rate: float | None, rows: Sequence[TrialRow]) -> Compared:
+    usd, ms = mean([row.cost_usd for row in rows]), mean([row.elapsed_ms for row in rows])
+    return Compared(side.table.info.id, side.configuration_id, name, rate, usd, ms)
+
+
+def _change(before: float | None, after: float | None) -> float | None:
+    return after / before - 1 if before and after is not None else None

@@ -1,0 +1,51 @@
+"""Whether a release may go ahead."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from llmeval_tui.core.model.text import counted
+
+Status: TypeAlias = Literal["holds", "fails", "undecided"]
+
+_EXIT_CODES = {"holds": 0, "fails": 1, "undecided": 3}
+_REASONS_SHOWN = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """`undecided` means that what is missing could turn it either way."""
+
+    status: Status
+    sentence: str
+
+    @property
+    def exit_code(self) -> int:
+        return _EXIT_CODES[self.status]
+
+
+def all_of(decisions: Sequence[Decision]) -> Decision:
+    """Holds if every one does. One failure settles it, whatever else is undecided."""
+    return _settle(decisions, ("fails", "undecided", "holds"))
+
+
+def any_of(decisions: Sequence[Decision]) -> Decision:
+    """Fails if every one does. One that holds settles it, whatever else is undecided."""
+    return _settle(decisions, ("holds", "undecided", "fails"))
+
+
+def unless_unread(decision: Decision, unread: int) -> Decision:
+    """No decision stands on an input that was only partly read."""
+    if not unread:
+        return decision
+    missing = f"{counted(unread, 'record')} could not be read"
+    return Decision("undecided", f"{missing}. Of the rest: {decision.sentence}")
+
+
+def _settle(decisions: Sequence[Decision], precedence: Sequence[Status]) -> Decision:
+    for status in precedence:
+        if reasons := [decision.sentence for decision in decisions if decision.status == status]:
+            if len(reasons) > _REASONS_SHOWN:
+                reasons[_REASONS_SHOWN:] = [f"Likewise for {len(reasons) - _REASONS_SHOWN} more."]
+            return Decision(status, " ".join(reasons))
+    return Decision("undecided", "There are no configurations to evaluate.")

@@ -1,0 +1,88 @@
+"""The estimate of a difference between two sides, and whether missing trials could overturn it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from llmeval_tui.core.analysis.pairing import Pairing
+from llmeval_tui.core.analysis.sides import Tally, observed_rate, unknown_trials
+from llmeval_tui.core.stats.differences import Direction, Estimate, paired, unpaired
+from llmeval_tui.core.stats.rates import Rate
+
+Method: TypeAlias = Literal["paired", "unpaired", "anytime"]
+
+NO_RATE = Rate.of([], 0)
+FEW_CASES = 10
+"""Up to here the paired interval errs more often than it says."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evidence:
+    method: Method
+    cases: int
+    """Paired cases behind the estimate."""
+    a: Rate
+    b: Rate
+    estimate: Estimate
+    at_worst: Direction
+    """The verdict if every unknown trial went against b."""
+    at_best: Direction
+    unknown: str
+    """The unknown trials in words, or empty."""
+
+    @property
+    def settled(self) -> bool:
+        return self.at_worst == self.estimate.verdict == self.at_best
+
+
+def weigh(pairing: Pairing, comparisons: int) -> Evidence:
+    if pairing.shared:
+        return _paired(pairing, comparisons)
+    return _unpaired(pairing.a.tallies.values(), pairing.b.tallies.values(), comparisons)
+
+
+def _paired(pairing: Pairing, comparisons: int) -> Evidence:
+    shared, scored, stop = pairing.shared.values(), pairing.scored.values(), pairing.early_stop
+    estimate = paired([b.worst - a.worst for a, b in scored], comparisons)
+    if stop:
+        estimate = Estimate(stop.difference, stop.interval, stop.p_value, estimate.spread)
+    at_worst = at_best = estimate.verdict
+    unknown = ""
+    if len(scored) < len(shared):
+        at_worst = paired([b.worst - a.best for a, b in shared], comparisons).verdict
+        at_best = paired([b.best - a.worst for a, b in shared], comparisons).verdict
+        unknown = unknown_trials([tally for pair in shared for tally in pair])
+    return Evidence(
+        method="anytime" if stop else "paired",
+        cases=stop.cases if stop else len(scored),
+        a=observed_rate([a for a, _ in scored]) or NO_RATE,
+        b=observed_rate([b for _, b in scored]) or NO_RATE,
+        estimate=estimate,
+        at_worst=at_worst,
+        at_best=at_best,
+        unknown=unknown,
+    )
+
+
+def _unpaired(a: Collection[Tally], b: Collection[Tally], comparisons: int) -> Evidence:
+    (a_worst, a_seen, a_best), (b_worst, b_seen, b_best) = _rates(a), _rates(b)
+    return Evidence(
+        method="unpaired",
+        cases=0,
+        a=a_seen,
+        b=b_seen,
+        estimate=unpaired(a_seen, b_seen, comparisons),
+        at_worst=unpaired(a_best, b_worst, comparisons).verdict,
+        at_best=unpaired(a_worst, b_best, comparisons).verdict,
+        unknown=unknown_trials([*a, *b]),
+    )
+
+
+def _rates(tallies: Collection[Tally]) -> tuple[Rate, Rate, Rate]:
+    """The rate at worst, over the fully scored cases, and at best."""
+    trials = sum(tally.planned for tally in tallies)
+    return (
+        Rate.of([tally.worst for tally in tallies], trials),
+        observed_rate([tally for tally in tallies if not tally.unknown]) or NO_RATE,
+        Rate.of([tally.best for tally in tallies], trials),
+    )

@@ -1,0 +1,91 @@
+"""Whether one configuration meets the gate, however its unknown trials turn out."""
+
+from collections.abc import Callable, Mapping
+from operator import attrgetter
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.decision import Decision
+from llmeval_tui.core.analysis.sides import Side, Tally, unknown_trials
+from llmeval_tui.core.model.run import Gate
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.stats.rates import Rate, cases_to_show
+
+_ROUNDING = 1e-12
+"""A mean of thirds can fall a hair short of the rate that it equals."""
+
+_WORST = attrgetter("worst")
+_BEST = attrgetter("best")
+
+
+class GateTest:
+    """The run's gate, or the default one, applied to one side."""
+
+    def __init__(self, side: Side) -> None:
+        self._side = side
+        self._gate = side.table.info.gate or Gate()
+        # Stopping when the results look striking biases an interval on them, so a confident gate
+        # counts the skipped trials as unknown.
+        self._tallies: Mapping[str, Tally] = side.tallies if self._gate.confident else side.due
+        self._trials = sum(tally.planned for tally in self._tallies.values())
+
+    def decide(self) -> Decision:
+        name, tallies = self._side.name, self._tallies.values()
+        if not tallies:
+            return Decision("undecided", f"{name} has no cases to evaluate.")
+        unknown = unknown_trials(tallies)
+        if not any(tally.passed or tally.failed for tally in tallies):
+            return Decision("undecided", f"{name} has no scored trial, with {unknown}.")
+        if self._met(_WORST):
+            return Decision("holds", f"{name} {self._success(bool(unknown))}.")
+        if not unknown or not self._met(_BEST):
+            return Decision("fails", f"{name} {self._failure(bool(unknown))}.")
+        return Decision("undecided", f"Whether {name} meets the gate depends on {unknown}.")
+
+    def met_by_eligible_results(self) -> bool:
+        fresh = any(row.fresh for row in self._side.rows)
+        return fresh and self._met(lambda tally: tally.eligible / tally.planned)
+
+    def _met(self, share: Callable[[Tally], float]) -> bool:
+        if any(share(self._tallies[case_id]) < 1 for case_id in self._side.critical):
+            return False
+        rate = self._rate(share)
+        tested = rate.interval()[0] if self._gate.confident else rate.mean
+        return tested >= self._gate.min_pass_rate - _ROUNDING
+
+    def _rate(self, share: Callable[[Tally], float]) -> Rate:
+        return Rate.of(list(map(share, self._tallies.values())), self._trials)
+
+    def _success(self, unknown: bool) -> str:
+        rate = self._rate(_WORST)
+        if rate.mean == 1 and not self._gate.confident:
+            return f"passed {rate.cases:,} of {counted(rate.cases, 'case')}"
+        measure = self._measure(rate, "at least " if unknown else "")
+        return f"{measure}, which meets the gate of {figures.exact_rate(self._gate.min_pass_rate)}"
+
+    def _failure(self, unknown: bool) -> str:
+        failed = [case_id for case_id, tally in self._tallies.items() if tally.failed]
+        if critical := [case_id for case_id in failed if case_id in self._side.critical]:
+            return f"failed {counted(len(critical), 'critical case')} ({figures.names(critical)})"
+        needed = self._gate.min_pass_rate
+        if needed == 1 and failed:
+            return (
+                f"failed {len(failed):,} of {counted(len(self._tallies), 'case')} "
+                f"({figures.names(failed)}), and every case must pass"
+            )
+        if needed == 1:
+            return "cannot meet a confident gate of 100%, as no sample proves that: lower the rate"
+        rate = self._rate(_BEST)
+        measure = self._measure(rate, "at most " if unknown else "")
+        shortfall = f"{measure}, below the gate of {figures.exact_rate(needed)}"
+        if self._gate.confident and rate.cases < (fewest := cases_to_show(needed)):
+            return f"{shortfall}, which takes at least {counted(fewest, 'case')} to show"
+        return shortfall
+
+    def _measure(self, rate: Rate, qualifier: str) -> str:
+        needed = self._gate.min_pass_rate
+        shown = figures.rate_beside(rate.mean, needed)
+        measure = f"passed {qualifier}{shown} of {counted(rate.cases, 'case')}"
+        if not self._gate.confident:
+            return measure
+        low = figures.rate_beside(rate.interval()[0], needed)
+        return f"{measure}, so its true rate may be as low as {low}"

@@ -1,0 +1,78 @@
+"""A comparison in words that need no statistics."""
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.evidence import FEW_CASES, Evidence
+from llmeval_tui.core.analysis.pairing import Pairing
+from llmeval_tui.core.model.text import counted
+
+
+def headline(pairing: Pairing, evidence: Evidence) -> str:
+    a, b = pairing.names
+    estimate = evidence.estimate
+    if estimate.difference is None:
+        return f"No verdict: {b} and {a} have no scored cases to compare."
+    observed = _observed(evidence)
+    if not evidence.settled:
+        return f"No verdict yet: {evidence.unknown} could change it. So far {b} {observed} for {a}."
+    low, high = (figures.points(limit, signed=False) for limit in estimate.interval)
+    if estimate.verdict == "inconclusive":
+        return (
+            f"Cannot tell whether {b} is better or worse than {a}: it {observed}, "
+            f"and could really be anywhere from {low} worse to {high} better."
+        )
+    gap = "gain" if estimate.verdict == "better" else "loss"
+    least, most = (low, high) if estimate.verdict == "better" else (high, low)
+    return (
+        f"{b} is {estimate.verdict} than {a}: it {observed}, "
+        f"and the real {gap} is likely between {least.split()[0]} and {most}."
+    )
+
+
+def _observed(evidence: Evidence) -> str:
+    a, b = evidence.a, evidence.b
+    passed = f"passed {figures.rate(b.mean)} of {counted(b.cases, 'case')}"
+    others = f" of {counted(a.cases, 'other')}" if evidence.method == "unpaired" else ""
+    return f"{passed} against {figures.rate(a.mean)}{others}"
+
+
+def caveats(pairing: Pairing, evidence: Evidence, comparisons: int) -> list[str]:
+    """What a reader must know before trusting the headline."""
+    found = []
+    if pairing.a.simulated or pairing.b.simulated:
+        found.append("Simulated answers are compared, so this says nothing of a real model.")
+    if stop := pairing.early_stop:
+        found.append(
+            f"The answer was clear after {counted(stop.cases, 'case')}, so the run stopped and "
+            f"saved {counted(stop.calls_saved, 'call')}. The range allows for that; the "
+            "difference itself is probably overstated."
+        )
+    if evidence.method == "unpaired" and evidence.estimate.difference is not None:
+        found.append(
+            "The sides share no case, so the comparison is unpaired: a gap may only mean that "
+            "one side's cases are easier."
+        )
+    if evidence.method == "paired" and 0 < evidence.cases <= FEW_CASES:
+        found.append(f"With only {counted(evidence.cases, 'case')}, any verdict is rough.")
+    if comparisons > 1:
+        found.append(f"The range is widened because {comparisons} comparisons were made together.")
+    apart = {
+        "changed": len(pairing.changed),
+        "on one side only": len(pairing.only_in_a) + len(pairing.only_in_b),
+        "not fully scored": len(pairing.shared) - len(pairing.scored),
+    }
+    if pairing.shared and any(apart.values()):
+        counts = ", ".join(f"{count:,} {why}" for why, count in apart.items() if count)
+        found.append(f"Cases left out of the difference: {counts}.")
+    return found
+
+
+def advice(evidence: Evidence, difference: float, needed: int) -> str:
+    """How many cases it takes to see a difference of the size asked about."""
+    size = figures.points(difference, signed=False)
+    if evidence.cases >= needed:
+        return f"There are enough cases to reveal a real difference of {size} four times in five."
+    assumed = "" if evidence.estimate.spread else ", assuming typical noise"
+    return (
+        f"It takes about {counted(needed, 'shared case')} to reveal a real difference of {size} "
+        f"four times in five{assumed}."
+    )

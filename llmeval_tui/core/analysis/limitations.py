@@ -1,0 +1,84 @@
+"""What a run does not establish."""
+
+from collections.abc import Iterator, Sequence
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.candidates import Candidate
+from llmeval_tui.core.model.run import RunInfo, RunTable
+from llmeval_tui.core.model.text import counted, plain
+from llmeval_tui.core.stats.rates import wilson
+
+_SMALL_SUITE = 30
+
+
+def limitations(table: RunTable, candidates: Sequence[Candidate]) -> list[str]:
+    """In order of weight: what is not real, what is missing, and what is only estimated."""
+    info = table.info
+    found = [
+        *_simulated(info),
+        *_missing(info, candidates),
+        *_sample(table, candidates),
+        *_estimated(table),
+        *map(plain, info.notes),
+        "The results hold for these cases and checks, and may not carry over to other inputs.",
+    ]
+    return list(dict.fromkeys(found))
+
+
+def _simulated(info: RunInfo) -> Iterator[str]:
+    if info.mode == "fixture":
+        yield "Answers, times and token counts are simulated from fixtures: no model was measured."
+    elif scripted := [c.id for c in info.configurations if c.simulated]:
+        yield f"The answers of {figures.names(scripted)} are simulated by a script, not measured."
+    if judges := [judge.id for judge in info.judges if judge.simulated]:
+        yield f"The verdicts of judge {figures.names(list(dict.fromkeys(judges)))} are simulated."
+
+
+def _missing(info: RunInfo, candidates: Sequence[Candidate]) -> Iterator[str]:
+    if info.shard:
+        yield (
+            f"This is shard {info.shard[0]} of {info.shard[1]}, with only its share of the cases. "
+            "Join the shards with `llmeval merge` before deciding."
+        )
+    if info.unread:
+        yield f"{counted(info.unread, 'record')} of the input could not be read or graded."
+    planned = sum(candidate.finished + candidate.pending for candidate in candidates)
+    if pending := sum(candidate.pending for candidate in candidates):
+        yield f"The run is partial: {pending:,} of {counted(planned, 'trial')} did not run yet."
+    if errors := sum(candidate.errors for candidate in candidates):
+        yield (
+            f"{errors:,} of {counted(planned, 'trial')} ended in an error. "
+            "Pass rates count an error as not passed."
+        )
+    for configuration_id, reason in info.stopped.items():
+        yield f"{figures.name(configuration_id)} stopped before its last case: {plain(reason)}"
+    if stop := info.early_stop:
+        yield (
+            f"The run stopped early, after {counted(stop.cases, 'case')}. Pass rates cover only "
+            "the cases run, and their own intervals do not allow for the stop."
+        )
+
+
+def _sample(table: RunTable, candidates: Sequence[Candidate]) -> Iterator[str]:
+    cases = len(table.cases)
+    if 0 < cases < _SMALL_SUITE:
+        yield (
+            f"With only {counted(cases, 'case')}, even a perfect score leaves room for a true "
+            f"pass rate as low as {figures.rate(wilson(cases, cases)[0])}."
+        )
+    if flaky := {case_id for candidate in candidates for case_id in candidate.flaky}:
+        yield f"{counted(len(flaky), 'case')} passed on some repeats and failed on others."
+
+
+def _estimated(table: RunTable) -> Iterator[str]:
+    info = table.info
+    if reused := sum(not row.fresh for row in table.rows):
+        yield f"{counted(reused, 'answer')} came from earlier runs, as did their times and costs."
+    if listed := [c.id for c in info.configurations if c.listed_prices]:
+        yield f"Costs of {figures.names(listed)} use listed prices, which may differ from yours."
+    for judge in info.judges:
+        name = figures.name(judge.id)
+        if judge.calibration:
+            yield f"Judge {name}: {plain(judge.calibration)}"
+        elif not judge.simulated:
+            yield f"Judge {name} is not calibrated: test it with `llmeval judge calibrate`."

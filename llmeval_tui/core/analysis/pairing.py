@@ -1,0 +1,109 @@
+"""Matching two sides like with like, and keeping account of what does not match."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from llmeval_tui.core.analysis.sides import Side, Tally
+from llmeval_tui.core.model.run import EarlyStop
+
+
+def pair_configurations(baseline: Sequence[str], current: Sequence[str]) -> list[tuple[str, str]]:
+    """(baseline id, current id) for each id on both sides, or for the only one on each."""
+    if len(baseline) == len(current) == 1:
+        return [(baseline[0], current[0])]
+    return [(name, name) for name in current if name in baseline]
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """The cases of a baseline `a` and a candidate `b`. Ids are in suite order."""
+
+    a: Side
+    b: Side
+
+    @cached_property
+    def names(self) -> tuple[str, str]:
+        """What sentences call the two sides."""
+        a, b = self.a, self.b
+        if a.name != b.name:
+            return a.name, b.name
+        return f"the baseline's {a.name}", b.name
+
+    @cached_property
+    def early_stop(self) -> EarlyStop | None:
+        """The stop, with its figures as b less a, if it was these two sides that caused it."""
+        info = self.b.table.info
+        stop, first = info.early_stop, self.a.configuration_id
+        if stop is None or self.a.table.info.id != info.id or first == self.b.configuration_id:
+            return None
+        if first == info.configurations[0].id:
+            return stop
+        low, high = stop.interval
+        return replace(stop, difference=-stop.difference, interval=(-high, -low))
+
+    @cached_property
+    def critical(self) -> frozenset[str]:
+        return self.a.critical | self.b.critical
+
+    @cached_property
+    def only_in_a(self) -> tuple[str, ...]:
+        return tuple(case_id for case_id in self.a.tallies if case_id not in self.b.tallies)
+
+    @cached_property
+    def only_in_b(self) -> tuple[str, ...]:
+        return tuple(case_id for case_id in self.b.tallies if case_id not in self.a.tallies)
+
+    @cached_property
+    def changed(self) -> tuple[str, ...]:
+        before = {case.id: case.sha256 for case in self.a.table.cases}
+        return tuple(c.id for c in self.b.table.cases if before.get(c.id, c.sha256) != c.sha256)
+
+    @cached_property
+    def shared(self) -> dict[str, tuple[Tally, Tally]]:
+        """The cases that are the same on both sides, less those that their early stop skipped."""
+        before, changed = self.a.tallies, set(self.changed)
+        shared = {
+            case_id: (before[case_id], tally)
+            for case_id, tally in self.b.tallies.items()
+            if case_id in before and case_id not in changed
+        }
+        if not self.early_stop:
+            return shared
+        return {
+            case_id: (a, b)
+            for case_id, (a, b) in shared.items()
+            if not (a.pending or b.pending) or case_id in self.critical
+        }
+
+    @cached_property
+    def scored(self) -> dict[str, tuple[Tally, Tally]]:
+        """The shared cases whose every repeat passed or failed on both sides."""
+        return {
+            case_id: pair
+            for case_id, pair in self.shared.items()
+            if not (pair[0].unknown or pair[1].unknown)
+        }
+
+    @cached_property
+    def regressed(self) -> tuple[str, ...]:
+        """Cases that b passes less often than a, however unknown repeats turn out."""
+        return tuple(case_id for case_id, (a, b) in self.shared.items() if b.best < a.worst)
+
+    @cached_property
+    def critical_regressions(self) -> tuple[str, ...]:
+        return tuple(case_id for case_id in self.regressed if case_id in self.critical)
+
+    @cached_property
+    def fixed(self) -> tuple[str, ...]:
+        return tuple(case_id for case_id, (a, b) in self.shared.items() if b.worst > a.best)
+
+    @cached_property
+    def new_critical(self) -> dict[str, Tally]:
+        """The critical cases of b that are new or changed, so that a cannot excuse a failure."""
+        ids = (*self.changed, *self.only_in_b)
+        return {case_id: self.b.tallies[case_id] for case_id in ids if case_id in self.b.critical}
+
+    @cached_property
+    def new_critical_failures(self) -> tuple[str, ...]:
+        return tuple(case_id for case_id, tally in self.new_critical.items() if tally.failed)

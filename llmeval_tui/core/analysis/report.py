@@ -1,0 +1,98 @@
+"""Everything that a run says: candidates, the selection, comparisons and the decision."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.candidates import Candidate, assess
+from llmeval_tui.core.analysis.comparison import Comparison, compare
+from llmeval_tui.core.analysis.decision import Decision, all_of, any_of
+from llmeval_tui.core.analysis.limitations import limitations
+from llmeval_tui.core.analysis.pairing import pair_configurations
+from llmeval_tui.core.analysis.selection import Selection, select
+from llmeval_tui.core.analysis.sides import Side
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.run import RunInfo, RunTable
+
+_OPENINGS = {"holds": "The gate holds", "fails": "The gate fails", "undecided": "No verdict"}
+_NOTHING_PAIRS = Decision(
+    "undecided", "The baseline has none of this run's configuration ids, so nothing is compared."
+)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    info: RunInfo
+    candidates: tuple[Candidate, ...]
+    selection: Selection | None
+    selection_note: str
+    limitations: tuple[str, ...]
+    comparisons: tuple[Comparison, ...]
+    """Against the baseline, or without one, each configuration against the first."""
+    baseline: RunInfo | None
+    decision: Decision
+
+
+def summarise(
+    table: RunTable, baseline: RunTable | None = None, max_regressions: int | None = None
+) -> Report:
+    if baseline is None and max_regressions is not None:
+        raise InputError("--max-regressions needs a --baseline to count regressions against.")
+    info, sides = table.info, Side.each(table)
+    candidates, selection, note = select(info, sides, [assess(side) for side in sides])
+    pairs = _against(baseline, sides) if baseline else [(sides[0], side) for side in sides[1:]]
+    comparisons = tuple(
+        compare(a, b, max_regressions=max_regressions, comparisons=len(pairs)) for a, b in pairs
+    )
+    found = limitations(table, candidates)
+    if baseline:
+        found[:0] = _baseline_limitations(baseline.info, sides, comparisons)
+    return Report(
+        info=info,
+        candidates=candidates,
+        selection=selection,
+        selection_note=note,
+        limitations=tuple(found),
+        comparisons=comparisons,
+        baseline=baseline.info if baseline else None,
+        decision=_decide(info, candidates, comparisons, baseline is not None),
+    )
+
+
+def _against(baseline: RunTable, sides: Sequence[Side]) -> list[tuple[Side, Side]]:
+    before = {side.configuration_id: side for side in Side.each(baseline)}
+    now = {side.configuration_id: side for side in sides}
+    return [(before[a], now[b]) for a, b in pair_configurations(list(before), list(now))]
+
+
+def _baseline_limitations(
+    baseline: RunInfo, sides: Sequence[Side], comparisons: Sequence[Comparison]
+) -> Iterator[str]:
+    compared = {comparison.b.configuration_id for comparison in comparisons}
+    if alone := [side.configuration_id for side in sides if side.configuration_id not in compared]:
+        yield f"The baseline has nothing to compare {figures.names(alone)} with."
+    if baseline.simulated:
+        yield "The baseline's answers are simulated."
+
+
+def _decide(
+    info: RunInfo,
+    candidates: Sequence[Candidate],
+    comparisons: Sequence[Comparison],
+    has_baseline: bool,
+) -> Decision:
+    combine = all_of if info.gate and info.gate.require == "all" else any_of
+    gate = combine([candidate.gate for candidate in candidates])
+    compared = [comparison.decision for comparison in comparisons] or [_NOTHING_PAIRS]
+    if has_baseline:
+        decision = all_of([*compared, gate] if info.gate else compared)
+    elif info.early_stop and not info.gate:
+        decision = all_of(compared)
+    else:
+        decision = gate
+    opening = _OPENINGS[decision.status]
+    if info.shard:
+        opening += f" on shard {info.shard[0]} of {info.shard[1]}"
+    elif info.early_stop:
+        opening += " on the cases run before the early stop"
+    return Decision(decision.status, f"{opening}. {decision.sentence}")

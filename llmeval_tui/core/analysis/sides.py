@@ -1,0 +1,157 @@
+"""One configuration's part of a run, counted case by case."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.model.run import ConfigurationInfo, RunTable
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.model.trial import TrialRow
+from llmeval_tui.core.stats.rates import Rate
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """How the repeats of one case went. Cases that went alike share one instance."""
+
+    passed: int
+    failed: int
+    errors: int
+    pending: int
+    eligible: int
+
+    @cached_property
+    def finished(self) -> int:
+        return self.passed + self.failed + self.errors
+
+    @cached_property
+    def planned(self) -> int:
+        return self.finished + self.pending
+
+    @cached_property
+    def unknown(self) -> int:
+        return self.errors + self.pending
+
+    @cached_property
+    def worst(self) -> float:
+        """The share of repeats passed, should all the unknown ones fail."""
+        return self.passed / self.planned
+
+    @cached_property
+    def best(self) -> float:
+        """The share of repeats passed, should all the unknown ones pass."""
+        return (self.passed + self.unknown) / self.planned
+
+
+class Side:
+    """One configuration in one run."""
+
+    def __init__(self, table: RunTable, configuration_id: str) -> None:
+        known = {configuration.id: configuration for configuration in table.info.configurations}
+        if configuration_id not in known:
+            raise InputError(
+                f'Run {figures.name(table.info.id)} has no configuration "'
+                f'{figures.name(configuration_id)}". It has {figures.names(list(known)) or "none"}.'
+            )
+        self.table = table
+        self.configuration_id = configuration_id
+        self.configuration: ConfigurationInfo = known[configuration_id]
+        self._rows_to_search = table.rows
+
+    @classmethod
+    def each(cls, table: RunTable) -> list["Side"]:
+        """A side per configuration, for one pass over the rows in all."""
+        rows: defaultdict[str, list[TrialRow]] = defaultdict(list)
+        for row in table.rows:
+            rows[row.configuration_id].append(row)
+        sides = [cls(table, configuration.id) for configuration in table.info.configurations]
+        for side in sides:
+            side._rows_to_search = rows[side.configuration_id]
+        return sides
+
+    @property
+    def name(self) -> str:
+        return figures.name(self.configuration_id)
+
+    @property
+    def simulated(self) -> bool:
+        return self.table.info.mode == "fixture" or self.configuration.simulated
+
+    @cached_property
+    def rows(self) -> Sequence[TrialRow]:
+        """Its finished trials. Those that an early stop called off are as if never asked."""
+        rows = [r for r in self._rows_to_search if r.configuration_id == self.configuration_id]
+        if self.table.info.early_stop:
+            return [row for row in rows if row.error_category != Category.CANCELED]
+        return rows
+
+    @cached_property
+    def critical(self) -> frozenset[str]:
+        return frozenset(case.id for case in self.table.cases if case.critical)
+
+    @cached_property
+    def tallies(self) -> Mapping[str, Tally]:
+        """Every planned case by id, in suite order."""
+        planned = self.table.info.repeats or 1
+
+        @cache
+        def tally(*marks: str) -> Tally:
+            count = Counter(marks)
+            return Tally(
+                passed=count["passed"] + count["eligible"],
+                failed=count["failed"],
+                errors=count["error"],
+                pending=max(0, planned - len(marks)),
+                eligible=count["eligible"],
+            )
+
+        marks: defaultdict[str, list[str]] = defaultdict(list)
+        for row in self.rows:
+            marks[row.case_id].append("eligible" if row.eligible else row.status)
+        return {case.id: tally(*marks.get(case.id, ())) for case in self.table.cases}
+
+    @cached_property
+    def due(self) -> Mapping[str, Tally]:
+        """The tallies without what an early stop skipped. A critical case is never excused."""
+        if not self.table.info.early_stop:
+            return self.tallies
+        as_run = cache(lambda tally: replace(tally, pending=0))
+        return {
+            case_id: tally if case_id in self.critical else as_run(tally)
+            for case_id, tally in self.tallies.items()
+            if tally.finished or case_id in self.critical
+        }
+
+
+def observed_rate(tallies: Collection[Tally]) -> Rate | None:
+    """The pass rate of finished trials, where an error is no pass. None if none was scored."""
+    if not any(tally.passed or tally.failed for tally in tallies):
+        return None
+    shares = [tally.passed / tally.finished for tally in tallies if tally.finished]
+    return Rate.of(shares, sum(tally.finished for tally in tallies))
+
+
+def unknown_trials(tallies: Collection[Tally]) -> str:
+    """`2 errors and 5 trials not run`. Empty if every trial was scored."""
+    errors = sum(tally.errors for tally in tallies)
+    pending = sum(tally.pending for tally in tallies)
+    parts = {counted(errors, "error"): errors, f"{counted(pending, 'trial')} not run": pending}
+    return " and ".join(words for words, count in parts.items() if count)
+
+
+def total(values: Iterable[float | None]) -> float | None:
+    """The sum. None if there are no values or any is unknown."""
+    listed = list(values)
+    known = [value for value in listed if value is not None]
+    return math.fsum(known) if known and len(known) == len(listed) else None
+
+
+def mean(values: Sequence[float | None]) -> float | None:
+    """The mean. None if there are no values or any is unknown."""
+    summed = total(values)
+    return None if summed is None else summed / len(values)
