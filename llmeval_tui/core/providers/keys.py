@@ -1,0 +1,107 @@
+"""Keys from the environment or a `.env` file, and their removal from what is kept."""
+
+import json
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.providers.base import CallError
+
+REDACTED = "[redacted]"
+VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+SECRET_NAME = re.compile(
+    r"(key|token|secret|password|passwd|credentials?|auth|authorization|cookie)$", re.IGNORECASE
+)
+VENDOR_KEY = re.compile(r"\b(sk-|gsk_|xai-|hf_|gh[po]_|AIza)(?=[\w-]*[A-Z0-9])[\w-]{20,}")
+
+_TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=-][\w+=/.-]{15,}")
+_PLACEHOLDER = re.compile(r".{0,5}|[A-Za-z]{0,11}|[\d.]{0,11}")
+"""Such as `EMPTY` or `1234`. Removing these would garble ordinary answers and numbers."""
+
+
+class Keys:
+    """The variables that a suite in `directory` can use. The environment prevails over `.env`."""
+
+    def __init__(self, directory: Path) -> None:
+        self._path = directory / ".env"
+        self._variables = _read_dotenv(self._path) | {k: v for k, v in os.environ.items() if v}
+
+    def get(self, name: str) -> str | None:
+        """The key in a variable, which `scrub` removes from now on."""
+        value = self._variables.get(name, "").strip()
+        self._hide(value)
+        return value or None
+
+    def require(self, name: str) -> str:
+        """Like `get`, but a missing key is a fatal `CallError`."""
+        if (value := self.get(name)) is None:
+            raise self._missing(name)
+        return value
+
+    def expand(self, text: str) -> str:
+        """Fill in each `${NAME}`. A missing variable is a fatal `CallError`."""
+        return VARIABLE.sub(lambda match: self._fill(match[1]), text)
+
+    def environment(self) -> dict[str, str]:
+        """The variables for a child process."""
+        return {**os.environ, **self._variables}
+
+    def scrub(self, text: str) -> str:
+        """Replace every known key, in plain text or in JSON."""
+        for secret in self._secrets:
+            if secret in text:
+                text = text.replace(secret, REDACTED)
+        return text
+
+    @cached_property
+    def _secrets(self) -> list[str]:
+        values = ((name, value.strip()) for name, value in self._variables.items())
+        found = {
+            value
+            for name, value in values
+            if VENDOR_KEY.match(value) or (SECRET_NAME.search(name) and _TOKEN.fullmatch(value))
+        }
+        return _spellings(found)
+
+    def _hide(self, value: str) -> None:
+        if value not in self._secrets and not _PLACEHOLDER.fullmatch(value):
+            self._secrets = sorted({*self._secrets, *_spellings({value})}, key=len, reverse=True)
+
+    def _fill(self, name: str) -> str:
+        value = self._variables.get(name, "").strip()
+        if not value:
+            raise self._missing(name)
+        # A tenant or a region may well be in a right answer, which must be stored as it was.
+        if SECRET_NAME.search(name) or _TOKEN.fullmatch(value):
+            self._hide(value)
+        return value
+
+    def _missing(self, name: str) -> CallError:
+        return CallError(
+            f"{name} is not set. Export it, or add a line {name}=... to {self._path}.",
+            Category.INITIALIZATION_FAILED,
+            fatal=True,
+        )
+
+
+def _spellings(secrets: set[str]) -> list[str]:
+    """Each secret as it is and as JSON writes it, longest first since one may hold another."""
+    escaped = {json.dumps(secret)[1:-1] for secret in secrets}
+    return sorted(secrets | escaped, key=len, reverse=True)
+
+
+def _read_dotenv(path: Path) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    from dotenv import dotenv_values
+
+    try:
+        values = dotenv_values(path, encoding="utf-8-sig", interpolate=False)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    return {name: value for name, value in values.items() if value is not None}

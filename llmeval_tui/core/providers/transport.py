@@ -1,0 +1,232 @@
+"""JSON POSTs, straight on an httpx transport: the client layer above it only adds CPU here."""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING, cast
+
+from llmeval_tui.core.model.codec import to_json
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.limits import MAX_TEXT_BYTES, MIB
+from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.providers.base import CallError
+from llmeval_tui.core.providers.faults import refused_request
+
+if TYPE_CHECKING:
+    import ssl
+
+    import httpx
+
+MAX_REPLY_BYTES = 16 * MAX_TEXT_BYTES
+"""Room for the longest answer with its escapes, or with a stream's framing."""
+
+_HEADERS = {
+    "content-type": "application/json",
+    "accept-encoding": "identity",
+    "user-agent": "llmeval-tui",
+}
+_EXTENSIONS = {"timeout": {"connect": 10.0}}
+_LINGER_S = 0.05
+_SPARE_FILES = 256
+
+
+class Http:
+    """The connections of one run. Every failure, an error status included, is a `CallError`.
+
+    The pool never queues, since that wait would be measured as latency: callers bound their
+    own concurrency, and `connections` is how many sockets to make room for.
+    """
+
+    def __init__(self, connections: int, transport: httpx.AsyncBaseTransport | None = None) -> None:
+        self._connections = connections
+        self._given = transport
+        self._by_proxy: dict[str | None, httpx.AsyncBaseTransport] = {}
+        self._tls: ssl.SSLContext | None = None
+        self._route = lru_cache(maxsize=256)(self._find_route)
+
+    def open(self) -> None:
+        """Do the slow imports and set-up now, so that the first call is not timed with them."""
+        if self._tls or self._given:
+            return
+        import httpx
+
+        try:
+            self._tls = httpx.create_ssl_context()
+        except OSError as error:
+            raise InputError(
+                f"Cannot load the certificates in SSL_CERT_FILE or SSL_CERT_DIR: {error}."
+            ) from None
+        _allow_open_files(self._connections + _SPARE_FILES)
+        self._transport_through(None)
+
+    async def aclose(self) -> None:
+        self._route.cache_clear()
+        while self._by_proxy:
+            await self._by_proxy.popitem()[1].aclose()
+
+    async def post(self, url: str, headers: Mapping[str, str], body: Json) -> bytes:
+        """Send `body` as JSON and return the body of a successful reply."""
+        return await self._exchange(url, headers, body, None) or b""
+
+    async def stream(
+        self, url: str, headers: Mapping[str, str], body: Json, feed: Callable[[bytes], bool]
+    ) -> bytes | None:
+        """Like `post`, but `feed` gets each chunk until it returns True for the last.
+
+        Returns None, unless the server sent one JSON document instead of a stream.
+        """
+        return await self._exchange(url, headers, body, feed)
+
+    async def _exchange(
+        self, url: str, headers: Mapping[str, str], body: Json, feed: Callable[[bytes], bool] | None
+    ) -> bytes | None:
+        import aiohttp
+        import httpx
+
+        request, transport = self._prepare(url, headers, body)
+        try:
+            response = await transport.handle_async_request(request)
+            stream = cast("httpx.AsyncByteStream", response.stream)
+            try:
+                return await _read(request, response, _bounded(stream), feed)
+            finally:
+                await stream.aclose()
+        except (httpx.TransportError, aiohttp.ClientError) as error:
+            raise _lost(request.url.netloc.decode(), error) from None
+
+    def _prepare(
+        self, url: str, headers: Mapping[str, str], body: Json
+    ) -> tuple[httpx.Request, httpx.AsyncBaseTransport]:
+        import httpx
+
+        fields = dict(_HEADERS)
+        for name, value in headers.items():
+            if not ((name + value).isascii() and (name + value).isprintable()):
+                raise _unusable(f"The header {name} holds a line break or a non-ASCII character.")
+            fields[name.lower()] = value
+        address, transport = self._route(url)
+        content = to_json(body).encode()
+        request = httpx.Request(
+            "POST", address, headers=fields, content=content, extensions=_EXTENSIONS
+        )
+        return request, transport
+
+    def _find_route(self, url: str) -> tuple[httpx.URL, httpx.AsyncBaseTransport]:
+        import httpx
+
+        self.open()
+        try:
+            address = httpx.URL(url)
+        except httpx.InvalidURL:
+            address = httpx.URL()
+        if address.scheme not in ("http", "https") or not address.host:
+            raise _unusable("The URL is not a valid http:// or https:// address.")
+        return address, self._given or self._transport_through(_proxy_for(address))
+
+    def _transport_through(self, proxy: str | None) -> httpx.AsyncBaseTransport:
+        import httpx
+        from httpx_aiohttp import AiohttpTransport
+
+        if proxy not in self._by_proxy:
+            self._by_proxy[proxy] = AiohttpTransport(
+                verify=self._tls or True,
+                limits=httpx.Limits(max_connections=None),
+                proxy=httpx.Proxy(proxy) if proxy else None,
+            )
+        return self._by_proxy[proxy]
+
+
+async def _read(
+    request: httpx.Request,
+    response: httpx.Response,
+    chunks: AsyncIterator[bytes],
+    feed: Callable[[bytes], bool] | None,
+) -> bytes | None:
+    succeeded = 200 <= response.status_code < 300
+    if feed and succeeded and "application/json" not in response.headers.get("content-type", ""):
+        async for chunk in chunks:
+            if feed(chunk):
+                await _linger(chunks)
+                break
+        return None
+    body = b"".join([chunk async for chunk in chunks])
+    if not succeeded:
+        server = request.url.netloc.decode()
+        raise refused_request(server, response.status_code, response.headers, body)
+    return body
+
+
+async def _bounded(stream: httpx.AsyncByteStream) -> AsyncIterator[bytes]:
+    size = 0
+    async for chunk in stream:
+        size += len(chunk)
+        if size > MAX_REPLY_BYTES:
+            raise CallError(f"The reply is over the limit of {MAX_REPLY_BYTES // MIB} MiB.")
+        yield chunk
+
+
+async def _linger(chunks: AsyncIterator[bytes]) -> None:
+    """Wait briefly for the end of a finished stream, which keeps its connection usable."""
+    import httpx
+
+    with suppress(TimeoutError, httpx.TransportError):
+        async with asyncio.timeout(_LINGER_S):
+            async for _ in chunks:
+                pass
+
+
+def _lost(server: str, error: Exception) -> CallError:
+    import aiohttp
+    import httpx
+
+    reason = str(error) or type(error).__name__
+    # The transport calls it a ConnectError also when an open connection drops.
+    refused = isinstance(error, httpx.ConnectError) and isinstance(
+        error.__cause__, aiohttp.ClientConnectorError | None
+    )
+    if refused or isinstance(error, httpx.ConnectTimeout | httpx.ProxyError):
+        return CallError(
+            f"Cannot reach {server}: {reason}. Start the server, or check its URL and any proxy.",
+            Category.INITIALIZATION_FAILED,
+            retryable=True,
+            fatal=True,
+        )
+    return CallError(f"The connection to {server} broke: {reason}", retryable=True)
+
+
+def _unusable(problem: str) -> CallError:
+    return CallError(
+        f"{problem} Check the variables that fill it.", Category.INITIALIZATION_FAILED, fatal=True
+    )
+
+
+def _proxy_for(url: httpx.URL) -> str | None:
+    from urllib.request import getproxies, proxy_bypass
+
+    proxies = getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or url.host in ("localhost", "127.0.0.1", "::1"):
+        return None
+    if proxy_bypass(url.netloc.decode()):
+        return None
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    if not proxy.startswith(("http://", "https://")):
+        raise _unusable("Only an http:// or https:// proxy can be used.")
+    return proxy
+
+
+def _allow_open_files(count: int) -> None:
+    """Raise the soft limit, which is 256 on macOS."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count:
+            with suppress(ValueError, OSError):
+                wanted = count if hard == resource.RLIM_INFINITY else min(count, hard)
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
