@@ -1,0 +1,71 @@
+"""A second look at a completion, for what its server left unsaid or mixed together."""
+
+from dataclasses import replace
+
+from llmeval_tui.core.model.limits import MAX_TEXT_BYTES, MIB
+from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.model.text import utf8
+from llmeval_tui.core.providers.base import CallError, Completion, Request
+from llmeval_tui.core.providers.faults import OVERFLOW_FIX
+from llmeval_tui.core.providers.prices import estimate_prompt_tokens
+from llmeval_tui.core.providers.settings import is_local
+from llmeval_tui.core.providers.vendors import is_at_vendor
+from llmeval_tui.core.providers.wire.base import Fields
+
+_CONTEXT_SIZES = frozenset(2**power for power in range(11, 21))
+
+
+def reviewed(completion: Completion, request: Request, body: Fields) -> Completion:
+    """The completion as it may be graded. `body` is what was sent for `request`."""
+    if len(utf8(completion.text)) > MAX_TEXT_BYTES:
+        raise CallError(f"The answer is over the limit of {MAX_TEXT_BYTES // MIB} MiB.")
+    _refuse_cut_prompt(completion, request)
+    _refuse_ignored_cap(completion, body)
+    if _was_cut_silently(completion, request, body):
+        completion = replace(completion, finish="truncated")
+    if completion.tool_calls and completion.finish != "complete":
+        completion = replace(completion, tool_calls=())
+    if completion.cost_usd is not None and (
+        request.spec.provider != "openrouter" or request.spec.prices
+    ):
+        completion = replace(completion, cost_usd=None)
+    return _with_thinking_apart(completion)
+
+
+def _refuse_cut_prompt(completion: Completion, request: Request) -> None:
+    """Ollama's compatible APIs cut a long prompt to the context size, and report success."""
+    read = completion.usage.input_tokens if completion.usage else 0
+    if read not in _CONTEXT_SIZES or not is_local(request.spec):
+        return
+    if not (completion.text or completion.tool_calls) or estimate_prompt_tokens(request) > read:
+        raise CallError(
+            f"The server read exactly {read:,} tokens, so it seems to have cut the prompt to its "
+            f"context size. {OVERFLOW_FIX}",
+            Category.CONTEXT_OVERFLOW,
+        )
+
+
+def _refuse_ignored_cap(completion: Completion, body: Fields) -> None:
+    usage, cap = completion.usage, body.get("max_completion_tokens")
+    if usage and cap and usage.output_tokens - usage.reasoning_tokens > cap + 1:
+        raise CallError(
+            "The server ignores max_completion_tokens. Set max_tokens_field: max_tokens.",
+            Category.INITIALIZATION_FAILED,
+            fatal=True,
+        )
+
+
+def _was_cut_silently(completion: Completion, request: Request, body: Fields) -> bool:
+    """On Responses, llama.cpp and Ollama call an answer that ran into its cap completed."""
+    usage, cap = completion.usage, body.get("max_output_tokens")
+    reached = usage is not None and cap is not None and usage.output_tokens >= cap
+    return reached and completion.finish == "complete" and not is_at_vendor(request.spec)
+
+
+def _with_thinking_apart(completion: Completion) -> Completion:
+    text = completion.text.lstrip()
+    if not text.startswith("<think>"):
+        return completion
+    thought, _, answer = text.removeprefix("<think>").partition("</think>")
+    reasoning = "\n\n".join(filter(None, (completion.reasoning, thought.strip())))
+    return replace(completion, text=answer.lstrip(), reasoning=reasoning or None)

@@ -1,0 +1,88 @@
+"""What a wire format consists of, and the pieces that the formats share."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias
+
+from llmeval_tui.core.model.codec import to_json
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.tool import Tool
+from llmeval_tui.core.model.usage import Usage
+from llmeval_tui.core.providers.base import CallError, Completion, Request
+
+Fields: TypeAlias = dict[str, Json]
+Finish: TypeAlias = Literal["complete", "truncated", "refused"]
+
+
+class Joiner(Protocol):
+    """Joins the events of a stream into the reply that the same call gives without one."""
+
+    ended: bool
+    """No more events will come."""
+
+    def add(self, event: Fields) -> str | None:
+        """Returns a piece of the answer, "" for other generated output, or None for neither."""
+        ...
+
+    def reply(self) -> Fields | None:
+        """The whole reply, or None if the stream's terminal marker has not come."""
+        ...
+
+
+@dataclass(frozen=True, slots=True)
+class Wire:
+    path: str
+    write: Callable[[Request], Fields]
+    read: Callable[[Fields], Completion]
+    joiner: Callable[[], Joiner]
+    framing: Literal["sse", "lines"] = "sse"
+
+
+def only_set(**fields: Json) -> Fields:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def describe(tool: Tool, schema_field: str = "parameters") -> Fields:
+    return {"name": tool.name, "description": tool.description, schema_field: tool.parameters}
+
+
+def finish_of(reason: Json, meanings: Mapping[str, Finish]) -> Finish:
+    """What a stop reason means. One that is not known is never taken for success."""
+    if reason not in meanings:
+        raise CallError(f"The model stopped for a reason that gives no answer: {to_json(reason)}.")
+    return meanings[reason]
+
+
+def parse_arguments(arguments: Json) -> Json:
+    """A tool call's arguments as an object, or their raw text if they are not one."""
+    if not isinstance(arguments, str):
+        return {} if arguments is None else arguments
+    try:
+        parsed = json.loads(arguments.strip() or "{}", parse_constant=_reject)
+    except (ValueError, RecursionError):
+        return arguments
+    return parsed if isinstance(parsed, dict) else arguments
+
+
+def _reject(constant: str) -> None:
+    raise ValueError(constant)
+
+
+def arguments_text(arguments: Json) -> str:
+    return arguments if isinstance(arguments, str) else to_json(arguments)
+
+
+def usage_of(
+    read: Json,
+    written: Json,
+    cache_read: Json = None,
+    cache_write: Json = None,
+    reasoning: Json = None,
+) -> Usage | None:
+    """Usage from a server's counts. No prompt has 0 tokens: that server does not count."""
+    counts = (read, written, cache_read or 0, cache_write or 0, reasoning or 0)
+    if not read or not all(type(count) is int and count >= 0 for count in counts):
+        return None
+    usage = Usage(*counts)
+    return usage if usage.uncached_input_tokens >= 0 else None

@@ -1,0 +1,170 @@
+"""Anthropic's Messages API."""
+
+from collections import defaultdict
+from itertools import groupby
+
+from llmeval_tui.core.model.prompt import Message
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.usage import Usage
+from llmeval_tui.core.providers.base import Completion, Request, ToolCall, ToolResult, Turn
+from llmeval_tui.core.providers.wire.base import (
+    Fields,
+    Finish,
+    Wire,
+    describe,
+    finish_of,
+    only_set,
+    parse_arguments,
+    usage_of,
+)
+from llmeval_tui.core.providers.wire.schemas import anthropic_schema
+
+API_VERSION = "2023-06-01"
+"""Later versions reject `temperature`."""
+DEFAULT_MAX_TOKENS = 8192
+"""The API requires a cap."""
+
+_FINISH: dict[str, Finish] = {
+    "end_turn": "complete",
+    "stop_sequence": "complete",
+    "tool_use": "complete",
+    "max_tokens": "truncated",
+    "model_context_window_exceeded": "truncated",
+    "refusal": "refused",
+}
+_DELTAS = ("text", "thinking", "signature", "partial_json")
+
+
+def write(request: Request) -> Fields:
+    spec = request.spec
+    body = only_set(
+        model=spec.model,
+        max_tokens=spec.max_output_tokens or DEFAULT_MAX_TOKENS,
+        system=_system(request),
+        messages=_messages(request.turns),
+        stream=spec.stream or None,
+        temperature=spec.temperature,
+        tools=[describe(tool, "input_schema") for tool in request.tools] or None,
+    )
+    output: Fields = {}
+    if spec.reasoning_effort == "none":
+        body["thinking"] = {"type": "disabled"}
+    elif spec.reasoning_effort:
+        body["thinking"] = {"type": "adaptive"}
+        output["effort"] = spec.reasoning_effort
+    if request.response_schema is not None:
+        schema = anthropic_schema(request.response_schema)
+        output["format"] = {"type": "json_schema", "schema": schema}
+    return body | only_set(output_config=output or None)
+
+
+def _system(request: Request) -> Json:
+    if request.instructions and request.spec.cache_mode == "prefix":
+        cache = {"type": "ephemeral"}
+        return [{"type": "text", "text": request.instructions, "cache_control": cache}]
+    return request.instructions or None
+
+
+def _messages(turns: tuple[Turn, ...]) -> list[Fields]:
+    """The results of one turn's calls all go into one user message."""
+    messages: list[Fields] = []
+    for are_results, group in groupby(turns, key=lambda turn: isinstance(turn, ToolResult)):
+        written = [_written(turn) for turn in group]
+        messages += [{"role": "user", "content": written}] if are_results else written
+    return messages
+
+
+def _written(turn: Turn) -> Fields:
+    if isinstance(turn, Message):
+        return {"role": turn.role, "content": turn.content}
+    if isinstance(turn, ToolResult):
+        result = {"tool_use_id": turn.call.id, "content": turn.content, "is_error": turn.failed}
+        return {"type": "tool_result", **result}
+    blocks: list[Fields] = [{"type": "text", "text": turn.text}] if turn.text else []
+    for call in turn.tool_calls:
+        blocks.append(
+            {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
+        )
+    return {"role": "assistant", "content": [_sendable(block) for block in turn.echo or blocks]}
+
+
+def _sendable(block: Fields) -> Fields:
+    """The API takes only an object as a call's input, even where the model wrote none."""
+    broken = block["type"] == "tool_use" and not isinstance(block.get("input"), dict)
+    return {**block, "input": {}} if broken else block
+
+
+def read(reply: Fields) -> Completion:
+    blocks = reply["content"] or []
+    thoughts = [block.get("thinking", "") for block in blocks if block["type"] == "thinking"]
+    return Completion(
+        text="".join(block["text"] for block in blocks if block["type"] == "text"),
+        finish=finish_of(reply.get("stop_reason"), _FINISH),
+        tool_calls=tuple(
+            ToolCall(block["id"], block["name"], parse_arguments(block.get("input")))
+            for block in blocks
+            if block["type"] == "tool_use"
+        ),
+        reasoning="\n\n".join(filter(None, thoughts)) or None,
+        usage=_usage(reply.get("usage") or {}),
+        model=reply.get("model"),
+        stop_reason=reply.get("stop_reason"),
+        echo=blocks,
+    )
+
+
+def _usage(usage: Fields) -> Usage | None:
+    if usage.get("input_tokens") is None:
+        return None
+    cache_read = usage.get("cache_read_input_tokens") or 0
+    cache_write = usage.get("cache_creation_input_tokens") or 0
+    return usage_of(
+        usage["input_tokens"] + cache_read + cache_write,
+        usage.get("output_tokens"),
+        cache_read,
+        cache_write,
+        (usage.get("output_tokens_details") or {}).get("thinking_tokens"),
+    )
+
+
+class MessagesJoiner:
+    def __init__(self) -> None:
+        self.ended = False
+        self._stopped = False
+        self._reply: Fields = {}
+        self._blocks: dict[int, Fields] = {}
+        self._pieces: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
+
+    def add(self, event: Fields) -> str | None:
+        match event.get("type"):
+            case "content_block_delta":
+                delta = event["delta"]
+                names = [name for name in _DELTAS if delta.get(name)]
+                for name in names:
+                    self._pieces[event["index"], name].append(delta[name])
+                return delta.get("text", "") if names else None
+            case "content_block_start":
+                self._blocks[event["index"]] = event["content_block"]
+            case "message_start":
+                self._reply = event["message"]
+            case "message_delta":
+                counts = only_set(**event.get("usage") or {})
+                self._reply |= event["delta"]
+                self._reply["usage"] = (self._reply.get("usage") or {}) | counts
+            case "message_stop":
+                self.ended = self._stopped = True
+        return None
+
+    def reply(self) -> Fields | None:
+        if not self._stopped:
+            return None
+        blocks = {index: dict(block) for index, block in self._blocks.items()}
+        for (index, name), pieces in self._pieces.items():
+            if name == "partial_json":
+                blocks[index]["input"] = parse_arguments("".join(pieces))
+            else:
+                blocks[index][name] = (blocks[index].get(name) or "") + "".join(pieces)
+        return {**self._reply, "content": list(blocks.values())}
+
+
+MESSAGES = Wire("/v1/messages", write, read, MessagesJoiner)

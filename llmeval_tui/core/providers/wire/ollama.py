@@ -1,0 +1,101 @@
+"""Ollama's native chat API."""
+
+from llmeval_tui.core.model.prompt import Message
+from llmeval_tui.core.model.spec import OllamaSettings
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.providers.base import Completion, Request, ToolResult, Turn
+from llmeval_tui.core.providers.wire.base import (
+    Fields,
+    Finish,
+    Wire,
+    describe,
+    finish_of,
+    only_set,
+    usage_of,
+)
+from llmeval_tui.core.providers.wire.chat import tool_call
+
+_FINISH: dict[str, Finish] = {"stop": "complete", "length": "truncated"}
+_THINK = {"": None, "none": False, "false": False, "true": True}
+
+
+def write(request: Request) -> Fields:
+    spec = request.spec
+    own = spec.ollama or OllamaSettings()
+    system = [{"role": "system", "content": request.instructions}] if request.instructions else []
+    options = only_set(
+        temperature=own.temperature if spec.temperature is None else spec.temperature,
+        num_predict=spec.max_output_tokens or None,
+    )
+    return only_set(
+        model=spec.model,
+        messages=[*system, *map(_message, request.turns)],
+        stream=spec.stream,
+        # Without these two, a prompt that is too long is cut and answered as if it were whole.
+        truncate=False,
+        shift=False,
+        options=options or None,
+        think=_THINK.get(spec.reasoning_effort or "", spec.reasoning_effort),
+        format=request.response_schema or own.format or None,
+        keep_alive=own.keep_alive_seconds,
+        tools=[{"type": "function", "function": describe(tool)} for tool in request.tools] or None,
+    )
+
+
+def _message(turn: Turn) -> Json:
+    if isinstance(turn, Message):
+        return {"role": turn.role, "content": turn.content}
+    if isinstance(turn, ToolResult):
+        call = {"tool_name": turn.call.name, "tool_call_id": turn.call.id}
+        return {"role": "tool", **call, "content": turn.content}
+    calls = [
+        {"id": call.id, "function": {"name": call.name, "arguments": call.arguments}}
+        for call in turn.tool_calls
+    ]
+    return turn.echo or only_set(role="assistant", content=turn.text, tool_calls=calls or None)
+
+
+def read(reply: Fields) -> Completion:
+    message = reply["message"]
+    calls = enumerate(message.get("tool_calls") or ())
+    return Completion(
+        text=message.get("content") or "",
+        finish=finish_of(reply.get("done_reason"), _FINISH),
+        tool_calls=tuple(tool_call({"id": f"call_{index}", **call}) for index, call in calls),
+        reasoning=message.get("thinking") or None,
+        usage=usage_of(reply.get("prompt_eval_count"), reply.get("eval_count")),
+        model=reply.get("model"),
+        stop_reason=reply.get("done_reason"),
+        echo=message,
+    )
+
+
+class OllamaJoiner:
+    def __init__(self) -> None:
+        self.ended = False
+        self._last: Fields = {}
+        self._content: list[str] = []
+        self._thinking: list[str] = []
+        self._calls: list[Fields] = []
+
+    def add(self, event: Fields) -> str | None:
+        self._last, self.ended = event, bool(event.get("done"))
+        message = event.get("message") or {}
+        content: str = message.get("content") or ""
+        thinking, calls = message.get("thinking") or "", message.get("tool_calls") or []
+        self._content.append(content)
+        self._thinking.append(thinking)
+        self._calls += calls
+        return content if content or thinking or calls else None
+
+    def reply(self) -> Fields | None:
+        message = only_set(
+            role="assistant",
+            content="".join(self._content),
+            thinking="".join(self._thinking) or None,
+            tool_calls=self._calls or None,
+        )
+        return {**self._last, "message": message} if self._last.get("done") else None
+
+
+OLLAMA = Wire("/api/chat", write, read, OllamaJoiner, framing="lines")

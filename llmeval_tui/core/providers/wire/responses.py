@@ -1,0 +1,146 @@
+"""OpenAI's Responses API."""
+
+from llmeval_tui.core.model.prompt import Message
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.text import sha256_of
+from llmeval_tui.core.model.usage import Usage
+from llmeval_tui.core.providers.base import Completion, Request, ToolCall, ToolResult, Turn
+from llmeval_tui.core.providers.faults import reported_error
+from llmeval_tui.core.providers.wire.base import (
+    Fields,
+    Finish,
+    Wire,
+    arguments_text,
+    describe,
+    finish_of,
+    only_set,
+    parse_arguments,
+    usage_of,
+)
+from llmeval_tui.core.providers.wire.schemas import openai_schema
+
+_FINISH: dict[str, Finish] = {
+    "completed": "complete",
+    "max_output_tokens": "truncated",
+    "max_messages": "truncated",
+    "reasoning_deadline_exceeded": "truncated",
+    "content_filter": "refused",
+}
+_TERMINAL = ("response.completed", "response.incomplete", "response.failed")
+
+
+def write(request: Request) -> Fields:
+    spec = request.spec
+    tools = [{"type": "function", **describe(tool), "strict": False} for tool in request.tools]
+    body = only_set(
+        model=spec.model,
+        instructions=request.instructions or None,
+        input=[item for turn in request.turns for item in _items(turn)],
+        store=False,
+        stream=spec.stream or None,
+        temperature=spec.temperature,
+        max_output_tokens=spec.max_output_tokens or None,
+        reasoning={"effort": spec.reasoning_effort} if spec.reasoning_effort else None,
+        tools=tools or None,
+        prompt_cache_key=sha256_of(request.instructions) if spec.cache_mode == "prefix" else None,
+    )
+    if request.response_schema is not None:
+        body["text"] = {"format": {"type": "json_schema", **openai_schema(request.response_schema)}}
+    return body
+
+
+def _items(turn: Turn) -> list[Json]:
+    if isinstance(turn, Message):
+        return [_said(turn.content) if turn.role == "assistant" else _asked(turn.content)]
+    if isinstance(turn, ToolResult):
+        return [{"type": "function_call_output", "call_id": turn.call.id, "output": turn.content}]
+    calls = [
+        {
+            "type": "function_call",
+            "call_id": call.id,
+            "name": call.name,
+            "arguments": arguments_text(call.arguments),
+        }
+        for call in turn.tool_calls
+    ]
+    return turn.echo or ([_said(turn.text), *calls] if turn.text else calls)
+
+
+def _asked(text: str) -> Fields:
+    return {"role": "user", "content": text}
+
+
+def _said(text: str) -> Fields:
+    content = [{"type": "output_text", "text": text}]
+    return {"type": "message", "role": "assistant", "content": content}
+
+
+def read(reply: Fields) -> Completion:
+    if reply["status"] == "failed":
+        raise reported_error(reply.get("error") or "failed")
+    reason = (reply.get("incomplete_details") or {}).get("reason") or reply["status"]
+    items = reply.get("output") or []
+    parts = [
+        part
+        for item in items
+        if item["type"] == "message" and item.get("phase") != "commentary"
+        for part in item.get("content") or ()
+    ]
+    refusal = "".join(part["refusal"] for part in parts if part["type"] == "refusal")
+    thoughts = [
+        part["text"]
+        for item in items
+        if item["type"] == "reasoning"
+        for part in item.get("content") or item.get("summary") or ()
+    ]
+    return Completion(
+        text="".join(part["text"] for part in parts if part["type"] == "output_text") or refusal,
+        finish="refused" if refusal else finish_of(reason, _FINISH),
+        tool_calls=tuple(
+            ToolCall(item["call_id"], item["name"], parse_arguments(item.get("arguments")))
+            for item in items
+            if item["type"] == "function_call"
+        ),
+        reasoning="\n\n".join(thoughts) or None,
+        usage=_usage(reply.get("usage") or {}),
+        model=reply.get("model"),
+        stop_reason=reason,
+        echo=items,
+    )
+
+
+def _usage(usage: Fields) -> Usage | None:
+    cache = usage.get("input_tokens_details") or {}
+    return usage_of(
+        usage.get("input_tokens"),
+        usage.get("output_tokens"),
+        cache.get("cached_tokens"),
+        cache.get("cache_write_tokens"),
+        (usage.get("output_tokens_details") or {}).get("reasoning_tokens"),
+    )
+
+
+class ResponsesJoiner:
+    def __init__(self) -> None:
+        self.ended = False
+        self._items: list[Fields] = []
+        self._reply: Fields | None = None
+
+    def add(self, event: Fields) -> str | None:
+        kind = event.get("type", "")
+        if kind.endswith(".delta") and event.get("delta"):
+            piece: str = event["delta"] if kind == "response.output_text.delta" else ""
+            return piece
+        if kind == "response.output_item.done":
+            self._items.append(event["item"])
+        elif kind in _TERMINAL:
+            response = event["response"]
+            self._reply = {**response, "output": response.get("output") or self._items}
+            self.ended = True
+        return None
+
+    def reply(self) -> Fields | None:
+        return self._reply
+
+
+RESPONSES = Wire("/responses", write, read, ResponsesJoiner)

@@ -1,0 +1,66 @@
+"""A streamed reply, from chunks of bytes cut anywhere to the whole reply."""
+
+import json
+import time
+
+from llmeval_tui.core.providers.base import CallError, OnText
+from llmeval_tui.core.providers.faults import reported_error
+from llmeval_tui.core.providers.wire.base import Fields, Wire
+
+
+class Stream:
+    """Reads server-sent events, or one JSON object a line. Create it as the request is sent."""
+
+    def __init__(self, wire: Wire, on_text: OnText | None) -> None:
+        self.first_token_ms: float | None = None
+        self._started = time.perf_counter()
+        self._joiner = wire.joiner()
+        self._on_line = self._sse_line if wire.framing == "sse" else self._event
+        self._on_text = on_text
+        self._unfinished = bytearray()
+        self._data: list[bytes] = []
+
+    def feed(self, chunk: bytes) -> bool:
+        """Take a chunk, and say whether the stream is over."""
+        head, line_end, tail = chunk.rpartition(b"\n")
+        if line_end:
+            lines = (bytes(self._unfinished) + head).split(b"\n")
+            self._unfinished.clear()
+            for line in lines:
+                self._on_line(line.strip())
+        self._unfinished += tail
+        return self._joiner.ended
+
+    def reply(self) -> Fields:
+        """The whole reply, once the server has no more to send."""
+        try:
+            self.feed(b"\n\n")
+        except json.JSONDecodeError:
+            reply = None
+        else:
+            reply = self._joiner.reply()
+        if reply is None:
+            raise CallError("The stream ended before the answer did.", retryable=True)
+        return reply
+
+    def _sse_line(self, line: bytes) -> None:
+        if line.startswith(b"data:"):
+            self._data.append(line[5:].lstrip())
+        elif not line and self._data:
+            data, self._data = b"\n".join(self._data), []
+            self._event(data)
+
+    def _event(self, data: bytes) -> None:
+        if not data or self._joiner.ended:
+            return
+        if data == b"[DONE]":
+            self._joiner.ended = True
+            return
+        event = json.loads(data.decode(errors="replace"))
+        if event.get("error") or event.get("type") == "error":
+            raise reported_error(event.get("error") or event)
+        piece = self._joiner.add(event)
+        if piece is not None and self.first_token_ms is None:
+            self.first_token_ms = (time.perf_counter() - self._started) * 1000
+        if piece and self._on_text:
+            self._on_text(piece)
