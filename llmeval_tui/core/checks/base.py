@@ -21,8 +21,11 @@ T = TypeVar("T")
 
 Kind: TypeAlias = Annotated[T, Field(description="What is checked.")]
 NotBlank: TypeAlias = Annotated[str, AfterValidator(_not_blank)]
+IgnoreCase: TypeAlias = Annotated[bool, Field(description="Treat upper and lower case alike.")]
+Trim: TypeAlias = Annotated[bool, Field(description="Ignore white space at both ends.")]
 
 _NO_ANSWER = Verdict.not_evaluated("there is no complete answer")
+_WITHHELD = Verdict.not_evaluated("the answer's text was not recorded")
 
 
 class Check(Strict):
@@ -34,18 +37,15 @@ class Check(Strict):
 
     holds: ClassVar[str]
     """What a pass means, in words that quote nothing. It is why a negated check fails."""
-    fails_on_partial_evidence: ClassVar[bool] = False
 
     @final
     def evaluate(self, outcome: Outcome) -> Verdict:
         """The final verdict: negated if asked, and not evaluated where evidence is lacking."""
         gap = self._gap(outcome)
-        if gap and not self.fails_on_partial_evidence:
+        if gap and not self._fails_despite_gap(outcome):
             return gap
         verdict = self.conclude(self._test(outcome))
-        if verdict.status == "failed":
-            return self._explain(verdict, outcome)
-        return gap or verdict
+        return self._explain(verdict, outcome) if verdict.status == "failed" else verdict
 
     @final
     def conclude(self, verdict: Verdict) -> Verdict:
@@ -67,6 +67,10 @@ class Check(Strict):
         """Why the outcome is too little to pass on, if it is."""
         return None if outcome.failure is None else _NO_ANSWER
 
+    def _fails_despite_gap(self, outcome: Outcome) -> bool:
+        """Whether the evidence at hand fails the check, whatever the rest of it would show."""
+        return False
+
     def _test(self, outcome: Outcome) -> Verdict:
         """The verdict before negation. A failure needs no detail: it may yet become a pass."""
         raise NotImplementedError
@@ -81,3 +85,10 @@ class Check(Strict):
         if self.negate:
             expected = f"anything but {expected}"
         return replace(verdict, detail=f"expected: {expected}\nobserved: {observed}")
+
+
+class AnswerCheck(Check):
+    """A check that reads the answer's text."""
+
+    def _gap(self, outcome: Outcome) -> Verdict | None:
+        return super()._gap(outcome) or (_WITHHELD if outcome.text_unknown else None)

@@ -1,12 +1,150 @@
-from typing import Literal
+"""The check against a JSON Schema, in bounded time and without the network."""
 
-from pydantic import Field
+import re
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self, TypeAlias
 
-from llmeval_tui.core.checks.base import Check, Kind
+from pydantic import Field, field_serializer, field_validator
+
+from llmeval_tui.core.checks import exact_json
+from llmeval_tui.core.checks.base import Kind
+from llmeval_tui.core.checks.files import read_if_present
+from llmeval_tui.core.checks.json_answers import JsonCheck
+from llmeval_tui.core.checks.patterns import TIMED_OUT
+from llmeval_tui.core.checks.quoting import clipped
+from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.verdict import PASSED, Verdict
+
+if TYPE_CHECKING:
+    from jsonschema_rs import ValidationError, Validator
+
+Source: TypeAlias = dict[str, Json] | bool | str
+
+_MISMATCH = "the answer does not fit the schema"
+_FAULTS_SHOWN = 5
+_REFERENCE = re.compile(r'"\$(?:ref|dynamicRef|recursiveRef)"')
+_MAX_TRACED_NESTING = 6
+"""Listing the faults under a recursive `anyOf` takes time exponential in the answer's nesting."""
+_BACKTRACKING_BITS = 29
+"""Backtracking steps times the answer's length stay below this power of two: about a second."""
 
 
-class JsonSchema(Check):
+class JsonSchema(JsonCheck):
+    """The answer is strict JSON that fits a JSON Schema. Remote references are never fetched."""
+
     kind: Kind[Literal["json_schema"]]
-    unfence: bool = False
-    source: dict[str, Json] | bool | str = Field(alias="schema")
+    source: Source = Field(
+        alias="schema", description="The schema, its JSON text, or the path of a JSON file."
+    )
+
+    holds = "the answer fits the schema"
+
+    @field_validator("source")
+    @classmethod
+    def _compiles(cls, source: Source) -> Source:
+        if (schema := _inline(source)) is not None:
+            _canonical(schema)
+        return source
+
+    @field_serializer("source")
+    def _keep_decimals(self, source: Source) -> Source:
+        return exact_json.write(source) if exact_json.would_round(source) else source
+
+    def bind(self, directory: Path) -> Self:
+        if not isinstance(self.source, str) or _inline(self.source):
+            return self
+        path = directory / self.source
+        if (text := read_if_present(path)) is None:
+            raise ValueError(f"there is no schema file {path}")
+        try:
+            return self.model_copy(update={"source": _canonical(text)})
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+
+    def _test_value(self, value: Json, outcome: Outcome) -> Verdict:
+        if (schema := _inline(self.source)) is None:
+            return Verdict.error("the schema's file has not been read")
+        backtracks = 2 ** min(20, max(1, _BACKTRACKING_BITS - len(outcome.text).bit_length()))
+        linear = _linear_validator(schema)
+        validator = linear or _validator(schema, backtracks)
+        try:
+            if validator.is_valid(value):
+                return PASSED
+            if _REFERENCE.search(schema) and exact_json.nesting(value) > _MAX_TRACED_NESTING:
+                return Verdict("failed", _MISMATCH) if linear else _UNTRACED
+            return _from_faults(list(islice(validator.iter_errors(value), _FAULTS_SHOWN)))
+        except UnicodeEncodeError:
+            return Verdict("failed", "the answer holds a lone surrogate, such as half an emoji")
+
+    def _explain(self, verdict: Verdict, outcome: Outcome) -> Verdict:
+        return verdict if verdict.detail else super()._explain(verdict, outcome)
+
+    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+        return "JSON that fits the schema", self._observed(outcome)
+
+
+_UNTRACED = Verdict.error(
+    "a mismatch cannot be told from a pattern that gave up, so deep in the answer: "
+    "write the schema's patterns without look-around or back-references"
+)
+
+
+def _inline(source: Source) -> str | None:
+    """The schema's JSON text, or None if `source` is a path."""
+    if not isinstance(source, str):
+        return exact_json.write(source)
+    return source if source.lstrip().startswith("{") or source in ("true", "false") else None
+
+
+@lru_cache(maxsize=1024)
+def _canonical(schema: str) -> str:
+    """The schema without its layout. Raises ValueError if it is unusable."""
+    value, problem = exact_json.parse(schema)
+    if problem:
+        raise ValueError(f"the schema is not strict JSON: {problem}")
+    if not isinstance(value, dict | bool):
+        raise ValueError("the schema must be a JSON object")
+    if not _linear_validator(schema):
+        _validator(schema, backtracks=1)
+    return exact_json.write(value)
+
+
+@lru_cache(maxsize=1024)
+def _linear_validator(schema: str) -> "Validator | None":
+    """One whose patterns never backtrack, if the schema allows that."""
+    try:
+        return _validator(schema, backtracks=None)
+    except ValueError:
+        return None
+
+
+@lru_cache(maxsize=1024)
+def _validator(schema: str, backtracks: int | None) -> "Validator":
+    from jsonschema_rs import FancyRegexOptions, RegexOptions, ValidationError, validator_for
+
+    engine = FancyRegexOptions(backtrack_limit=backtracks) if backtracks else RegexOptions()
+    value = exact_json.parse(schema).value
+    try:
+        return validator_for(value, offline=True, validate_formats=True, pattern_options=engine)
+    except ValidationError as error:
+        if error.kind.name == "$ref":
+            fix = "A reference must point within the schema, such as into its $defs"
+            raise ValueError(f"{error.message}. {fix}") from None
+        raise ValueError(f"not a JSON Schema: {_located(error)}") from None
+
+
+def _from_faults(faults: "list[ValidationError]") -> Verdict:
+    from jsonschema_rs import ValidationErrorKind
+
+    if isinstance(faults[0].kind, ValidationErrorKind.BacktrackLimitExceeded):
+        return TIMED_OUT
+    keywords = ", ".join(dict.fromkeys(fault.kind.name for fault in faults))
+    return Verdict("failed", f"{_MISMATCH} ({keywords})", "\n".join(map(_located, faults)))
+
+
+def _located(fault: "ValidationError") -> str:
+    place = "".join(f"/{key}" for key in fault.instance_path) or "the root"
+    return f"at {place}: {clipped(fault.message)}"

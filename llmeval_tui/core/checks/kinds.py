@@ -7,6 +7,8 @@ from pydantic import Field
 
 from llmeval_tui.core.checks import (
     budgets,
+    call_order,
+    call_rules,
     counts,
     golden,
     json_answers,
@@ -15,7 +17,6 @@ from llmeval_tui.core.checks import (
     number,
     python,
     text,
-    trajectory,
 )
 from llmeval_tui.core.checks.base import Check
 
@@ -39,13 +40,13 @@ AnyCheck: TypeAlias = Annotated[
     | budgets.Latency
     | budgets.Cost
     | python.Python
-    | trajectory.MaxSteps
-    | trajectory.MaxToolCalls
-    | trajectory.MustCall
-    | trajectory.MustNotCall
-    | trajectory.CalledBefore
-    | trajectory.NoLoop
-    | trajectory.NoToolErrors
+    | call_rules.MaxSteps
+    | call_rules.MaxToolCalls
+    | call_rules.MustCall
+    | call_rules.MustNotCall
+    | call_order.CalledBefore
+    | call_rules.NoLoop
+    | call_rules.NoToolErrors
     | judge.Judge,
     Field(discriminator="kind"),
 ]

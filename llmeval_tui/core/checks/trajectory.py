@@ -1,51 +1,80 @@
-from typing import Literal
+"""What rules on an agent's steps share. Each reports every violation, with its step."""
 
-from llmeval_tui.core.checks.base import Check, Kind
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+from llmeval_tui.core.checks.base import Check
+from llmeval_tui.core.checks.exact_json import write
+from llmeval_tui.core.checks.quoting import clipped
+from llmeval_tui.core.model.outcome import Outcome
+from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.verdict import Verdict, Violation
+
+Steps: TypeAlias = Sequence[Step]
+
+_UNKNOWN = Verdict.not_evaluated("the trajectory is unknown")
+_INCOMPLETE = Verdict.not_evaluated("some of the steps are missing")
+NO_ARGUMENTS = "the arguments of a call were not recorded"
+STEPS_SHOWN = 20
 
 
 class TrajectoryCheck(Check):
     """A rule on an agent's steps."""
 
+    def _violations(self, steps: Steps) -> Iterator[Violation]:
+        """Those that are certain, whatever was left unrecorded."""
+        raise NotImplementedError
 
-class MaxSteps(TrajectoryCheck):
-    kind: Kind[Literal["max_steps"]]
-    max: int
+    def _doubt(self, steps: Steps) -> str | None:
+        """Why a lack of violations proves nothing, if it does."""
+        return None
 
+    def _gap(self, outcome: Outcome) -> Verdict | None:
+        if outcome.steps is None:
+            return super()._gap(outcome) or _UNKNOWN
+        return super()._gap(outcome) or (_INCOMPLETE if outcome.steps_incomplete else None)
 
-class MaxToolCalls(TrajectoryCheck):
-    kind: Kind[Literal["max_tool_calls"]]
-    max: int
+    def _fails_despite_gap(self, outcome: Outcome) -> bool:
+        # A violation without a step is a call that never came, and it may be in the gap.
+        return not self.negate and any(found.step for found in self._test(outcome).violations)
 
+    def _test(self, outcome: Outcome) -> Verdict:
+        steps = outcome.steps or ()
+        verdict = Verdict.from_violations(self._violations(steps))
+        if verdict.passed and (doubt := self._doubt(steps)):
+            return Verdict.not_evaluated(doubt)
+        return verdict
 
-class MustCall(TrajectoryCheck):
-    kind: Kind[Literal["must_call"]]
-    tool: str
-    args: dict[str, Json] | None = None
-    min: int = 1
-    max: int | None = None
-
-
-class MustNotCall(TrajectoryCheck):
-    kind: Kind[Literal["must_not_call"]]
-    tool: str
-    args: dict[str, Json] | None = None
-
-
-class CalledBefore(TrajectoryCheck):
-    kind: Kind[Literal["called_before"]]
-    first: str
-    then: str
-    matching: list[str] | None = None
-    each: bool = False
-
-
-class NoLoop(TrajectoryCheck):
-    kind: Kind[Literal["no_loop"]]
-    max: int = 3
-    identical: bool = False
+    def _explain(self, verdict: Verdict, outcome: Outcome) -> Verdict:
+        steps = outcome.steps or ()
+        lines = [_described(found, steps) for found in verdict.violations[:STEPS_SHOWN]]
+        if (more := len(verdict.violations) - len(lines)) > 0:
+            lines.append(f"and {more:,} more")
+        return replace(verdict, detail="\n".join(lines))
 
 
-class NoToolErrors(TrajectoryCheck):
-    kind: Kind[Literal["no_tool_errors"]]
-    pattern: str | None = None
+def tool_calls(steps: Steps, tool: str | None = None) -> list[tuple[int, Step]]:
+    """The calls of one tool, or of any, each with its step's number."""
+    return [
+        (number, step)
+        for number, step in enumerate(steps, start=1)
+        if step.tool is not None and tool in (None, step.tool)
+    ]
+
+
+def shown_call(tool: str | None, args: Json) -> str:
+    return f"{tool}({'' if args is None else clipped(write(args))})"
+
+
+def _described(violation: Violation, steps: Steps) -> str:
+    if violation.step is None:
+        return violation.message
+    line = f"step {violation.step}: {violation.message}"
+    step = steps[violation.step - 1]
+    if step.tool is None:
+        return line
+    result = step.result if step.error is None else step.error
+    ending = "" if result is None else f" → {clipped(write(result))}"
+    return f"{line}\n  {shown_call(step.tool, step.args)}{ending}"

@@ -1,0 +1,66 @@
+"""Users' regular expressions, which may take neither unbounded time nor unbounded memory."""
+
+import re
+import time
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+from pydantic import AfterValidator
+
+from llmeval_tui.core.model.verdict import Verdict
+
+if TYPE_CHECKING:
+    import regex
+
+TIMEOUT_S = 1.0
+TIMED_OUT = Verdict.error("the pattern took too long: simplify its nested or adjacent repeats")
+
+_MAX_SIZE = 100_000
+_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\[\]\\])*+\]|\{(\d+)(?:,\d*)?\}|.", re.DOTALL)
+
+
+def found_in(pattern: str, texts: Iterable[str], *, ignore_case: bool = False) -> list[bool]:
+    """Whether each text has a match. Raises TimeoutError if they take too long in all."""
+    compiled = _compiled(pattern, ignore_case)
+    deadline = time.monotonic() + TIMEOUT_S
+    return [
+        compiled.search(text, timeout=max(0, deadline - time.monotonic())) is not None
+        for text in texts
+    ]
+
+
+@lru_cache(maxsize=16_384)
+def _compiled(pattern: str, ignore_case: bool) -> "regex.Pattern[str]":
+    import regex
+
+    if _unrolled_size(pattern) > _MAX_SIZE:
+        raise ValueError(f"the pattern is over {_MAX_SIZE:,} long with its repeats written out")
+    try:
+        return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
+    except (regex.error, RecursionError) as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+
+
+def _unrolled_size(pattern: str) -> int:
+    """Compiling writes out each `{n}`, so that `(a{9999}){9999}` would take gigabytes."""
+    groups, last = [0], 0
+    for token in _TOKEN.finditer(pattern):
+        if token[0] == "(":
+            groups.append(0)
+        elif token[1]:
+            groups[-1] += last * max(0, int(token[1]) - 1)
+        else:
+            last = groups.pop() if token[0] == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+    return sum(groups)
+
+
+def _usable(pattern: str) -> str:
+    if not pattern:
+        raise ValueError("must not be empty")
+    _compiled(pattern, False)
+    return pattern
+
+
+Pattern: TypeAlias = Annotated[str, AfterValidator(_usable)]

@@ -1,0 +1,22 @@
+"""Text as it appears in a verdict's detail: short, and with nothing invisible."""
+
+_WIDTH = 200
+
+
+def quoted(text: str, around: int = 0) -> str:
+    """In quotes, with line ends and odd spaces escaped. A long text is cut near one position."""
+    start = max(0, min(around - _WIDTH // 2, len(text) - _WIDTH))
+    end = start + _WIDTH
+    return f"{'…' if start else ''}{text[start:end]!r}{'…' if end < len(text) else ''}"
+
+
+def clipped(text: str) -> str:
+    return text if len(text) <= _WIDTH else f"{text[:_WIDTH]}…"
+
+
+def shared_start(left: str | list[str], right: str | list[str]) -> int:
+    """How many characters or lines come before the first difference."""
+    differences = (
+        at for at, pair in enumerate(zip(left, right, strict=False)) if pair[0] != pair[1]
+    )
+    return next(differences, min(len(left), len(right)))
