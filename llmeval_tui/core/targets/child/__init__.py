@@ -1,0 +1,1 @@
+"""What runs in the engine's child processes. It imports only the standard library and `step`."""

@@ -1,0 +1,134 @@
+"""The process that calls the user's Python. It trades lines of JSON with the engine.
+
+    {"copy": [modules]}   answered by {"copies": bool}; if true, it then only forks
+    {"module", "name", …} answered by {"started"}, any {"step"}, then one of {"value"},
+                          {"raised"}, {"quit"} or {"unsendable"}
+
+Either may be answered by {"unusable": message}. A copy first says {"pid"}.
+"""
+
+import atexit
+import inspect
+import json
+import os
+import sys
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from llmeval_tui.core.targets import recording
+from llmeval_tui.core.targets.child.entries import Entries, EntryError, frames_of, with_case
+from llmeval_tui.core.targets.child.values import step_fields, to_json
+
+if TYPE_CHECKING:
+    import asyncio
+
+
+class Host:
+    def __init__(self, requests: BinaryIO, replies: BinaryIO, control: int) -> None:
+        self._requests = requests
+        self._replies = replies
+        self._control = control
+        self._entries = Entries(Path.cwd())
+        self._writing = threading.Lock()
+
+    def serve(self) -> None:
+        while line := self._requests.readline():
+            request = json.loads(line)
+            try:
+                if "copy" not in request:
+                    self._call(request)
+                elif not self._become_copy(request["copy"]):
+                    return
+            except EntryError as error:
+                self._send({"unusable": str(error)})
+
+    def _send(self, message: dict[str, Any]) -> None:
+        line = to_json(message).encode() + b"\n"
+        with self._writing:
+            self._replies.write(line)
+            self._replies.flush()
+
+    def _become_copy(self, modules: list[str]) -> bool:
+        """Import, then fork for each trial. True in each copy; False here, once work is over."""
+        import socket
+
+        from llmeval_tui.core.targets.child import forking
+
+        control = socket.socket(fileno=self._control)
+        control.set_inheritable(False)
+        before = forking.open_descriptors()
+        for module in modules:
+            self._entries.module(module)
+        copies = forking.can_copy(before)
+        self._send({"copies": copies})
+        if not copies or not (channel := forking.fork_on_request(control)):
+            return False
+        self._requests.close()
+        self._replies.close()
+        self._requests, self._replies = channel.makefile("rb"), channel.makefile("wb")
+        self._send({"pid": os.getpid()})
+        return True
+
+    @cached_property
+    def _runner(self) -> "asyncio.Runner":
+        """One loop for all calls, so that what one of them opens the next can use."""
+        import asyncio
+
+        runner = asyncio.Runner()
+        runner.get_loop()
+        return runner
+
+    def _call(self, request: dict[str, Any]) -> None:
+        function = self._entries.function(request["module"], request["name"])
+        args, keywords = request["args"], request["keywords"]
+        if request["case"] is not None:
+            args, keywords = with_case(function, args[0], request["case"])
+        if inspect.iscoroutinefunction(function):
+            _ = self._runner  # Set up before the clock starts.
+        recording.listeners[:] = [self._send_step] if request["steps"] else []
+        self._send({"started": True})
+        started_at, start = time.time(), time.perf_counter()
+        reply = self._outcome_of(lambda: function(*args, **keywords))
+        timing = {"started_at": started_at, "elapsed_ms": (time.perf_counter() - start) * 1000}
+        try:
+            self._send(reply | timing)
+        except (TypeError, ValueError, RecursionError) as error:
+            self._send({"unsendable": str(error)})
+
+    def _outcome_of(self, call: Callable[[], Any]) -> dict[str, Any]:
+        try:
+            value = call()
+            if inspect.isawaitable(value):
+                value = self._runner.run(_awaited(value))
+        except SystemExit as error:
+            return {"quit": repr(error.code)}
+        except BaseException as error:
+            return {"raised": {"summary": recording.describe(error), "frames": frames_of(error)}}
+        return {"value": value}
+
+    def _send_step(self, step_id: str, step: recording.RecordedStep) -> None:
+        self._send({"step": step_id, "fields": step_fields(step)})
+
+
+async def _awaited(value: Awaitable[Any]) -> Any:
+    return await value
+
+
+def main(control: int) -> None:
+    # The standard streams become ours alone, so `print` and `input` cannot touch the exchange.
+    host = Host(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), control)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nowhere, stream)
+    sys.stdout = sys.stderr = os.fdopen(nowhere, "w", encoding="utf-8", errors="replace")
+    del sys.argv[1:]
+    try:
+        host.serve()
+    finally:
+        # Clients flush their traces at exit. The rest of a shutdown is slow, and waits on threads.
+        atexit._run_exitfuncs()
+        os._exit(0)

@@ -1,0 +1,96 @@
+"""Any program as the thing under evaluation: the case goes in, the answer comes out."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from llmeval_tui.core.model.outcome import Outcome
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.providers.base import CallError, OnText
+from llmeval_tui.core.targets import reports
+from llmeval_tui.core.targets.failures import (
+    MAX_REPLY_BYTES,
+    cannot_start,
+    failure_of,
+    timed_out,
+    too_much_output,
+)
+from llmeval_tui.core.targets.processes import Process
+
+_WHO = "The command"
+
+
+class CommandAgent:
+    def __init__(
+        self, spec: Spec, directory: Path, environment: Mapping[str, str], timeout_s: float
+    ) -> None:
+        self._command = spec.command
+        self._prices = spec.prices
+        self._directory = directory
+        self._environment = environment
+        self._timeout_s = timeout_s
+
+    async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
+        output = bytearray()
+        try:
+            process = await self._execute(prompt, output)
+            outcome = self._read(output)
+        except Exception as error:
+            return reports.ended_by(failure_of(error), self._salvage(output))
+        return replace(outcome, started_at=process.started_at, elapsed_ms=process.elapsed_ms)
+
+    async def _execute(self, prompt: Prompt, output: bytearray) -> Process:
+        """Run it to a clean exit, adding what it writes to `output`."""
+        process = await self._start()
+        try:
+            async with asyncio.timeout(self._timeout_s):
+                process.stdin.write(json.dumps(reports.case_of(prompt)).encode() + b"\n")
+                process.stdin.write_eof()
+                while chunk := await process.stdout.read(MAX_REPLY_BYTES):
+                    output += chunk
+                    if len(output) > MAX_REPLY_BYTES:
+                        raise too_much_output(_WHO)
+        except TimeoutError:
+            raise timed_out(_WHO, self._timeout_s) from None
+        finally:
+            await process.kill()
+        if process.status != 0:
+            raise CallError(f"{_WHO} {process.ending()}")
+        return process
+
+    async def _start(self) -> Process:
+        try:
+            return await Process.start(self._command, self._directory, self._environment)
+        except OSError as error:
+            message = f"{self._command[0]} cannot be started: {error.strerror}."
+            if error.filename != self._command[0]:  # Not the program: the machine is short.
+                raise CallError(f"{message} Try a lower --concurrency.") from None
+            raise cannot_start(
+                f"{message} Name an executable on PATH or from {self._directory}, and give "
+                "each argument as an item of its own: [python, agent.py]."
+            ) from None
+
+    def _read(self, output: bytearray) -> Outcome:
+        if not output:
+            raise CallError(f"{_WHO} wrote nothing. Write the answer to standard output.")
+        try:
+            text = output.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise CallError(f"{_WHO} wrote bytes that are not text. Write UTF-8.") from None
+        if reports.is_report(report := reports.parsed(text)):
+            return reports.read_report(report, self._prices)
+        lines = text.strip().split("\n")
+        if any(reports.is_report(reports.parsed(line)) for line in (lines[0], lines[-1])):
+            raise CallError(f"{_WHO} wrote more than its JSON. Send logs to standard error.")
+        answer = text.removesuffix("\n").removesuffix("\r")
+        return reports.read_report({"output": answer}, self._prices)
+
+    def _salvage(self, output: bytearray) -> Outcome:
+        """What it reported before it failed."""
+        try:
+            return self._read(output)
+        except CallError:
+            return Outcome()

@@ -1,0 +1,170 @@
+"""A model as the thing under evaluation: one call, or the built-in tool loop."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from llmeval_tui.core.model.limits import MAX_STEPS
+from llmeval_tui.core.model.outcome import Category, Failure, Outcome
+from llmeval_tui.core.model.prompt import Message, Prompt
+from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.model.step import ModelCall, Step
+from llmeval_tui.core.model.tool import Tool
+from llmeval_tui.core.model.usage import total_of, total_usage
+from llmeval_tui.core.providers.base import (
+    CallError,
+    Completion,
+    OnText,
+    Provider,
+    Request,
+    ToolCall,
+    ToolResult,
+)
+from llmeval_tui.core.targets.failures import failure_of, within_limit
+from llmeval_tui.core.targets.reports import as_text, too_deep
+from llmeval_tui.core.targets.tools import Toolbox
+from llmeval_tui.core.targets.user_code import UserCode
+
+_UNFINISHED = {
+    "truncated": Failure(
+        Category.INCOMPLETE,
+        "The reply was cut off at the token limit, which reasoning also spends. "
+        "Raise max_output_tokens, or lower reasoning_effort.",
+    ),
+    "refused": Failure(Category.REFUSED, "The model refused, or its provider withheld the reply."),
+}
+
+
+class ModelTarget:
+    """Asks again after each reply that calls tools, so without them it is a single call."""
+
+    def __init__(
+        self, spec: Spec, provider: Provider, tools: Sequence[Tool], code: UserCode
+    ) -> None:
+        self._spec = spec
+        self._provider = provider
+        self._offered = tuple(tools)
+        self._tools = {tool.name: tool for tool in tools}
+        self._entries = [tool.entry for tool in tools if tool.entry]
+        self._code = code
+
+    async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
+        request = Request(
+            spec=self._spec,
+            instructions=prompt.instructions,
+            turns=(*prompt.messages, Message("user", prompt.input)),
+            tools=self._offered,
+            response_schema=prompt.response_schema,
+            case_id=prompt.case_id,
+            on_text=on_text,
+        )
+        conversation = _Conversation(self._provider, request)
+        try:
+            await conversation.ask()
+            if conversation.waits_for_tools:
+                await self._loop(conversation, prompt)
+        except Exception as error:
+            return conversation.outcome(failure_of(error))
+        return conversation.outcome(None)
+
+    async def _loop(self, conversation: "_Conversation", prompt: Prompt) -> None:
+        async with self._code.session(*self._entries) as session:
+            toolbox = Toolbox(self._tools, prompt.tool_results, session)
+            while conversation.waits_for_tools:
+                await conversation.answer_tools(toolbox, prompt.max_steps)
+                await conversation.ask()
+
+
+class _Conversation:
+    """One trial's exchange with a model, and the record of it."""
+
+    def __init__(self, provider: Provider, request: Request) -> None:
+        self._provider = provider
+        self._request = request
+        self._replies: list[Completion] = []
+        self._calls: list[ModelCall] = []
+        self._steps: list[Step] = []
+        self._text = ""
+        self._retries = 0
+        self._tools_ms = 0.0
+
+    @property
+    def waits_for_tools(self) -> bool:
+        reply = self._replies[-1]
+        return bool(reply.tool_calls) and reply.finish == "complete"
+
+    async def ask(self) -> None:
+        """Get the next reply. Its tool calls are steps at once, for an attempt counts."""
+        turn, self._text = len(self._calls), ""
+        try:
+            reply = await self._provider.complete(self._request)
+        except CallError as error:
+            self._retries += max(error.attempts - 1, 0)
+            self._calls.append(ModelCall(model=self._request.spec.model, error=str(error)))
+            raise
+        self._retries += reply.attempts - 1
+        self._replies.append(reply)
+        self._calls.append(
+            ModelCall(
+                model=reply.model or self._request.spec.model,
+                started_at=reply.started_at,
+                elapsed_ms=reply.elapsed_ms,
+                usage=reply.usage,
+                stop_reason=reply.stop_reason,
+            )
+        )
+        if reply.tool_calls:
+            self._steps.extend(_step_of(call, turn) for call in reply.tool_calls)
+        else:
+            step = Step(started_at=reply.started_at, elapsed_ms=reply.elapsed_ms, turn=turn)
+            self._steps.append(step)
+        self._text = within_limit(reply.text)
+
+    async def answer_tools(self, toolbox: Toolbox, max_steps: int) -> None:
+        """Answer the last reply's calls in order, so that tools with state give the same result."""
+        reply = self._replies[-1]
+        results = []
+        first = len(self._steps) - len(reply.tool_calls)
+        for index, call in zip(range(first, max_steps), reply.tool_calls, strict=False):
+            step = self._steps[index] = await toolbox.answer(self._steps[index])
+            self._tools_ms += step.elapsed_ms or 0
+            content = as_text(step.result) if step.error is None else f"Error: {step.error}"
+            try:
+                within_limit(content, f"The result of {call.name}")
+            except CallError:
+                self._steps[index] = replace(step, result=None)
+                raise
+            results.append(ToolResult(call, content, failed=step.error is not None))
+        if len(self._steps) >= max_steps:
+            raise CallError(
+                f"The model reached the cap of {max_steps:,} steps without answering. "
+                "If the task needs more, raise run.max_steps.",
+                Category.STEP_LIMIT,
+            )
+        self._request = replace(self._request, turns=(*self._request.turns, reply, *results))
+
+    def outcome(self, failure: Failure | None) -> Outcome:
+        replies, calls = self._replies, tuple(self._calls)
+        if not replies:
+            return Outcome(failure=failure, calls=calls, attempts=1 + self._retries)
+        failure = failure or _UNFINISHED.get(replies[-1].finish)
+        model_ms = total_of(call.elapsed_ms for call in calls)
+        return Outcome(
+            text=self._text,
+            failure=failure,
+            reasoning="\n\n".join(reply.reasoning for reply in replies if reply.reasoning) or None,
+            steps=tuple(self._steps[:MAX_STEPS]),
+            # Even a reply that was cut off may have lost a call.
+            steps_incomplete=bool(failure and (self._request.tools or replies[0].tool_calls)),
+            calls=calls,
+            usage=total_usage(reply.usage for reply in replies),
+            cost_usd=total_of(reply.cost_usd for reply in replies),
+            started_at=replies[0].started_at,
+            elapsed_ms=None if model_ms is None else model_ms + self._tools_ms,
+            first_token_ms=replies[0].first_token_ms,
+            attempts=1 + self._retries,
+        )
+
+
+def _step_of(call: ToolCall, turn: int) -> Step:
+    args = as_text(call.arguments) if too_deep(call.arguments) else call.arguments
+    return Step(tool=call.name, args=args, turn=turn, call_id=call.id)

@@ -1,0 +1,144 @@
+"""Child processes that lead their own group, and never outlive the engine."""
+
+import asyncio
+import atexit
+import functools
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any, Self, cast
+
+from llmeval_tui.core.targets.child import reaper
+from llmeval_tui.core.targets.failures import MAX_REPLY_BYTES
+
+_STDERR_KEPT_BYTES = 2000
+
+# Apart from the terminal's group, children do not hear Ctrl-C: the engine ends them.
+_OWN_GROUP: dict[str, Any] = {"start_new_session": True}
+if sys.platform == "win32":
+    _OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+
+
+@functools.cache
+def _reaper_input() -> IO[bytes]:
+    process = subprocess.Popen(
+        [sys.executable, "-I", "-S", reaper.__file__],
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        **_OWN_GROUP,
+    )
+
+    @atexit.register
+    def finish() -> None:
+        with suppress(subprocess.TimeoutExpired):
+            process.communicate(timeout=1)
+
+    assert process.stdin
+    return process.stdin
+
+
+class Group:
+    """A process group, which the reaper ends if the engine does not."""
+
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+        self._alive = True
+        self._tell_reaper(b"+")
+
+    def kill(self) -> None:
+        if self._alive:
+            self._alive = False
+            reaper.kill_group(self._pid)
+            self._tell_reaper(b"-")
+
+    def _tell_reaper(self, sign: bytes) -> None:
+        with suppress(OSError):
+            _reaper_input().write(b"%b%d\n" % (sign, self._pid))
+
+
+class Process(asyncio.SubprocessProtocol):
+    """Unlike asyncio's own, its exit is seen even while something it started holds its pipes."""
+
+    def __init__(self) -> None:
+        self.stdout = asyncio.StreamReader(MAX_REPLY_BYTES)
+        self.started_at = time.time()
+        self.elapsed_ms: float | None = None
+        self._start = time.perf_counter()
+        self._stderr_end = b""
+        self._exited = asyncio.Event()
+
+    @classmethod
+    async def start(
+        cls,
+        command: Sequence[str],
+        directory: Path,
+        environment: Mapping[str, str],
+        pass_fds: Sequence[int] = (),
+    ) -> Self:
+        _reaper_input()
+        _, process = await asyncio.get_running_loop().subprocess_exec(
+            cls, *command, cwd=directory, env=environment, pass_fds=pass_fds, **_OWN_GROUP
+        )
+        return process
+
+    @property
+    def stdin(self) -> asyncio.WriteTransport:
+        return cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
+
+    @property
+    def status(self) -> int | None:
+        return self._transport.get_returncode()
+
+    def ending(self) -> str:
+        """How it ended and its last words, to follow its name."""
+        said = self._stderr_end.decode(errors="replace")
+        if len(self._stderr_end) == _STDERR_KEPT_BYTES:
+            said = said.partition("\n")[2]  # A key that is cut in two would not be scrubbed.
+        return f"{ending(self.status)}\n{said}".rstrip()
+
+    async def kill(self) -> None:
+        self._group.kill()
+        try:
+            await self._exited.wait()
+        finally:
+            self._close_pipes()
+
+    def _close_pipes(self) -> None:
+        if self.stdin.get_write_buffer_size():
+            self.stdin.abort()
+        self._transport.close()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.SubprocessTransport, transport)
+        self._group = Group(self._transport.get_pid())
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 1:
+            self.stdout.feed_data(data)
+        else:
+            self._stderr_end = (self._stderr_end + data)[-_STDERR_KEPT_BYTES:]
+
+    def process_exited(self) -> None:
+        self.elapsed_ms = (time.perf_counter() - self._start) * 1000
+        self._group.kill()
+        self._exited.set()
+        # A daemon that has left the group may keep the pipes open for ever.
+        asyncio.get_running_loop().call_later(1, self._close_pipes)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.stdout.feed_eof()
+
+
+def ending(status: int | None) -> str:
+    """How a process ended, as the rest of a sentence that names it."""
+    if status is None:
+        return "ended."
+    if status < 0:
+        return f"was ended by signal {-status} ({signal.strsignal(-status)})."
+    return f"exited with status {status}."

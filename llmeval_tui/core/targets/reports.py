@@ -1,0 +1,171 @@
+"""What the user's own code is told of a case, and the reading of what it reports back."""
+
+import json
+from dataclasses import asdict, replace
+from datetime import datetime
+from typing import Annotated, Self
+
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError, model_validator
+
+from llmeval_tui.core.model.limits import MAX_NESTING, MAX_STEPS
+from llmeval_tui.core.model.outcome import Category, Failure, Outcome
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.step import Step
+from llmeval_tui.core.model.strict import Json, Name, Strict
+from llmeval_tui.core.model.usage import Prices, Usage
+from llmeval_tui.core.providers.base import CallError
+from llmeval_tui.core.targets.failures import failure_of, within_limit
+
+TOO_MANY_STEPS = Failure(
+    Category.STEP_LIMIT, f"The agent took more than {MAX_STEPS:,} steps, the limit for one trial."
+)
+
+
+def case_of(prompt: Prompt) -> dict[str, Json]:
+    return {
+        "id": prompt.case_id,
+        "input": prompt.input,
+        "instructions": prompt.instructions,
+        "messages": [asdict(message) for message in prompt.messages],
+        "vars": dict(prompt.variables),
+        "max_steps": prompt.max_steps,
+    }
+
+
+def as_text(value: Json) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def parsed(text: str) -> Json:
+    """The JSON value in `text`, or else `text` itself."""
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text
+
+
+def is_report(value: Json) -> bool:
+    """Whether this is `{output, steps, usage}`, and not itself the answer."""
+    return isinstance(value, dict) and "output" in value
+
+
+def read_report(report: dict[str, Json], prices: Prices | None) -> Outcome:
+    """The outcome, with all that could be read before a fault if there is one."""
+    outcome = Outcome()
+    try:
+        if (steps := report.get("steps")) is not None:
+            outcome = replace(outcome, steps=_read_steps(steps))
+            if len(steps) > MAX_STEPS:
+                return ended_by(TOO_MANY_STEPS, outcome)
+        if report.get("usage") is not None:
+            usage = _read_usage(report["usage"])
+            cost_usd = prices.cost_usd(usage) if prices else None
+            outcome = replace(outcome, usage=usage, cost_usd=cost_usd)
+        if report["output"] is None:
+            raise CallError("The agent gave no answer. Return text, or {output, steps, usage}.")
+        return replace(outcome, text=within_limit(as_text(report["output"])))
+    except CallError as error:
+        return ended_by(failure_of(error), outcome)
+
+
+def ended_by(failure: Failure, outcome: Outcome) -> Outcome:
+    """The outcome of an agent that failed, whose steps may be only the first of more."""
+    return replace(outcome, failure=failure, steps_incomplete=outcome.steps is not None)
+
+
+class _ReportedStep(Strict):
+    """Strict, because a tool's name under another key would pass every rule about that tool."""
+
+    tool: Name | None = None
+    args: Json = None
+    result: Json = None
+    error: Json = None
+    started_at: Annotated[datetime | None, Field(strict=False)] = None
+    elapsed_ms: float | None = Field(default=None, ge=0)
+
+
+def read_step(fields: Json, number: int) -> Step:
+    try:
+        step = _ReportedStep.model_validate(fields)
+    except ValidationError as error:
+        raise CallError(
+            f"The agent's step {number} cannot be read ({_first_problem(error)}). "
+            f"A step is an object with any of {', '.join(_ReportedStep.model_fields)}."
+        ) from None
+    args = parsed(step.args) if isinstance(step.args, str) else step.args
+    if too_deep(args) or too_deep(step.result):
+        raise CallError(f"The agent's step {number} is nested past the limit of {MAX_NESTING}.")
+    return Step(
+        tool=step.tool,
+        args=args,
+        result=step.result,
+        error=as_text(step.error) if step.error else None,
+        started_at=step.started_at.timestamp() if step.started_at else None,
+        elapsed_ms=step.elapsed_ms,
+    )
+
+
+def too_deep(value: Json, room: int = MAX_NESTING) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return room == 0 or any(too_deep(item, room - 1) for item in items)
+
+
+def _read_steps(steps: Json) -> tuple[Step, ...]:
+    if not isinstance(steps, list):
+        raise CallError("The agent's steps cannot be read. Give them as a list of objects.")
+    return tuple(read_step(step, number) for number, step in enumerate(steps[:MAX_STEPS], 1))
+
+
+class _ReportedUsage(BaseModel, defer_build=True):
+    """Our names, or a usage object just as OpenAI's or Anthropic's SDK gives it."""
+
+    input_tokens: int = Field(ge=0, validation_alias=AliasChoices("input_tokens", "prompt_tokens"))
+    output_tokens: int = Field(
+        ge=0, validation_alias=AliasChoices("output_tokens", "completion_tokens")
+    )
+    cache_read_tokens: int | None = Field(
+        default=None,
+        ge=0,
+        validation_alias=AliasChoices(
+            "cache_read_tokens",
+            AliasPath("prompt_tokens_details", "cached_tokens"),
+            AliasPath("input_tokens_details", "cached_tokens"),
+        ),
+    )
+    cache_write_tokens: int | None = Field(default=None, ge=0)
+    # Anthropic leaves these two out of its input count.
+    cache_read_input_tokens: int | None = Field(default=None, ge=0)
+    cache_creation_input_tokens: int | None = Field(default=None, ge=0)
+
+    @model_validator(mode="after")
+    def _adds_up(self) -> Self:
+        if self.usage().uncached_input_tokens < 0:
+            raise ValueError("input_tokens must include the cached tokens")
+        return self
+
+    def usage(self) -> Usage:
+        read, written = self.cache_read_input_tokens or 0, self.cache_creation_input_tokens or 0
+        return Usage(
+            self.input_tokens + read + written,
+            self.output_tokens,
+            self.cache_read_tokens or read,
+            self.cache_write_tokens or written,
+        )
+
+
+def _read_usage(usage: Json) -> Usage:
+    try:
+        return _ReportedUsage.model_validate(usage).usage()
+    except ValidationError as error:
+        raise CallError(
+            f"The agent's usage cannot be read ({_first_problem(error)}). "
+            "Give input_tokens and output_tokens, or leave usage out."
+        ) from None
+
+
+def _first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    message = "not an object" if problem["type"] == "model_type" else problem["msg"]
+    return ": ".join([*map(str, problem["loc"]), message])

@@ -1,0 +1,187 @@
+"""Calling users' Python in other processes, where a crash or a hang harms only one trial."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.providers.base import CallError
+from llmeval_tui.core.targets import hosts
+from llmeval_tui.core.targets.failures import cannot_start, timed_out
+from llmeval_tui.core.targets.hosts import Host, HostEnded, NewHost, Template
+
+MIN_IMPORT_TIMEOUT_S = 30
+"""A tight timeout for calls must not fail a heavy import."""
+
+OnStep: TypeAlias = Callable[[str, dict[str, Json]], None]
+"""Is given a recorded step's id and fields as it starts, and again as it ends."""
+
+
+@dataclass(frozen=True, slots=True)
+class Raised:
+    summary: str
+    """The exception's type and message."""
+    frames: str
+
+    def __str__(self) -> str:
+        return f"{self.summary}\n{self.frames}".rstrip()
+
+
+@dataclass(frozen=True, slots=True)
+class Called:
+    """What a function returned or raised, and its own time, without imports or start-up."""
+
+    value: Json
+    raised: Raised | None
+    started_at: float
+    elapsed_ms: float
+
+
+class UserCode:
+    """The Python that one suite names. Nothing starts until a session calls something."""
+
+    def __init__(self, directory: Path, environment: Mapping[str, str], timeout_s: float) -> None:
+        self._directory = directory
+        self._environment = environment
+        self.timeout_s = timeout_s
+        self.import_timeout_s = max(timeout_s, MIN_IMPORT_TIMEOUT_S)
+        self.unusable: dict[str, str] = {}
+        """Why an entry cannot be called, kept so that no later trial waits to learn it again."""
+        # One template for each set of modules, so that two versions of an agent never meet.
+        self._templates: dict[tuple[str, ...], asyncio.Task[Template | None]] = {}
+
+    @asynccontextmanager
+    async def session(self, *entries: str) -> AsyncIterator["Session"]:
+        """Fresh module state, shared by the calls within.
+
+        The modules of `entries`, and that of the first call, are imported once for all sessions.
+        Any other is imported by each session that calls it.
+        """
+        session = Session(self, entries)
+        try:
+            yield session
+        except BaseException:
+            await session.kill()
+            raise
+        await session.close()
+
+    async def aclose(self) -> None:
+        starts = list(self._templates.values())
+        self._templates.clear()
+        for start in starts:
+            start.cancel()
+        started = await asyncio.gather(*starts, return_exceptions=True)
+        await asyncio.gather(*(each.close() for each in started if isinstance(each, Template)))
+
+    async def start_host(self, modules: tuple[str, ...]) -> Host:
+        template = await self._template(modules) if hosts.CAN_FORK else None
+        if template and template.alive:
+            return await template.copy()
+        return await NewHost.start(self._directory, self._environment)
+
+    async def _template(self, modules: tuple[str, ...]) -> Template | None:
+        if modules not in self._templates:
+            start = Template.start(self._directory, self._environment, modules)
+            self._templates[modules] = asyncio.create_task(start)
+        # Other trials wait for the same import, so cancelling this one must not end it.
+        return await asyncio.shield(self._templates[modules])
+
+
+class Session:
+    """One process. After a crash or a hang, the next call gets another."""
+
+    def __init__(self, code: UserCode, entries: tuple[str, ...]) -> None:
+        self._code = code
+        self._entries = entries
+        self._host: Host | None = None
+        self._turn = asyncio.Lock()
+
+    async def call(
+        self,
+        entry: str,
+        *args: Json,
+        keywords: Mapping[str, Json] | None = None,
+        case: Json = None,
+        on_step: OnStep | None = None,
+    ) -> Called:
+        """Raises `CallError` unless the function returns or raises. Calls take turns.
+
+        `case` follows the one argument, if the function has a place for it.
+        """
+        module, name = _split(entry)
+        request = {"module": module, "name": name, "args": args, "keywords": keywords or {}}
+        async with self._turn:
+            if entry in self._code.unusable:
+                raise cannot_start(self._code.unusable[entry])
+            try:
+                host = await self._begin(entry, request | {"case": case, "steps": bool(on_step)})
+                return await self._finish(entry, host, on_step)
+            except BaseException as error:
+                if isinstance(error, CallError) and error.failure.fatal:
+                    self._code.unusable[entry] = str(error)
+                await self.kill()
+                raise
+
+    async def close(self) -> None:
+        host, self._host = self._host, None
+        if host:
+            await host.close()
+
+    async def kill(self) -> None:
+        host, self._host = self._host, None
+        if host:
+            await host.kill()
+
+    async def _begin(self, entry: str, request: Json) -> Host:
+        """Send the request, and wait out the import."""
+        used = self._host is not None
+        try:
+            async with asyncio.timeout(self._code.import_timeout_s):
+                if not self._host:
+                    modules = dict.fromkeys(_split(each)[0] for each in (*self._entries, entry))
+                    self._host = await self._code.start_host(tuple(modules))
+                self._host.send(request)
+                while "started" not in await self._host.receive():
+                    pass  # A late step, from a thread that an earlier call left running.
+                return self._host
+        except TimeoutError:
+            message = (
+                f"Importing {entry} took over {self._code.import_timeout_s:g} s. Move what it does "
+                'as a script under `if __name__ == "__main__":`, or raise run.timeout.'
+            )
+        except HostEnded as ended:
+            message = f"While importing {entry}, Python {ended} Import it by hand to see why."
+        except OSError as error:
+            raise CallError(f"Python could not be started for {entry}: {error}.") from None
+        # In a process that has been used, an earlier call may be to blame.
+        raise CallError(message) if used else cannot_start(message)
+
+    async def _finish(self, entry: str, host: Host, on_step: OnStep | None) -> Called:
+        try:
+            async with asyncio.timeout(self._code.timeout_s):
+                while "step" in (reply := await host.receive()):
+                    if on_step:
+                        on_step(reply["step"], reply["fields"])
+        except TimeoutError:
+            raise timed_out(entry, self._code.timeout_s) from None
+        except HostEnded as ended:
+            raise CallError(f"{entry} did not return: its process {ended}") from None
+        if "quit" in reply:
+            raise CallError(f"{entry} did not return: it called sys.exit({reply['quit']}).")
+        if "unsendable" in reply:
+            raise CallError(
+                f"{entry} returned what cannot be read: {reply['unsendable']}. "
+                "Return text, numbers, lists and dicts."
+            )
+        raised = Raised(**reply["raised"]) if "raised" in reply else None
+        return Called(reply.get("value"), raised, reply["started_at"], reply["elapsed_ms"])
+
+
+def _split(entry: str) -> tuple[str, str]:
+    module, _, name = (part.strip() for part in entry.rpartition(":"))
+    if not module or not name:
+        raise cannot_start(f'"{entry}" is no entry. Write module:function or file.py:function.')
+    return module, name
