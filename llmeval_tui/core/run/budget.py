@@ -47,7 +47,7 @@ class Budget:
         self._changed.set()
 
     def charge(self, usd: float | None, estimate_usd: float, *, simulated: bool = False) -> None:
-        """A simulated cost counts toward the cap, so that a cap can be rehearsed, but is not paid."""
+        """A simulated cost is not paid, but counts toward the cap so that one can be rehearsed."""
         counted = estimate_usd if usd is None else usd
         self._counted_usd += counted
         if not simulated:

@@ -195,7 +195,7 @@ class Engine:
     def _conclude(self, *, interrupted: bool) -> None:
         self._journal.commit()
         pending = self._tally.total - self._tally.done
-        early_stop = self._stopper and self._stopper.result(calls_saved=pending)
+        early_stop = self._stopper.result(calls_saved=pending) if self._stopper else None
         finished = not pending or early_stop is not None
         self._info = replace(
             self._info,

@@ -72,6 +72,7 @@ class OwnTarget:
         return replace(outcome, started_at=started_at, elapsed_ms=elapsed_ms)
 
     async def _call(self, prompt: Prompt) -> Outcome:
+        reply: object
         if inspect.iscoroutinefunction(self._function):
             reply = self._function(prompt)
         else:

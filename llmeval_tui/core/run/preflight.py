@@ -41,7 +41,7 @@ def _unknown_ids(job: Job) -> Iterator[str]:
     settings = job.suite.settings
     known = {c.id for c in settings.configurations} | {judge.id for judge in settings.judges}
     for name in sorted(job.own.ids - known):
-        yield f'"{name}" is given a provider or target, but is no configuration or judge of this run.'
+        yield f'"{name}" has a provider or target, but is no configuration or judge of this run.'
     if job.own.ids and job.options.fixtures:
         yield "Fixtures answer in place of every provider and target, so pass none with them."
 

@@ -133,7 +133,8 @@ def _answers_that_fit(source: StoredRun, job: Job, owned: set[str]) -> Iterator[
             if answer and answer.fingerprint == fingerprint(prompt, key.repeat):
                 trial = source.trial(key)
                 outcome = priced(answer.outcome, pricer)
-                yield position, replace(answer, outcome=outcome, reuse=trial and trial.reuse)
+                reuse = trial.reuse if trial else None
+                yield position, replace(answer, outcome=outcome, reuse=reuse)
 
 
 @contextmanager

@@ -1,0 +1,3 @@
+from llmeval_tui.cli.main import main
+
+main()

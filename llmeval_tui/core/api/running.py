@@ -1,0 +1,94 @@
+"""Starting, resuming and rescoring runs. Each gives a `Launch`, which `await launch.go()` runs."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from llmeval_tui.core.api.runs import find_run
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.run import RunTable
+from llmeval_tui.core.providers.keys import Keys
+from llmeval_tui.core.run.estimate import Estimate as Estimate
+from llmeval_tui.core.run.estimate import estimate
+from llmeval_tui.core.run.job import Job
+from llmeval_tui.core.run.launch import Launch as Launch
+from llmeval_tui.core.run.launch import new_run, resumed_run
+from llmeval_tui.core.run.own import Own
+from llmeval_tui.core.run.plan import narrow, take_shard
+from llmeval_tui.core.run.preflight import preflight
+from llmeval_tui.core.run.regrade import imported_run, rescored_run
+from llmeval_tui.core.store.store import Store
+from llmeval_tui.core.store.stored_run import StoredRun
+from llmeval_tui.core.suite.load import load_checks, load_suite
+from llmeval_tui.core.suite.suite import Suite
+
+
+def prepare_run(
+    suite: Suite, options: RunOptions, *, own: Own | None = None, pace_s: float = 0
+) -> Launch:
+    job = Job(
+        suite=suite, options=options, keys=Keys(suite.directory), own=own or Own(), pace_s=pace_s
+    )
+    return new_run(Store.default(), job, _baseline(job))
+
+
+def prepare_resume(reference: str, *, own: Own | None = None, **changes: Any) -> Launch:
+    """`changes` are options that replace the run's own, where they are not None."""
+    store = Store.default()
+    run = store.find(reference)
+    return resumed_run(store, run, _changed(run.options, changes), own or Own())
+
+
+def prepare_rescore(reference: str, path: Path | None = None, **changes: Any) -> Launch:
+    """`path` is a suite, or a list of checks for traces. By default, the run's own file."""
+    source = find_run(reference)
+    path = path or source.suite_path
+    if path is None:
+        raise InputError(f"Run {source.id} has no suite file. Name the suite to rescore it with.")
+    options = _changed(_rescoring_options(source), changes)
+    store = Store.default()
+    if source.info.repeats is None:
+        suite = replace(source.suite(with_cases=False), path=path)
+        job = Job(suite=suite, options=options, keys=Keys(suite.directory))
+        checks = load_checks(path)
+        return imported_run(store, job, checks, source.answers(), source=source)
+    suite = load_suite(path)
+    answered = {configuration.id for configuration in source.info.configurations}
+    shared = tuple(c.id for c in suite.configurations if c.id in answered)
+    options = replace(options, configurations=shared)
+    job = Job(suite=suite, options=options, keys=Keys(suite.directory))
+    return rescored_run(store, source, job, source.baseline())
+
+
+def estimate_run(suite: Suite, options: RunOptions) -> Estimate:
+    """Raises what the run itself would raise before its first call."""
+    planned, _ = take_shard(narrow(suite, options), options.shard)
+    job = Job(suite=planned, options=options, keys=Keys(suite.directory))
+    preflight(job)
+    _baseline(job)
+    return estimate(planned, free=options.fixtures or options.offline, reuses=options.reuse)
+
+
+def _baseline(job: Job) -> RunTable | None:
+    return find_run(job.options.baseline).table() if job.options.baseline else None
+
+
+def _rescoring_options(source: StoredRun) -> RunOptions:
+    """The same trials as the source's, without what applied to generating them."""
+    info = source.info
+    return replace(
+        source.options,
+        fixtures=info.mode == "fixture",
+        repeats=info.repeats,
+        shard=info.shard,
+        reuse=False,
+        offline=False,
+        stop_early=False,
+        update_golden=False,
+        dask=None,
+    )
+
+
+def _changed(options: RunOptions, changes: dict[str, Any]) -> RunOptions:
+    return replace(options, **{name: value for name, value in changes.items() if value is not None})

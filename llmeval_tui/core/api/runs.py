@@ -1,0 +1,56 @@
+"""Finding stored runs, and reading their verdicts."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from llmeval_tui.core.analysis.report import Report, summarise
+from llmeval_tui.core.formats.read_report import read_report
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.run import RunTable
+from llmeval_tui.core.store.store import RunListing as RunListing
+from llmeval_tui.core.store.store import Store
+from llmeval_tui.core.store.stored_run import StoredRun as StoredRun
+
+
+def find_run(reference: str) -> StoredRun:
+    """By id, unique prefix, `latest`, or the path of a JSON report."""
+    path = Path(reference)
+    if path.suffix.lower() == ".json" or path.is_file():
+        return read_report(path, Store(None))
+    return Store.default().find(reference)
+
+
+def find_side(reference: str) -> tuple[StoredRun, str | None]:
+    """`RUN` or `RUN:CONFIGURATION`, where a path and a configuration's id may both hold colons."""
+    ends = [index for index, character in enumerate(reference) if character == ":"]
+    ends.append(len(reference))
+    end = next((end for end in ends if Path(reference[:end]).is_file()), ends[0])
+    run, configuration_id = find_run(reference[:end]), reference[end + 1 :] or None
+    known = [configuration.id for configuration in run.info.configurations]
+    if configuration_id and configuration_id not in known:
+        raise InputError(
+            f'Run {run.id} has no configuration "{configuration_id}". It has {", ".join(known)}.'
+        )
+    return run, configuration_id
+
+
+def report_of(run: StoredRun, table: RunTable | None = None) -> Report:
+    """Give `table` where it has been read already."""
+    return summarise(table or run.table(), run.baseline(), run.options.max_regressions)
+
+
+def list_runs(limit: int | None = None) -> list[RunListing]:
+    """Newest first."""
+    store = Store.default()
+    return [store.listing(run) for run in store.runs()[:limit]]
+
+
+def delete_run(run_id: str) -> None:
+    store = Store.default()
+    store.delete(store.find(run_id))
+
+
+def prune_runs(run_ids: Iterable[str]) -> int:
+    """Delete runs and give their space back. Returns the bytes freed."""
+    store = Store.default()
+    return store.prune([store.find(run_id) for run_id in run_ids])
