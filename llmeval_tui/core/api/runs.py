@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from llmeval_tui.core.analysis.report import Report, summarise
-from llmeval_tui.core.formats.read_report import read_report
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.run import RunTable
 from llmeval_tui.core.store.store import RunListing as RunListing
@@ -16,6 +15,8 @@ def find_run(reference: str) -> StoredRun:
     """By id, unique prefix, `latest`, or the path of a JSON report."""
     path = Path(reference)
     if path.suffix.lower() == ".json" or path.is_file():
+        from llmeval_tui.core.formats.read_report import read_report
+
         return read_report(path, Store(None))
     return Store.default().find(reference)
 

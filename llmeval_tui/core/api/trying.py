@@ -1,11 +1,14 @@
 """Trying one case while its suite is being edited."""
 
+from collections.abc import Iterable
+
 from llmeval_tui.core.api.running import prepare_run
+from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
-from llmeval_tui.core.model.trial import Trial, TrialKey
+from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.verdict import CheckResult
-from llmeval_tui.core.suite.suite import Case, Suite
+from llmeval_tui.core.suite.suite import Suite
 
 
 async def try_case(suite: Suite, case_id: str, configuration_id: str, *, fixtures: bool) -> Trial:
@@ -22,6 +25,6 @@ async def try_case(suite: Suite, case_id: str, configuration_id: str, *, fixture
     return trial
 
 
-def recheck(case: Case, outcome: Outcome) -> tuple[CheckResult, ...]:
-    """The case's checks on an answer at hand. Those that would call out are not evaluated."""
-    return tuple(CheckResult(c.id, c.kind, c.evaluate(outcome)) for c in case.checks)
+def apply_checks(checks: Iterable[Check], outcome: Outcome) -> tuple[CheckResult, ...]:
+    """Checks on an answer at hand. Those that would call out are not evaluated."""
+    return tuple(CheckResult(check.id, check.kind, check.evaluate(outcome)) for check in checks)

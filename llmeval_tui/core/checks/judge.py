@@ -19,8 +19,8 @@ class Criterion(Strict):
 
 _DEFAULT_RUBRIC = (
     (
-        "Grounding: every claim in the answer is supported by the input, the reference or the "
-        "tool results. Nothing is invented or contradicts them.",
+        "Grounding: every claim in the answer is supported by what the assistant was given, "
+        "or by the reference. Nothing is invented or contradicts them.",
         0.4,
     ),
     ("Completeness: the answer deals with every part of the request.", 0.3),

@@ -1,0 +1,142 @@
+"""What Python programs call. `llmeval_tui` exports these names, and promises to keep them."""
+
+import asyncio
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TypeAlias
+
+from llmeval_tui.core.analysis.report import Report
+from llmeval_tui.core.api.running import prepare_resume, prepare_run
+from llmeval_tui.core.api.runs import StoredRun, find_run, report_of
+from llmeval_tui.core.api.samples import default_suite_path
+from llmeval_tui.core.api.trying import apply_checks
+from llmeval_tui.core.checks.kinds import KINDS
+from llmeval_tui.core.formats.export import save_report
+from llmeval_tui.core.model.errors import Diagnostic, SuiteError
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.outcome import Outcome
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.trial import Trial
+from llmeval_tui.core.model.verdict import CheckResult
+from llmeval_tui.core.providers.base import Provider
+from llmeval_tui.core.run.own import Own, TargetFunction
+from llmeval_tui.core.suite import load
+from llmeval_tui.core.suite.suite import Suite
+
+StrPath: TypeAlias = str | os.PathLike[str]
+SuiteSource: TypeAlias = Suite | StrPath | Mapping[str, Json]
+Checks: TypeAlias = Sequence[Mapping[str, Json]]
+
+
+class Run:
+    """A stored run. Get one from `evaluate`, `resume` or `open_run`."""
+
+    def __init__(self, stored: StoredRun) -> None:
+        self._stored = stored
+
+    @property
+    def id(self) -> str:
+        return self._stored.id
+
+    @cached_property
+    def report(self) -> Report:
+        """Candidates, the selection, comparisons and the gate's decision."""
+        return report_of(self._stored)
+
+    def trials(self) -> Iterator[Trial]:
+        """By configuration, then case, then repeat."""
+        return self._stored.trials()
+
+    def export(self, path: StrPath, *, with_outputs: bool = False) -> None:
+        """Write the report in the format that the file's extension names."""
+        save_report(Path(path), self._stored, self.report, with_outputs=with_outputs)
+
+
+def load_suite(source: SuiteSource) -> Suite:
+    """From a file, or from its data, whose paths are then relative to the working directory."""
+    if isinstance(source, Suite):
+        return source
+    if isinstance(source, Mapping):
+        return load.suite_from_data(dict(source), Path.cwd())
+    return load.load_suite(Path(source))
+
+
+def default_suite() -> Suite:
+    """The built-in six cases, which have fixtures."""
+    return load.load_suite(default_suite_path())
+
+
+def validate_suite(source: SuiteSource) -> list[Diagnostic]:
+    """Every problem in a suite. Nothing is called or imported."""
+    try:
+        load_suite(source)
+    except SuiteError as error:
+        return list(error.diagnostics)
+    return []
+
+
+def validate_checks(checks: Checks) -> list[Diagnostic]:
+    """Every problem in a list of checks, written as in a suite."""
+    try:
+        load.checks_from_data(list(checks), Path.cwd())
+    except SuiteError as error:
+        return list(error.diagnostics)
+    return []
+
+
+def check_kinds() -> list[str]:
+    return list(KINDS)
+
+
+def check_output(output: str | Outcome, checks: Checks) -> list[CheckResult]:
+    """Grade one answer. `python` and `judge` checks need a run, and are not evaluated here."""
+    outcome = Outcome(text=output) if isinstance(output, str) else output
+    return list(apply_checks(load.checks_from_data(list(checks), Path.cwd()), outcome))
+
+
+def evaluate(
+    suite: SuiteSource,
+    options: RunOptions | None = None,
+    *,
+    providers: Mapping[str, Provider] | None = None,
+    targets: Mapping[str, TargetFunction] | None = None,
+) -> Run:
+    """Run a suite and store the run.
+
+    `providers` and `targets` answer in place of the configurations or judges whose ids they have.
+    """
+    return asyncio.run(evaluate_async(suite, options, providers=providers, targets=targets))
+
+
+async def evaluate_async(
+    suite: SuiteSource,
+    options: RunOptions | None = None,
+    *,
+    providers: Mapping[str, Provider] | None = None,
+    targets: Mapping[str, TargetFunction] | None = None,
+) -> Run:
+    """`evaluate` for a running event loop. Cancelling it leaves the run resumable."""
+    own = Own(providers or {}, targets or {})
+    return Run(await prepare_run(load_suite(suite), options or RunOptions(), own=own).go())
+
+
+def run_fixtures(suite: SuiteSource | None = None) -> Run:
+    """Run a suite, by default the built-in one, on its simulated answers."""
+    return evaluate(default_suite() if suite is None else suite, RunOptions(fixtures=True))
+
+
+def resume(
+    run: str = "latest",
+    *,
+    providers: Mapping[str, Provider] | None = None,
+    targets: Mapping[str, TargetFunction] | None = None,
+) -> Run:
+    """Finish what a stored run lacks. Pass the same providers and targets again."""
+    return Run(asyncio.run(prepare_resume(run, own=Own(providers or {}, targets or {})).go()))
+
+
+def open_run(run: StrPath = "latest") -> Run:
+    """By id, unique prefix, `latest`, or the path of a JSON report."""
+    return Run(find_run(os.fspath(run)))
