@@ -37,16 +37,16 @@ def write(value: Json) -> str:
     if isinstance(value, dict):
         pairs = (f"{_scalar(key)}: {write(value[key])}" for key in sorted(value))
         return f"{{{', '.join(pairs)}}}"
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return f"[{', '.join(map(write, value))}]"
     if isinstance(value, ExactNumber):
         return value.text
-    return str(value) if isinstance(value, Decimal) else _scalar(value)
+    return str(value) if type(value) in (int, Decimal) else _scalar(value)
 
 
 def would_round(value: Json) -> bool:
     """Whether `value` holds a number that a float, and so ordinary JSON code, would change."""
-    if isinstance(value, dict | list | tuple):
+    if isinstance(value, (dict, list, tuple)):
         return any(map(would_round, value.values() if isinstance(value, dict) else value))
     return isinstance(value, ExactNumber) and Decimal(value.text) != Decimal(float.__repr__(value))
 
@@ -54,7 +54,7 @@ def would_round(value: Json) -> bool:
 def nesting(value: Json) -> int:
     """How many arrays and objects lie within one another."""
     depth, level = 0, [value]
-    while containers := [item for item in level if isinstance(item, dict | list)]:
+    while containers := [item for item in level if isinstance(item, (dict, list))]:
         depth += 1
         level = [
             item
