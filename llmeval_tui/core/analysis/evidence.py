@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal, TypeAlias
 
 from llmeval_tui.core.analysis.pairing import Pairing
@@ -32,7 +33,12 @@ class Evidence:
 
     @property
     def settled(self) -> bool:
-        return self.at_worst == self.estimate.verdict == self.at_best
+        """The verdict stands even if the unknown trials all pull against it."""
+        if self.estimate.verdict == "better":
+            return self.at_worst == "better"
+        if self.estimate.verdict == "worse":
+            return self.at_best == "worse"
+        return self.at_worst == self.at_best == "inconclusive"
 
 
 def weigh(pairing: Pairing, comparisons: int) -> Evidence:
@@ -48,10 +54,11 @@ def _paired(pairing: Pairing, comparisons: int) -> Evidence:
         estimate = Estimate(stop.difference, stop.interval, stop.p_value, estimate.spread)
     at_worst = at_best = estimate.verdict
     unknown = ""
-    if len(scored) < len(shared):
+    # The stopping rule has already counted every error against the side that it found ahead.
+    if len(scored) < len(shared) and not stop:
         at_worst = paired([b.worst - a.best for a, b in shared], comparisons).verdict
         at_best = paired([b.best - a.worst for a, b in shared], comparisons).verdict
-        unknown = unknown_trials([tally for pair in shared for tally in pair])
+        unknown = unknown_trials(chain.from_iterable(shared))
     return Evidence(
         method="anytime" if stop else "paired",
         cases=stop.cases if stop else len(scored),

@@ -28,7 +28,7 @@ def _failure(pairing: Pairing, evidence: Evidence, max_regressions: int | None) 
         return f"regressed on {counted(len(critical), 'critical case')} ({figures.names(critical)})"
     if new := pairing.new_critical_failures:
         return f"failed {counted(len(new), 'new or changed critical case')} ({figures.names(new)})"
-    if evidence.at_best == evidence.estimate.verdict == "worse":
+    if evidence.estimate.verdict == "worse" and evidence.settled:
         return f"is worse than {a}"
     regressed = pairing.regressed
     if max_regressions is not None and len(regressed) > max_regressions:

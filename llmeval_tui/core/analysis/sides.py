@@ -136,10 +136,11 @@ def observed_rate(tallies: Collection[Tally]) -> Rate | None:
     return Rate.of(shares, sum(tally.finished for tally in tallies))
 
 
-def unknown_trials(tallies: Collection[Tally]) -> str:
+def unknown_trials(tallies: Iterable[Tally]) -> str:
     """`2 errors and 5 trials not run`. Empty if every trial was scored."""
-    errors = sum(tally.errors for tally in tallies)
-    pending = sum(tally.pending for tally in tallies)
+    alike = Counter(tallies).items()
+    errors = sum(tally.errors * cases for tally, cases in alike)
+    pending = sum(tally.pending * cases for tally, cases in alike)
     parts = {counted(errors, "error"): errors, f"{counted(pending, 'trial')} not run": pending}
     return " and ".join(words for words, count in parts.items() if count)
 
