@@ -59,6 +59,7 @@ class _Assembly:
         self._directory = directory
         self._problems = problems
         self._configurations = self._valid_items(Configuration, "configurations")
+        self._checks = CheckBuilder(directory, list(self._names("judges").values()))
 
     def settings(self) -> SuiteSettings | None:
         for name, field in ("configurations", "id"), ("judges", "id"), ("tools", "name"):
@@ -88,8 +89,7 @@ class _Assembly:
             list(self._names("configurations").values()),
             list(self._names("tools", "name").values()),
         )
-        checks = CheckBuilder(self._directory, list(self._names("judges").values()))
-        builder = CaseBuilder(defaults, pairs, checks, problems)
+        builder = CaseBuilder(defaults, pairs, self._checks, problems)
         for index, dataset in self._valid_items(Dataset, "datasets").items():
             keys = ("datasets", index)
             for entry in dataset_entries(dataset, keys, self._directory, used, problems):
@@ -152,6 +152,8 @@ class _Assembly:
                     written=case,
                     checks=checks,
                 )
+            else:
+                self._checks.build_all(checks, ("cases", index, "checks"), self._problems, owner)
 
     def _valid(self, model: type[M], data: Json, keys: Keys, owner: str = "") -> M | None:
         try:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from llmeval_tui.core.checks.kinds import AnyCheck
 from llmeval_tui.core.model.errors import Diagnostic
-from llmeval_tui.core.model.limits import MAX_CASES, MAX_CHECKS
+from llmeval_tui.core.model.limits import MAX_CASES, MAX_CHECKS, MAX_TEXT_BYTES, MIB
 from llmeval_tui.core.model.prompt import Message, RecordedResult
 from llmeval_tui.core.model.strict import ExactNumber, Json
 from llmeval_tui.core.suite.check_lists import CheckBuilder, with_ids
@@ -24,6 +24,7 @@ from llmeval_tui.core.suite.schema import CaseEntry, ContextItem, Defaults
 from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.suite import Case
 from llmeval_tui.core.suite.templates import is_template, template
+from llmeval_tui.core.suite.text_stream import too_large
 from llmeval_tui.core.suite.wording import quoted
 
 _NO_VARIABLES: Variables = {}
@@ -182,6 +183,10 @@ class CaseBuilder:
         if entry.input is None and not case.input and self._pairs.need_input:
             fix = 'Give it an "input", or write "input" under "defaults" as a template.'
             yield Problem((), "it has no input", fix)
+        for name in "input", "instructions", "output":
+            if too_large(getattr(case, name) or ""):
+                message = f"its {name} is larger than the limit of {MAX_TEXT_BYTES // MIB} MiB"
+                yield Problem((name,), message, "Shorten it.")
         taken = {item.id for item in self._defaults.context}
         for index, item in enumerate(entry.written.context):
             if item.id in taken:

@@ -64,7 +64,7 @@ def _trial(
     index = find_header(sample, expected)
     header = sample[index]
     width = len(header.cells)
-    score = matches(header, expected), width > 1, -index, agreement(sample, index), width
+    score = matches(header, expected), width > 1, agreement(sample, index), -index, width
     return score, header.cells
 
 

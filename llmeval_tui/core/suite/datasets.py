@@ -34,7 +34,7 @@ def dataset_entries(
     try:
         for row in read_rows(path, expected=columns.expected, **options):
             empty = False
-            if entry := _entry(row, columns.variables(row), RowPlace(file, row.line), problems):
+            if entry := _entry(row, columns, RowPlace(file, row.line), problems):
                 yield entry
         if empty:
             problems.add((*keys, "path"), f"{quoted(dataset.path)} has no rows", "Add a row.")
@@ -55,12 +55,21 @@ class _Columns:
         self._keep_names = keep_names
         self._headers: tuple[str, ...] | None = None
         self._sources: dict[str, str] = {}
+        self._not_content = {plain_name(self._aliases[name]) for name in _NOT_CONTENT}
         self.expected = list(self._aliases.values())
 
     def variables(self, row: Row) -> dict[str, Json]:
         if (headers := tuple(row.values)) != self._headers:
             self._headers, self._sources = headers, self._match(headers)
         return {name: row.values[header] for name, header in self._sources.items()}
+
+    def content_id(self, row: Row) -> str:
+        content = {
+            name: text.replace("\r\n", "\n")
+            for header, value in row.values.items()
+            if (name := plain_name(header)) not in self._not_content and (text := as_text(value))
+        }
+        return f"row-{sha256_of(content)[:12]}"
 
     def _match(self, headers: tuple[str, ...]) -> dict[str, str]:
         by_name = {plain_name(header): header for header in headers}
@@ -76,9 +85,8 @@ class _Columns:
         return sources
 
 
-def _entry(
-    row: Row, variables: dict[str, Json], place: RowPlace, problems: Problems
-) -> Entry | None:
+def _entry(row: Row, columns: _Columns, place: RowPlace, problems: Problems) -> Entry | None:
+    variables = columns.variables(row)
     given = as_text(variables.get("id")).strip()
     flag = as_text(variables.get("critical")).strip()
     critical = truth_of(flag)
@@ -91,7 +99,7 @@ def _entry(
     tags, output = variables.get("tags"), variables.get("output")
     return Entry(
         place=place,
-        id=given or _content_id(row),
+        id=given or columns.content_id(row),
         id_is_derived=not given,
         input=as_text(variables.get("input")) or None,
         instructions=as_text(variables.get("instructions")) or None,
@@ -100,16 +108,6 @@ def _entry(
         critical=critical,
         output=None if output is None else as_text(output),
     )
-
-
-def _content_id(row: Row) -> str:
-    named = ((plain_name(header), as_text(value)) for header, value in row.values.items())
-    content = {
-        name: text.replace("\r\n", "\n")
-        for name, text in named
-        if text and name not in _NOT_CONTENT
-    }
-    return f"row-{sha256_of(content)[:12]}"
 
 
 @lru_cache(maxsize=1024)

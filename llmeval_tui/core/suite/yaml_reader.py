@@ -33,7 +33,7 @@ _CORE_TAGS = {
 _UNPRINTABLE = re.compile("[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _QUOTE_IT = "If this is text, put it in quotes."
 _SYNTAX_FIXES = {
-    "mapping values are not allowed": 'Put text that holds ": " in quotes, or mend the indentation.',
+    "mapping values": 'Put text that holds ": " in quotes, or mend the indentation.',
     "expected key": "Line this up with the fields beside it, and close any quotes around it.",
     "expected '-' indicator": "Line this up with the other items of its list.",
     "expected ':'": 'Write a field as "name: value", and indent text that runs over several lines.',
@@ -70,6 +70,8 @@ def _syntax_problem(source: Source, error: yaml.MarkedYAMLError) -> tuple[int, s
     unfinished = "end of stream" in problem or "expected ':'" in problem
     mark = (error.context_mark if unfinished else None) or error.problem_mark
     offset = min(mark.index if mark else 0, len(source.text))
+    if "nesting depth" in problem:
+        return offset, TOO_DEEP, ""
     if source.text[offset : offset + 1] == "\t" or "tab character" in problem:
         return offset, "invalid YAML: a tab is used to indent", "Indent with spaces."
     fix = next((fix for sign, fix in _SYNTAX_FIXES.items() if sign in problem), _QUOTE_IT)

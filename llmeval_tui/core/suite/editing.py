@@ -1,0 +1,71 @@
+"""Changing one value in a user's text, and leaving every other character where it is.
+
+An edit is read back before it is returned. It raises InputError if the text cannot be read, or
+if the edit would change anything else, as it would through a YAML anchor.
+"""
+
+from contextlib import suppress
+
+from llmeval_tui.core.checks.json_values import equal
+from llmeval_tui.core.model.errors import InputError, SuiteError
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.suite.document import Document
+from llmeval_tui.core.suite.shapes import ANY, resolve
+from llmeval_tui.core.suite.source import Keys
+from llmeval_tui.core.suite.splicing import Splicer, child, with_value
+from llmeval_tui.core.suite.writers import to_yaml
+
+__all__ = ["append_item", "line_of", "set_value", "to_yaml"]
+
+
+def line_of(text: str, path: Keys, *, is_json: bool) -> int:
+    """The line, from 1, of the value at `path`, or of the nearest above it that is written."""
+    document = Document("<text>", text, json_format=is_json)
+    return document.source.line_at(document.find(path)[0].start)
+
+
+def append_item(text: str, path: Keys, item: Json, *, is_json: bool) -> str:
+    """With `item` at the end of the list at `path`, which is made if it is missing or empty."""
+    editor = _Editor(text, is_json)
+    items = editor.data
+    for step in path:
+        items = child(items, step)
+    if items is not None and not isinstance(items, list):
+        raise InputError(f"cannot add to {_dotted(path)}: it is not a list.")
+    return editor.edited((*path, len(items or ())), item)
+
+
+def set_value(text: str, path: Keys, value: Json, *, is_json: bool) -> str:
+    """With `value` at `path`. Mappings on the way to it are made if they are missing."""
+    return _Editor(text, is_json).edited(path, value)
+
+
+class _Editor:
+    def __init__(self, text: str, is_json: bool) -> None:
+        self._is_json = is_json
+        self._byte_order_mark = "\ufeff" if text.startswith("\ufeff") else ""
+        self._document, self.data = self._read(text)
+
+    def edited(self, path: Keys, value: Json) -> str:
+        try:
+            wanted = with_value(self.data, path, value)
+        except LookupError:
+            raise InputError(f"cannot set {_dotted(path)}: there is no such place.") from None
+        for text in Splicer(self._document, self._is_json).attempts(path, value):
+            with suppress(SuiteError):
+                if equal(self._read(text)[1], wanted):
+                    return self._byte_order_mark + text
+        raise InputError(
+            f"cannot change {_dotted(path)} without changing something else, as happens where "
+            "YAML anchors share a value. Make this change in the text."
+        )
+
+    def _read(self, text: str) -> tuple[Document, Json]:
+        document = Document("<text>", text, json_format=self._is_json)
+        if document.problems:
+            raise SuiteError(document.problems)
+        return document, resolve(document.data, ANY)
+
+
+def _dotted(path: Keys) -> str:
+    return ".".join(map(str, path)) or "the file"
