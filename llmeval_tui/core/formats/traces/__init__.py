@@ -1,0 +1,1 @@
+"""Recorded agent runs, in and out: OpenTelemetry spans and chat transcripts."""
