@@ -74,12 +74,7 @@ class CommandAgent:
             ) from None
 
     def _read(self, output: bytearray) -> Outcome:
-        if not output:
-            raise CallError(f"{_WHO} wrote nothing. Write the answer to standard output.")
-        try:
-            text = output.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            raise CallError(f"{_WHO} wrote bytes that are not text. Write UTF-8.") from None
+        text = reports.decoded(output, _WHO)
         if reports.is_report(report := reports.parsed(text)):
             return reports.read_report(report, self._prices)
         lines = text.strip().split("\n")

@@ -36,6 +36,15 @@ def as_text(value: Json) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def decoded(output: bytes | bytearray, who: str) -> str:
+    if not output:
+        raise CallError(f'{who} wrote nothing. For an empty answer, write {{"output": ""}}.')
+    try:
+        return output.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise CallError(f"{who} wrote bytes that are not text. Write UTF-8.") from None
+
+
 def parsed(text: str) -> Json:
     """The JSON value in `text`, or else `text` itself."""
     try:
@@ -153,6 +162,15 @@ class _ReportedUsage(BaseModel, defer_build=True):
             self.cache_read_tokens or read,
             self.cache_write_tokens or written,
         )
+
+
+def is_usage(value: Json) -> bool:
+    """Whether a `usage` that was not written for us counts tokens in a way that we can read."""
+    try:
+        _ReportedUsage.model_validate(value)
+    except ValidationError:
+        return False
+    return True
 
 
 def _read_usage(usage: Json) -> Usage:

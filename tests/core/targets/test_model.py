@@ -3,11 +3,12 @@ import pytest
 from llmeval_tui.core.model.limits import MAX_TEXT_BYTES
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.prompt import Message, Prompt, RecordedResult
-from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.model.spec import ScriptedCall, ScriptedReply, Spec
 from llmeval_tui.core.model.step import ModelCall
 from llmeval_tui.core.model.tool import Tool, ToolRule
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.providers.base import CallError, Completion, ToolCall, ToolResult
+from llmeval_tui.core.providers.scripted import Scripted
 from llmeval_tui.core.targets.model import ModelTarget
 
 DONE = Completion(text="done")
@@ -185,3 +186,13 @@ async def test_a_tool_that_crashes_is_not_held_against_the_model(model, shop):
     outcome = await model.run(calling(("crash", {})), DONE, tools=shop)
     assert not outcome.answered
     assert [(step.tool, step.error) for step in outcome.steps] == [("crash", None)]
+
+
+async def test_a_script_starts_afresh_in_each_trial_and_has_no_latency(code):
+    lookup = ScriptedReply(tool_calls=[ScriptedCall(name="order", args={"id": 1})])
+    spec = Spec(provider="scripted", replies=[lookup, ScriptedReply(text="late")])
+    target = ModelTarget(spec, Scripted(), [ORDER], code)
+    for _ in range(2):
+        outcome = await target.run(Prompt(input="hi"))
+        assert [step.tool for step in outcome.steps] == ["order", None]
+        assert (outcome.text, outcome.elapsed_ms, outcome.cost_usd) == ("late", None, None)

@@ -1,0 +1,118 @@
+"""An HTTP endpoint as the thing under evaluation."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from llmeval_tui.core.checks.json_values import find
+from llmeval_tui.core.model.outcome import Outcome
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.text import excerpt
+from llmeval_tui.core.providers.base import CallError, OnText
+from llmeval_tui.core.providers.keys import Keys
+from llmeval_tui.core.providers.pacing import Pacer
+from llmeval_tui.core.providers.prices import estimate_tokens
+from llmeval_tui.core.providers.transport import Http
+from llmeval_tui.core.targets import reports
+from llmeval_tui.core.targets.failures import cannot_start, failure_of
+
+_VARIABLE = re.compile(r"\{\{\s*([^\W\d]\w*)\s*\}\}")
+
+
+class HttpAgent:
+    def __init__(self, spec: Spec, keys: Keys, http: Http, pacer: Pacer) -> None:
+        self._spec = spec
+        self._keys = keys
+        self._http = http
+        self._pacer = pacer
+
+    async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
+        try:
+            url = self._keys.expand(self._spec.url or "")
+            headers = {name: self._keys.expand(text) for name, text in self._spec.headers.items()}
+            body = self._body(prompt)
+            tokens = estimate_tokens(reports.as_text(body))
+            self._http.open()
+            reply = await self._pacer.call(lambda: self._http.post(url, headers, body), tokens)
+        except Exception as error:
+            attempts = error.attempts if isinstance(error, CallError) else 1
+            return Outcome(failure=failure_of(error), attempts=attempts)
+        try:
+            outcome = reports.read_report(self._report(reply.value), self._spec.prices)
+        except Exception as error:
+            outcome = Outcome(failure=failure_of(error))
+        return replace(
+            outcome,
+            started_at=reply.started_at,
+            elapsed_ms=reply.elapsed_ms,
+            attempts=reply.attempts,
+        )
+
+    def _body(self, prompt: Prompt) -> Json:
+        case = reports.case_of(prompt)
+        if self._spec.body is None:
+            return case
+        variables = {"case_id": case.pop("id"), "max_steps": case.pop("max_steps")}
+        return self._filled(self._spec.body, variables | case.pop("vars") | case)
+
+    def _filled(self, template: Json, variables: Mapping[str, Json]) -> Json:
+        """Filled in one pass, so that neither `{{ … }}` nor `${…}` in a case's text is obeyed."""
+        if isinstance(template, dict):
+            return {key: self._filled(item, variables) for key, item in template.items()}
+        if isinstance(template, list):
+            return [self._filled(item, variables) for item in template]
+        if not isinstance(template, str):
+            return template
+        if whole := _VARIABLE.fullmatch(template):
+            return _look_up(whole[1], variables)
+        parts = _VARIABLE.split(template)
+        if any("{{" in text or "{%" in text for text in parts[::2]):
+            raise cannot_start(
+                f"The body cannot be filled: {excerpt(template)}. It takes only plain "
+                "{{ name }}. Put anything more in defaults.input or the configuration's prompt."
+            )
+        parts[::2] = map(self._keys.expand, parts[::2])
+        parts[1::2] = (reports.as_text(_look_up(name, variables)) for name in parts[1::2])
+        return "".join(parts)
+
+    def _report(self, body: bytes) -> dict[str, Json]:
+        text = reports.decoded(body, "The endpoint")
+        reply = reports.parsed(text)
+        report = dict(reply) if reports.is_report(reply) else {}
+        if self._spec.output_pointer is not None:
+            answer = self._found(reply, self._spec.output_pointer, "output_pointer")
+            report["output"] = text if answer is reply else answer
+        elif not report:
+            if isinstance(reply, dict):  # It may be an error, or echo the input beside the answer.
+                raise CallError(
+                    f'The reply has no "output": {self._shown(reply)}. Set output_pointer to the '
+                    'answer, such as /reply, or to "" for the whole reply.'
+                )
+            report["output"] = reply if isinstance(reply, str) else text
+        if self._spec.steps_pointer is not None:
+            report["steps"] = self._found(reply, self._spec.steps_pointer, "steps_pointer")
+        if isinstance(reply, dict):
+            report["usage"] = reply.get("usage") if reports.is_usage(reply.get("usage")) else None
+        return report
+
+    def _found(self, reply: Json, pointer: str, setting: str) -> Json:
+        try:
+            return find(reply, pointer)
+        except LookupError:
+            raise CallError(
+                f"{setting} finds nothing at {pointer} in the reply: {self._shown(reply)}"
+            ) from None
+
+    def _shown(self, reply: Json) -> str:
+        """Scrubbed before it is cut, since half a key would not be recognised."""
+        return excerpt(self._keys.scrub(reports.as_text(reply)), 200)
+
+
+def _look_up(name: str, variables: Mapping[str, Json]) -> Json:
+    if name not in variables:
+        raise CallError(
+            f'The body uses "{name}", which this case lacks. It has: {", ".join(variables)}.'
+        )
+    return variables[name]
