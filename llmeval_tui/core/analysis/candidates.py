@@ -59,7 +59,10 @@ def assess(side: Side) -> Candidate:
     rows, tallies = side.rows, side.due.values()
     alike = Counter(tallies).items()
     rate = observed_rate(tallies)
-    repeats = [(t.passed, t.finished) for t in tallies if t.finished] if rate else []
+    repeats: list[tuple[int, int]] = []
+    for tally, cases in alike:
+        if rate and tally.finished:
+            repeats += [(tally.passed, tally.finished)] * cases
     times = sorted(row.elapsed_ms for row in rows if row.elapsed_ms is not None)
     reuses = [row.reuse_ms for row in rows if row.reuse_ms is not None]
     tokens = total(row.tokens for row in rows)
@@ -104,4 +107,4 @@ def _why_ineligible(side: Side) -> str:
     else:
         trials = sum(row.status == "passed" and not row.eligible for row in side.rows)
         cause = f"in {counted(trials, 'trial')} the stored answer came back late or not intact"
-    return f"{side.name} meets the gate but is not eligible: {cause}."
+    return f"{side.name} meets the gate but is not eligible, because {cause}."

@@ -88,4 +88,4 @@ class GateTest:
         if not self._gate.confident:
             return measure
         low = figures.rate_beside(rate.interval()[0], needed)
-        return f"{measure}, so its true rate may be as low as {low}"
+        return f"{measure} ({low} at the low end of its interval)"

@@ -17,7 +17,7 @@ def limitations(table: RunTable, candidates: Sequence[Candidate]) -> list[str]:
     found = [
         *_simulated(info),
         *_missing(info, candidates),
-        *_sample(table, candidates),
+        *_sample(candidates),
         *_estimated(table),
         *map(plain, info.notes),
         "The results hold for these cases and checks, and may not carry over to other inputs.",
@@ -59,8 +59,8 @@ def _missing(info: RunInfo, candidates: Sequence[Candidate]) -> Iterator[str]:
         )
 
 
-def _sample(table: RunTable, candidates: Sequence[Candidate]) -> Iterator[str]:
-    cases = len(table.cases)
+def _sample(candidates: Sequence[Candidate]) -> Iterator[str]:
+    cases = max((candidate.cases_total for candidate in candidates), default=0)
     if 0 < cases < _SMALL_SUITE:
         yield (
             f"With only {counted(cases, 'case')}, even a perfect score leaves room for a true "

@@ -18,7 +18,8 @@ def decide(pairing: Pairing, evidence: Evidence, max_regressions: int | None) ->
     finding = f"is better than {a}" if better else f"is not shown to be worse than {a}"
     if regressed := pairing.regressed:
         finding += f", though {counted(len(regressed), 'case')} regressed"
-    return Decision("holds", f"{b} {finding}.")
+    aside = f" The {evidence.unknown} could not change that." if evidence.unknown else ""
+    return Decision("holds", f"{b} {finding}.{aside}")
 
 
 def _failure(pairing: Pairing, evidence: Evidence, max_regressions: int | None) -> str | None:
