@@ -74,12 +74,9 @@ class CommandAgent:
             ) from None
 
     def _read(self, output: bytearray) -> Outcome:
-        text = reports.decoded(output, _WHO)
-        if reports.is_report(report := reports.parsed(text)):
+        text, report = reports.read_output(output, _WHO)
+        if reports.is_report(report):
             return reports.read_report(report, self._prices)
-        lines = text.strip().split("\n")
-        if any(reports.is_report(reports.parsed(line)) for line in (lines[0], lines[-1])):
-            raise CallError(f"{_WHO} wrote more than its JSON. Send logs to standard error.")
         answer = text.removesuffix("\n").removesuffix("\r")
         return reports.read_report({"output": answer}, self._prices)
 

@@ -13,7 +13,6 @@ from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.providers.base import CallError, OnText
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.providers.pacing import Pacer
-from llmeval_tui.core.providers.prices import estimate_tokens
 from llmeval_tui.core.providers.transport import Http
 from llmeval_tui.core.targets import reports
 from llmeval_tui.core.targets.failures import cannot_start, failure_of
@@ -33,9 +32,8 @@ class HttpAgent:
             url = self._keys.expand(self._spec.url or "")
             headers = {name: self._keys.expand(text) for name, text in self._spec.headers.items()}
             body = self._body(prompt)
-            tokens = estimate_tokens(reports.as_text(body))
             self._http.open()
-            reply = await self._pacer.call(lambda: self._http.post(url, headers, body), tokens)
+            reply = await self._pacer.call(lambda: self._http.post(url, headers, body))
         except Exception as error:
             attempts = error.attempts if isinstance(error, CallError) else 1
             return Outcome(failure=failure_of(error), attempts=attempts)
@@ -78,8 +76,7 @@ class HttpAgent:
         return "".join(parts)
 
     def _report(self, body: bytes) -> dict[str, Json]:
-        text = reports.decoded(body, "The endpoint")
-        reply = reports.parsed(text)
+        text, reply = reports.read_output(body, "The endpoint")
         report = dict(reply) if reports.is_report(reply) else {}
         if self._spec.output_pointer is not None:
             answer = self._found(reply, self._spec.output_pointer, "output_pointer")

@@ -1,6 +1,7 @@
 """What the user's own code is told of a case, and the reading of what it reports back."""
 
 import json
+import re
 from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Annotated, Self
@@ -19,6 +20,7 @@ from llmeval_tui.core.targets.failures import failure_of, within_limit
 TOO_MANY_STEPS = Failure(
     Category.STEP_LIMIT, f"The agent took more than {MAX_STEPS:,} steps, the limit for one trial."
 )
+_REPORT_START = re.compile(r"""\s*\{\s*["']output["']\s*:""")
 
 
 def case_of(prompt: Prompt) -> dict[str, Json]:
@@ -36,13 +38,22 @@ def as_text(value: Json) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def decoded(output: bytes | bytearray, who: str) -> str:
+def read_output(output: bytes | bytearray, who: str) -> tuple[str, Json]:
+    """What an agent wrote, as text and `parsed`. A damaged report must not pass for an answer."""
     if not output:
         raise CallError(f'{who} wrote nothing. For an empty answer, write {{"output": ""}}.')
     try:
-        return output.decode("utf-8-sig")
+        text = output.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise CallError(f"{who} wrote bytes that are not text. Write UTF-8.") from None
+    value = parsed(text)
+    last_line = text.rstrip().rpartition("\n")[2]
+    if value is text and (_REPORT_START.match(text) or is_report(parsed(last_line))):
+        raise CallError(
+            f"{who} wrote a report that is not valid JSON. Write one object and nothing else: "
+            "logs belong on standard error."
+        )
+    return text, value
 
 
 def parsed(text: str) -> Json:

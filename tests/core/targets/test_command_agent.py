@@ -49,6 +49,8 @@ async def test_output_is_the_answer_even_if_the_case_goes_unread(run, written, t
         ("", "wrote nothing"),
         ("os.write(1, b'caf\\xe9')", "UTF-8"),
         (f"print('loading'); print({REPORT!r})", "standard error"),
+        (f"print({REPORT!r}); print('bye')", "standard error"),
+        ("print(dict(output='done'))", "not valid JSON"),
         ("while True: print('y' * 1_000_000)", "sent too much"),
     ],
 )
