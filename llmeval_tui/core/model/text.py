@@ -34,3 +34,11 @@ def sha256_of(value: Json) -> str:
     """The digest of a JSON value's canonical form."""
     canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def split_thinking(text: str) -> tuple[str | None, str]:
+    """What a leading `<think>` block holds, if there is one, and the answer after it."""
+    if not text.lstrip().startswith("<think>"):
+        return None, text
+    thought, _, answer = text.lstrip().removeprefix("<think>").partition("</think>")
+    return thought.strip() or None, answer.lstrip()
