@@ -97,10 +97,15 @@ def read_messages(items: Json) -> list[ChatMessage]:
     """Refuses a shape that it does not know, since a tool call could be hiding there."""
     if not isinstance(items, list):
         raise Unreadable("the messages are not a list")
-    messages = []
+    messages: list[ChatMessage] = []
     for number, item in enumerate(items, start=1):
         try:
-            messages.append(_message(item))
+            if not isinstance(item, dict):
+                raise Unreadable("is not an object")
+            if "role" in item:
+                messages.append(_message(item))
+            else:
+                _add_response_item(messages, item)
         except Unreadable as problem:
             fix = "Messages must be in OpenAI's or Anthropic's format."
             raise Unreadable(f"message {number} {problem}", fix) from None
@@ -134,11 +139,7 @@ def read_tools(definitions: Json) -> tuple[Tool, ...]:
     return tuple(tools.values())
 
 
-def _message(item: Json) -> ChatMessage:
-    if not isinstance(item, dict):
-        raise Unreadable("is not an object")
-    if "role" not in item:
-        return _response_item(item)
+def _message(item: dict[str, Json]) -> ChatMessage:
     role = _ROLES.get(str(item["role"]).strip().lower())
     if role is None:
         raise Unreadable(f"has the unknown role {quoted(item['role'])}")
@@ -153,17 +154,18 @@ def _message(item: Json) -> ChatMessage:
     return message
 
 
-def _response_item(item: dict[str, Json]) -> ChatMessage:
+def _add_response_item(messages: list[ChatMessage], item: dict[str, Json]) -> None:
     """The Responses API lists calls, results and reasoning beside the messages, with no role."""
     kind = str(item.get("type"))
     if kind.endswith(_RESULT_PARTS):
-        return ChatMessage("tool", results=[_result(item)])
-    if kind.endswith(_CALL_PARTS):
+        messages.append(ChatMessage("tool", results=[_result(item)]))
+    elif kind.endswith(_CALL_PARTS):
+        if not messages or messages[-1].role != "assistant":
+            messages.append(ChatMessage("assistant"))
         built_in = {} if kind == "function_call" else {"name": kind.removesuffix("_call")}
-        return ChatMessage("assistant", calls=[_call(built_in | item)])
-    if kind == "reasoning":
-        return ChatMessage("system")
-    raise Unreadable('has no "role"')
+        messages[-1].calls.append(_call(built_in | item))
+    elif kind != "reasoning":
+        raise Unreadable('has no "role"')
 
 
 def _add_part(message: ChatMessage, part: Json) -> None:

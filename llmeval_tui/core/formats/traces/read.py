@@ -12,7 +12,7 @@ from llmeval_tui.core.formats.traces.fields import TranscriptFields
 from llmeval_tui.core.formats.traces.otlp import decode_spans, trace_ids_in
 from llmeval_tui.core.formats.traces.records import Broken, Record, read_records
 from llmeval_tui.core.formats.traces.spool import SpanGroup, Spool
-from llmeval_tui.core.formats.traces.trace import Trace, Unreadable, within_limits
+from llmeval_tui.core.formats.traces.trace import Trace, Unreadable, gradable
 from llmeval_tui.core.formats.traces.transcripts import transcript_trace
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.errors import Diagnostic, InputError
@@ -88,7 +88,7 @@ def _spool_file(path: Path, label: str, fields: TranscriptFields, spool: Spool) 
             try:
                 if not _is_otlp(value):
                     trace = transcript_trace(value, fields, f"{label}-{number}", f"{path}:{line}")
-                    spool.add(within_limits(trace))
+                    spool.add(gradable(trace))
                     transcripts += 1
                 elif spans := decode_spans(value):
                     spool.add_spans(spans, str(path), line)
@@ -129,7 +129,7 @@ def _items(spool: Spool, fields: TranscriptFields) -> Iterator[Trace | Diagnosti
         elif item.damaged or any(map(is_gen_ai, item.spans)):
             origin = f"{item.file}:{item.line}"
             try:
-                yield within_limits(span_trace(item.spans, fields, origin, damaged=item.damaged))
+                yield gradable(span_trace(item.spans, fields, origin, damaged=item.damaged))
             except Unreadable as error:
                 yield _diagnostic(item.file, item.line, error, f"trace {item.spans[0].trace_id}: ")
 

@@ -1,11 +1,11 @@
 """One recorded agent run, whatever format it came in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from llmeval_tui.core.model.limits import MAX_STEPS, MAX_TEXT_BYTES, MIB
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
-from llmeval_tui.core.model.text import utf8
+from llmeval_tui.core.model.text import split_thinking, utf8
 from llmeval_tui.core.model.tool import Tool
 
 
@@ -31,9 +31,11 @@ class Trace:
     """`file:line` of the record in which it first appears."""
 
 
-def within_limits(trace: Trace) -> Trace:
+def gradable(trace: Trace) -> Trace:
+    """The trace with its reasoning apart from its answer, unless it is past a limit."""
     if len(trace.outcome.steps or ()) > MAX_STEPS:
         raise Unreadable(f"the trace has more than the limit of {MAX_STEPS:,} steps")
     if len(utf8(trace.outcome.text)) > MAX_TEXT_BYTES:
         raise Unreadable(f"the answer is larger than the limit of {MAX_TEXT_BYTES // MIB} MiB")
-    return trace
+    reasoning, text = split_thinking(trace.outcome.text)
+    return replace(trace, outcome=replace(trace.outcome, text=text, reasoning=reasoning))

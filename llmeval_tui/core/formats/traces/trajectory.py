@@ -105,8 +105,9 @@ def _attributed(step: Step, asking: list[Turn], latest: Turn | None) -> Step:
             )
     if latest and latest.output is None and latest.call.error is None:
         latest.ran_tools = True
-        return replace(step, turn=latest.number)
-    # The agent's own code made this call, so only time orders it.
+        if latest.stopped_for_tools or latest.call.stop_reason is None:
+            return replace(step, turn=latest.number)
+    # The agent's own code may have made this call, so only time orders it.
     return step
 
 

@@ -51,7 +51,7 @@ def _outcome(messages: Sequence[ChatMessage]) -> Outcome:
     waiting: list[int] = []
     turns = 0
     incomplete = False
-    for message in _turns(messages):
+    for message in messages:
         if message.role == "assistant":
             for call in message.calls:
                 if call.name is None:
@@ -77,20 +77,6 @@ def _outcome(messages: Sequence[ChatMessage]) -> Outcome:
         steps_incomplete=incomplete,
         calls=(ModelCall(),) * turns,
     )
-
-
-def _turns(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
-    """Calls listed apart with nothing in between were asked for together, so they are joined."""
-    turns: list[ChatMessage] = []
-    for message in messages:
-        if message.role == "system":
-            continue
-        before = turns[-1] if turns else None
-        if before and before.role == "assistant" and message.calls and not before.results:
-            turns[-1] = replace(message, calls=before.calls + message.calls)
-        else:
-            turns.append(message)
-    return turns
 
 
 def _answered(steps: list[Step], waiting: list[int], call_id: str | None) -> int | None:
