@@ -1,0 +1,243 @@
+"""Replies in shapes that hosted providers document."""
+
+import email.utils
+import itertools
+import time
+
+import pytest
+
+from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.model.usage import Usage
+from llmeval_tui.core.providers.base import CallError
+from tests.support.wire import FORMATS, Canned, chat_delta, chat_reply, spec_for, sse
+
+CHAT, STREAMED = spec_for("chat"), spec_for("chat", stream=True)
+
+
+async def error_of(server, spec=CHAT):
+    with pytest.raises(CallError) as caught:
+        await server.ask(spec)
+    return caught.value
+
+
+def said(*parts, **fields):
+    return {"type": "message", "content": list(parts), **fields}
+
+
+@pytest.mark.parametrize(
+    ("reply", "text", "reasoning"),
+    [
+        (chat_reply("\n<think>\nhm\n</think>\n\nYes"), "Yes", "hm"),
+        (chat_reply("<think>hm", "length"), "", "hm"),
+        (chat_reply('{"a": "<think>x</think>"}'), '{"a": "<think>x</think>"}', None),
+        (chat_reply("Yes", reasoning_content="hm"), "Yes", "hm"),
+        (chat_reply(None, "length", reasoning="hm"), "", "hm"),
+    ],
+)
+async def test_reasoning_is_kept_apart(reply, text, reasoning):
+    completion = await Canned(reply).ask(CHAT)
+    assert (completion.text, completion.reasoning) == (text, reasoning)
+
+
+async def test_commentary_is_not_the_answer():
+    output = [
+        {"type": "reasoning", "summary": [{"type": "summary_text", "text": "hm"}]},
+        said({"type": "output_text", "text": "Looking."}, phase="commentary"),
+        said({"type": "output_text", "text": "Yes"}),
+    ]
+    reply = await Canned({"status": "completed", "output": output}).ask(spec_for("responses"))
+    assert (reply.text, reply.reasoning, reply.echo) == ("Yes", "hm", output)
+
+
+@pytest.mark.parametrize(
+    ("wire", "reply"),
+    [
+        ("chat", chat_reply(None, refusal="No")),
+        ("chat", chat_reply("", "content_filter")),
+        ("messages", {"content": [], "stop_reason": "refusal"}),
+        ("responses", {"status": "incomplete", "incomplete_details": {"reason": "content_filter"}}),
+        (
+            "responses",
+            {"status": "completed", "output": [said({"type": "refusal", "refusal": "No"})]},
+        ),
+    ],
+)
+async def test_refusal(wire, reply):
+    assert (await Canned(reply).ask(spec_for(wire))).finish == "refused"
+
+
+@pytest.mark.parametrize("reason", ["abort", None])
+async def test_unknown_stop_reason_is_no_success(reason):
+    assert "stopped for a reason" in str(await error_of(Canned(chat_reply(finish=reason))))
+
+
+@pytest.mark.parametrize(
+    ("usage", "expected"),
+    [
+        (
+            {
+                "prompt_tokens": 1000,
+                "completion_tokens": 100,
+                "prompt_tokens_details": {"cached_tokens": 800},
+                "completion_tokens_details": {"reasoning_tokens": 40},
+            },
+            Usage(1000, 100, 800, 0, 40),
+        ),
+        ({"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 65}, Usage(10, 55)),
+        ({"prompt_tokens": 0, "completion_tokens": 0}, None),
+        ({"prompt_tokens": 10}, None),
+        ({"prompt_tokens": "10", "completion_tokens": -1}, None),
+    ],
+)
+async def test_usage(usage, expected):
+    assert (await Canned(chat_reply(usage=usage)).ask(CHAT)).usage == expected
+
+
+async def test_openrouters_cost_yields_to_the_suites_prices():
+    server = Canned(chat_reply(usage={"cost": 0.5}))
+    prices = {"input_per_million": 1, "output_per_million": 1}
+    assert (await server.ask(spec_for("chat", provider="openrouter"))).cost_usd == 0.5
+    assert (
+        await server.ask(spec_for("chat", provider="openrouter", prices=prices))
+    ).cost_usd is None
+
+
+def call_part(arguments, name=None, **fields):
+    return chat_delta(tool_calls=[{"function": {"name": name, "arguments": arguments}, **fields}])
+
+
+async def test_interleaved_parallel_calls_and_broken_arguments():
+    stream = sse(
+        call_part('{"x"', "a", index=0, id="1"),
+        call_part("{oops", "b", index=1, id="2"),
+        call_part(": 1}", index=0),
+        chat_delta("tool_calls"),
+    )
+    calls = (await Canned(stream).ask(STREAMED)).tool_calls
+    assert [(c.id, c.name, c.arguments) for c in calls] == [
+        ("1", "a", {"x": 1}),
+        ("2", "b", "{oops"),
+    ]
+
+
+async def test_gemini_calls_without_index_keep_their_signature():
+    stream = sse(
+        call_part("{}", "a", id="1", extra_content={"signature": "s"}),
+        call_part("", "b", id="2"),
+        chat_delta("stop"),
+    )
+    reply = await Canned(stream).ask(STREAMED)
+    assert [(call.name, call.arguments) for call in reply.tool_calls] == [("a", {}), ("b", {})]
+    assert reply.echo["tool_calls"][0]["extra_content"] == {"signature": "s"}
+
+
+async def test_streamed_reasoning_details_are_joined():
+    parts = [{"text": "a"}, {"text": "b"}, {"text": "", "signature": "s"}]
+    deltas = (chat_delta(reasoning_details=[{"type": "t", "index": 0, **p}]) for p in parts)
+    reply = await Canned(sse(*deltas, chat_delta("stop"))).ask(STREAMED)
+    assert reply.echo["reasoning_details"] == [
+        {"type": "t", "index": 0, "text": "ab", "signature": "s"}
+    ]
+
+
+async def test_streamed_thinking_keeps_its_signature():
+    block = {"type": "thinking", "thinking": ""}
+    stream = sse(
+        {"type": "message_start", "message": {"usage": {"input_tokens": 2, "output_tokens": 1}}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": {"thinking": "hm"}},
+        {"type": "content_block_delta", "index": 0, "delta": {"signature": "s"}},
+        {
+            "type": "message_delta",
+            "delta": {"stop_reason": "end_turn"},
+            "usage": {"input_tokens": None, "cache_creation_input_tokens": 5, "output_tokens": 9},
+        },
+        {"type": "message_stop"},
+    )
+    reply = await Canned(stream).ask(spec_for("messages", stream=True))
+    assert reply.echo == [{"type": "thinking", "thinking": "hm", "signature": "s"}]
+    assert (reply.reasoning, reply.usage) == ("hm", Usage(7, 9, cache_write_tokens=5))
+
+
+async def test_text_survives_being_sent_byte_by_byte():
+    raw = 'data: {"choices": [{"delta": {"content": "é\u2028"}}]}\n\n'.encode()
+    halves = (chat_delta(content=half) for half in ("\ud83d", "\ude00", "\ud83d"))
+    stream = b": keep-alive\n\n" + raw + sse(*halves, chat_delta("stop"))
+    reply = await Canned([bytes([byte]) for byte in stream]).ask(STREAMED)
+    assert reply.text == "é\u2028😀\ud83d"
+
+
+async def test_server_that_does_not_stream_is_still_read():
+    reply = await Canned(chat_reply()).ask(STREAMED)
+    assert (reply.text, reply.first_token_ms) == ("Hello", None)
+
+
+@pytest.mark.parametrize(
+    ("wire", "stream"),
+    [
+        ("chat", sse(chat_delta(content="Hel"), {"error": {"code": 502, "message": "down"}})),
+        ("chat", sse(chat_delta(content="Hel"), chat_delta(), "[DONE]")),
+        ("messages", sse({"type": "error", "error": {"type": "overloaded_error"}})),
+        ("responses", sse({"type": "error", "code": "server_error", "message": "down"})),
+        ("responses", sse({"type": "response.failed", "response": {"status": "failed"}})),
+        ("ollama", b'{"error": "down"}\n'),
+    ],
+)
+async def test_failure_inside_a_stream_is_retried(wire, stream):
+    assert (await error_of(Canned(stream), spec_for(wire, stream=True))).retryable
+
+
+@pytest.mark.parametrize("wire", FORMATS)
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    "body", [b"", b"<html>", b"[]", b"{}", b"data: 5\n\n", b'{"choices": null}', b"[" * 10**5]
+)
+async def test_nonsense_is_a_call_error(wire, stream, body):
+    error = await error_of(Canned(body), spec_for(wire, stream=stream))
+    assert not error.failure.category.final
+
+
+async def test_sizes_are_bounded():
+    endless = itertools.repeat(b"x" * 2**22)
+    assert "64 MiB" in str(await error_of(Canned(endless), STREAMED))
+    assert "4 MiB" in str(await error_of(Canned(chat_reply("x" * (2**22 + 1)))))
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "category", "retryable", "fatal"),
+    [
+        (429, {"code": "rate_limit_exceeded"}, Category.RATE_LIMITED, True, False),
+        (200, {"code": 429, "message": "slow"}, Category.RATE_LIMITED, True, False),
+        (429, {"type": "insufficient_quota"}, Category.QUOTA_EXHAUSTED, False, True),
+        (429, {"details": "enforced_spend_limit_reached"}, Category.QUOTA_EXHAUSTED, False, True),
+        (402, "pay", Category.QUOTA_EXHAUSTED, False, True),
+        (529, "overloaded", Category.RUN_FAILED, True, False),
+        (400, {"code": "content_filter"}, Category.REFUSED, False, False),
+        (400, {"code": "context_length_exceeded"}, Category.CONTEXT_OVERFLOW, False, False),
+        (400, {"code": "unsupported_parameter"}, Category.INITIALIZATION_FAILED, False, True),
+        (308, "moved", Category.INITIALIZATION_FAILED, False, True),
+    ],
+)
+async def test_error_status(status, error, category, retryable, fatal):
+    got = await error_of(Canned({"error": error}, status))
+    assert (got.failure.category, got.retryable, got.failure.fatal) == (category, retryable, fatal)
+
+
+@pytest.mark.parametrize(
+    ("headers", "wait_s"),
+    [
+        ({"retry-after": "1.5"}, 1.5),
+        ({"retry-after": "9", "retry-after-ms": "250"}, 0.25),
+        ({"retry-after": "soon"}, None),
+        ({"retry-after": "nan"}, None),
+    ],
+)
+async def test_retry_after(headers, wait_s):
+    assert (await error_of(Canned({}, 429, headers))).retry_after_s == wait_s
+
+
+async def test_retry_after_as_a_date_and_the_servers_own_advice():
+    date = email.utils.formatdate(time.time() + 60, usegmt=True)
+    error = await error_of(Canned({}, 503, {"retry-after": date, "x-should-retry": "false"}))
+    assert 50 < error.retry_after_s <= 60
+    assert not error.retryable

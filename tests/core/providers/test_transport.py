@@ -1,0 +1,152 @@
+"""Real sockets, all to servers that the tests start on loopback."""
+
+import asyncio
+import shutil
+import socket
+import ssl
+import subprocess
+from contextlib import suppress
+
+import pytest
+
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.providers import pacing
+from llmeval_tui.core.providers.base import CallError
+from llmeval_tui.core.providers.connect import connect
+from llmeval_tui.core.providers.keys import Keys
+from llmeval_tui.core.providers.pacing import Paced, Pacer
+from llmeval_tui.core.providers.transport import Http
+from tests.support.wire import chat_delta, request_for, spec_for, sse
+
+OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\nConnection: close\r\n\r\n{}"
+STREAM = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n"
+
+
+@pytest.fixture
+async def http():
+    http = Http(64)
+    yield http
+    await http.aclose()
+
+
+@pytest.fixture
+async def serve():
+    """Starts a server that sends `reply`, then `then` over and over; None hangs up."""
+    servers, tasks = [], []
+
+    async def start(reply, then=None, tls=None):
+        async def answer(reader, writer):
+            tasks.append(asyncio.current_task())
+            with suppress(asyncio.CancelledError, ConnectionError):
+                start.heads.append(await reader.readuntil(b"\r\n\r\n"))
+                writer.write(reply)
+                while then is not None:
+                    writer.write(then)
+                    await writer.drain()
+                    await asyncio.sleep(0.01)
+            writer.close()
+
+        servers.append(await asyncio.start_server(answer, "127.0.0.1", 0, ssl=tls))
+        return servers[-1].sockets[0].getsockname()[1]
+
+    start.heads = []
+    yield start
+    for task in tasks:
+        task.cancel()
+    for server in servers:
+        server.close()
+
+
+@pytest.mark.parametrize("stream", [False, True])
+async def test_every_case_is_answered_once_under_faults(
+    http, start_mock, tmp_path, monkeypatch, stream
+):
+    monkeypatch.setattr(pacing, "FIRST_BACKOFF_S", 0.01)
+    mock = start_mock(
+        latency_ms=10, rate_limit_share=0.2, error_share=0.03, drop_share=0.03, retry_after=0
+    )
+    spec = spec_for("chat", base_url=mock.base_url, stream=stream)
+    provider = Paced(connect(spec, Keys(tmp_path), http), Pacer(16, 9, 30))
+    replies = await asyncio.gather(
+        *(provider.complete(request_for(spec, f"q{n}")) for n in range(200))
+    )
+    assert [r.text for r in replies] == [
+        f"You asked about q{n} and that is all." for n in range(200)
+    ]
+    stats = mock.stats()
+    assert (stats["ok"], stats["duplicates"]) == (200, 0)
+    assert sum(reply.attempts for reply in replies) == stats["requests"]
+    assert min(stats["rate_limited"], stats["errors"], stats["dropped"]) > 0
+
+
+async def stream_from(port, http, tmp_path, timeout_s):
+    spec = spec_for("chat", base_url=f"http://127.0.0.1:{port}", stream=True)
+    provider = Paced(connect(spec, Keys(tmp_path), http), Pacer(1, 0, timeout_s))
+    http.open()
+    return await provider.complete(request_for(spec))
+
+
+@pytest.mark.parametrize(
+    ("reply", "then"),
+    [(b"", b""), (STREAM, b""), (STREAM, b": ping\n\n"), (STREAM, sse(chat_delta(content="a")))],
+    ids=["hang", "stall", "pings", "endless"],
+)
+async def test_unfinished_stream_times_out(http, serve, tmp_path, reply, then):
+    with pytest.raises(CallError) as caught:
+        await stream_from(await serve(reply, then), http, tmp_path, 0.1)
+    assert caught.value.failure.category is Category.DEADLINE_EXCEEDED
+
+
+async def test_finished_stream_need_not_be_closed(http, serve, tmp_path):
+    port = await serve(STREAM + sse(chat_delta("stop", content="Hi"), "[DONE]"), b"")
+    assert (await stream_from(port, http, tmp_path, 30)).text == "Hi"
+
+
+@pytest.mark.parametrize("reply", [b"", OK[:-1], b"not http\r\n\r\n"])
+async def test_broken_connection_is_retryable_and_not_fatal(http, serve, reply):
+    with pytest.raises(CallError, match="broke") as caught:
+        await http.post(f"http://127.0.0.1:{await serve(reply)}", {}, {})
+    assert (caught.value.retryable, caught.value.failure.fatal) == (True, False)
+
+
+async def test_unreachable_server_is_fatal(http):
+    with socket.socket() as deaf, pytest.raises(CallError, match="Start the server") as caught:
+        deaf.bind(("127.0.0.1", 0))
+        await http.post(f"http://127.0.0.1:{deaf.getsockname()[1]}", {}, {})
+    assert caught.value.failure.fatal
+
+
+async def test_proxy_is_used_except_for_this_machine(http, serve, monkeypatch):
+    port = await serve(OK)
+    monkeypatch.setenv("http_proxy", f"127.0.0.1:{port}")
+    monkeypatch.setenv("no_proxy", "")
+    # 127.1 is the same server, under a name that is not exempt.
+    for host in ("127.1", "127.0.0.1"):
+        assert await http.post(f"http://{host}:{port}/a", {}, {}) == b"{}"
+    assert [head.split()[1].decode() for head in serve.heads] == [f"http://127.1:{port}/a", "/a"]
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+async def test_certificates_are_checked_against_ssl_cert_file(http, serve, tmp_path, monkeypatch):
+    command = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test "
+        "-addext subjectAltName=IP:127.0.0.1"
+    )
+    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    url = f"https://127.0.0.1:{await serve(OK, tls=tls)}"
+    with pytest.raises(CallError, match="CERTIFICATE_VERIFY_FAILED"):
+        await http.post(url, {}, {})
+
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+    trusting = Http(1)
+    assert await trusting.post(url, {}, {}) == b"{}"
+    await trusting.aclose()
+
+
+def test_missing_certificate_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "none"))
+    with pytest.raises(InputError, match="SSL_CERT_FILE"):
+        Http(1).open()
