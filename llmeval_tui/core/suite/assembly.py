@@ -10,12 +10,13 @@ from llmeval_tui.core.model.spec import MODEL_PROVIDERS, Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.providers.settings import spec_problems
+from llmeval_tui.core.providers.written_keys import written_keys
 from llmeval_tui.core.suite.cases import CaseBuilder, Entry
 from llmeval_tui.core.suite.check_lists import CheckBuilder
 from llmeval_tui.core.suite.datasets import dataset_entries
 from llmeval_tui.core.suite.defaults import template_names
 from llmeval_tui.core.suite.document import Document
-from llmeval_tui.core.suite.pairs import Pairs
+from llmeval_tui.core.suite.pairs import Pairs, body_variables
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.schema import (
     CaseEntry,
@@ -29,7 +30,6 @@ from llmeval_tui.core.suite.schema import (
 from llmeval_tui.core.suite.shapes import Shape, resolve
 from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.suite import Case, Suite
-from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, texts_in
 from llmeval_tui.core.suite.validation import validate
 from llmeval_tui.core.suite.wording import quoted
 
@@ -117,6 +117,8 @@ class _Assembly:
             self._problems.add((*keys, "provider"), message, fix)
 
     def _check_spec(self, spec: Spec, keys: Keys) -> None:
+        for place in written_keys(spec):
+            self._problems.conceal((*keys, *place))
         self._problems.add_under(keys, (Problem(*found) for found in spec_problems(spec)))
 
     def _variables_used(self) -> set[str] | None:
@@ -128,13 +130,13 @@ class _Assembly:
             variant = self._data["configurations"][index].get("prompt")
             keys = ("configurations", index, "prompt")
             found.append(template_names(variant, keys, self._problems))
-            for _, text in texts_in(configuration.spec.body):
-                found.append(set(PLAIN_VARIABLE.findall(text)))
+            found.append(set(body_variables(configuration.spec)))
         return None if None in found else {name for names in found for name in names or ()}
 
     def _written_entries(self) -> Iterator[Entry]:
         for index, data in enumerate(self._items("cases")):
-            checks, owner = [], ""
+            checks: list[Json] = []
+            owner = ""
             if isinstance(data, dict):
                 # The builder validates checks, and does so once for all that are equal.
                 checks = data.pop("checks") if isinstance(data.get("checks"), list) else []

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from llmeval_tui.core.suite.defaults import render
+from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.suite.defaults import FillError, render
 from llmeval_tui.core.suite.problems import Problem
 from llmeval_tui.core.suite.prompts import rendered_bytes, variant_variables
 from llmeval_tui.core.suite.schema import Configuration
 from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.suite import Case
-from llmeval_tui.core.suite.templates import texts_in
+from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, UnknownVariableError, texts_in
 from llmeval_tui.core.suite.wording import quoted, suggest
+
+_IN_EVERY_BODY = frozenset({"input", "instructions", "messages", "case_id", "max_steps"})
 
 
 class Pairs:
@@ -20,7 +23,10 @@ class Pairs:
         self._ids = ids
         self._tools = tools
         self._templates: dict[str, Keys] = {}
+        self._body_variables: dict[str, Keys] = {}
         for index, each in configurations.items():
+            for name, keys in body_variables(each.spec).items():
+                self._body_variables.setdefault(name, ("configurations", index, "spec", *keys))
             variant = each.prompt.model_dump() if each.prompt else None
             for keys, text in texts_in(variant, ("configurations", index, "prompt")):
                 self._templates.setdefault(text, keys)
@@ -32,7 +38,7 @@ class Pairs:
         self.need_input = any(map(_sends_input, valid))
 
     def problems(self, case: Case) -> Iterator[Problem]:
-        """Raises FillError if the case cannot fill a prompt variant."""
+        """Raises FillError if the case cannot fill a prompt variant or a request's body."""
         if self._recorded and case.output is None:
             message = f'it has no "output" for the configuration {quoted(self._recorded.id)}'
             yield Problem((), message, 'The provider "recorded" grades each case\'s "output".')
@@ -48,6 +54,12 @@ class Pairs:
                 yield Problem(("tool_results", index, "tool"), message, fix)
         if case.context and self._caps:
             yield from self._context_problems(case)
+        self._fill_templates(case)
+
+    def _fill_templates(self, case: Case) -> None:
+        for name, keys in self._body_variables.items():
+            if name not in case.variables:
+                raise FillError(keys, UnknownVariableError(name, variant_variables(case)))
         if self._templates:
             variables = variant_variables(case)
             for text, keys in self._templates.items():
@@ -60,6 +72,16 @@ class Pairs:
                 message = f"its required context does not fit the configuration {quoted(name)}"
                 fix = f'Raise "max_context_bytes" from {cap} to {needed}, or require less.'
                 yield Problem(("context",), message, fix)
+
+
+def body_variables(spec: Spec) -> dict[str, Keys]:
+    """Those that an `http` spec needs of every case, each with a place where it is used."""
+    return {
+        name: keys
+        for keys, text in texts_in(spec.body, ("body",))
+        for name in PLAIN_VARIABLE.findall(text)
+        if name not in _IN_EVERY_BODY
+    }
 
 
 def _sends_input(configuration: Configuration) -> bool:

@@ -38,6 +38,7 @@ class Problems:
         self._found: dict[Diagnostic, Hashable] = {}
         """Each with its group of like problems, if it has one."""
         self._group_sizes: Counter[Hashable] = Counter()
+        self._concealed_lines: set[int] = set()
         self.extend(document.problems)
 
     def __bool__(self) -> bool:
@@ -54,7 +55,7 @@ class Problems:
         for diagnostic in diagnostics:
             if len(self._found) == MAX_PROBLEMS:
                 note = f"checking stopped here, after {MAX_PROBLEMS} problems"
-                last = replace(diagnostic, message=note, fix="Mend those, and validate again.")
+                last = replace(diagnostic, message=note, fix="Mend those first.", source="")
                 raise SuiteError([*self._in_order(), last])
             self._found.setdefault(diagnostic, group)
 
@@ -65,6 +66,12 @@ class Problems:
 
     def locate(self, keys: Keys, message: str, fix: str = "", at_key: bool = False) -> Diagnostic:
         return self._document.diagnostic(keys, message, fix, at_key=at_key)
+
+    def conceal(self, keys: Keys) -> None:
+        """The value at `keys` is a secret, so no problem may show a line that it is on."""
+        value, line_at = self._document.find(keys)[1], self._document.source.line_at
+        value = value.children[0] if value.kind == "alias" else value
+        self._concealed_lines.update(range(line_at(value.start), line_at(value.end) + 1))
 
     def require_unique(self, keys: Keys, names: Iterable[tuple[int, str]], field: str) -> None:
         """`names` has the index and the `field` of each item of the list at `keys`."""
@@ -84,6 +91,7 @@ class Problems:
         for diagnostic, group in self._found.items():
             more = hidden[group] if last[group] is diagnostic else 0
             suffix = f" (and {counted(more, 'more case')})" if more else ""
-            found.append(replace(diagnostic, message=diagnostic.message + suffix))
+            source = "" if diagnostic.line in self._concealed_lines else diagnostic.source
+            found.append(replace(diagnostic, message=diagnostic.message + suffix, source=source))
         own = self._document.source.file
         return sorted(found, key=lambda at: (at.file != own, at.file, at.line, at.column))

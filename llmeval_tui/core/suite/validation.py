@@ -151,4 +151,6 @@ def _found(value: Json) -> str:
         return str(value).lower()
     if isinstance(value, int | float):
         return "a number" if isinstance(value, int) else "a decimal number"
-    return {str: "text", list: "a list"}.get(type(value), "a mapping")
+    if isinstance(value, str):
+        return "text"
+    return "a list" if isinstance(value, list) else "a mapping"

@@ -120,7 +120,7 @@ class _Outliner:
         if depth > MAX_NESTING:
             raise self._source.error(start, TOO_DEEP)
         is_list = type(opening) is yaml.SequenceStartEvent
-        closing = yaml.SequenceEndEvent if is_list else yaml.MappingEndEvent
+        closing: Any = yaml.SequenceEndEvent if is_list else yaml.MappingEndEvent
         children, weight, height = [], _NODE_BYTES, 0
         while type(event := self._next()) is not closing:
             child, child_weight, child_height = self._node(event, depth)
@@ -129,9 +129,8 @@ class _Outliner:
             if child_height > height:
                 height = child_height
         # A block's closing event comes after any comments, which belong to what follows.
-        end, style = (
-            (event.end_mark.index, "flow") if opening.flow_style else (children[-1].end, "")
-        )
+        style = "flow" if opening.flow_style else ""
+        end = event.end_mark.index if style else children[-1].end
         node = Node("list" if is_list else "mapping", start, end, "", style, children)
         return node, weight, height + 1
 

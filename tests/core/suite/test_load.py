@@ -192,6 +192,7 @@ def test_json_is_strict(text, place):
     "field",
     [
         "api_key: hunter2",
+        "params: {pin_secret: !!str\n      hunter2}",
         "api_key_env: hunter2, oops: 1",
         "headers: {X-Thing: hunter2}, oops: 1",
         "base_url: 'http://u:hunter2@localhost', oops: 1",

@@ -50,3 +50,10 @@ def test_required_context_must_fit(problems):
 def test_a_variant_is_checked_against_every_case(problems):
     [problem] = problems(SUITE.replace("{{ price }}", "{{ prize }}"))
     assert problem.startswith('s.yaml:6:28: unknown variable "prize" for case "bare" (and 1 more')
+
+
+def test_a_request_body_is_checked_against_every_case(problems):
+    http = "http, url: 'http://127.0.0.1:1', body: {q: '{{ input }}', p: '{{ prize }}'}}}"
+    [problem] = problems(SUITE.replace("openai, model: m, max_context_bytes: 140}}", http))
+    assert problem.startswith("s.yaml:3:")
+    assert 'unknown variable "prize"' in problem
