@@ -18,7 +18,7 @@ def scripted(name, text, **fields):
 
 
 def served(name, server, **spec):
-    """A configuration on the mock provider, which echoes the input."""
+    """A configuration on the mock provider, which quotes the input."""
     spec = {"provider": "openai", "model": "mock", "base_url": server.base_url, **spec}
     return {"id": name, "spec": spec}
 

@@ -87,6 +87,7 @@ class Engine:
             if row.status != "error":
                 settled.add(row.key)
                 self._tally.restore(row)
+                self._responders.recall(row)
                 if self._stopper:
                     self._stopper.add(row.key, row.status)
         return settled

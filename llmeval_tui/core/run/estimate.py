@@ -99,4 +99,4 @@ def _cost(spec: Spec, usage: Usage, free: bool) -> float | None:
         return 0
     # An agent's own prompts and calls cannot be foreseen.
     pricer = None if spec.provider in AGENT_PROVIDERS else pricer_for(spec)
-    return pricer and pricer.cost_usd(usage)
+    return pricer.cost_usd(usage) if pricer else None

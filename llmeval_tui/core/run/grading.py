@@ -1,6 +1,7 @@
 """The second half of a trial: code checks, then the user's functions, then judges."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -146,6 +147,8 @@ class Grader:
 
 
 def _write_golden(path: Path, text: str) -> None:
+    with suppress(OSError):  # Writing the file then says what is wrong.
+        path.parent.mkdir(parents=True, exist_ok=True)
     with write_atomically(path) as file:
         file.write(text)
 

@@ -30,6 +30,11 @@ class Meter:
         self._undercount = 0
         """The most by which a prompt has had more tokens than estimated."""
         self._first_call = asyncio.Lock()
+        self._recalled_usd = 0.0
+
+    def recall(self, usd: float | None) -> None:
+        """Take a cost from before a resume, as the best guess for the first call after it."""
+        self._recalled_usd = max(self._recalled_usd, usd or 0)
 
     def priced(self, reply: Reply) -> Reply:
         return priced(reply, self._pricer)
@@ -48,6 +53,8 @@ class Meter:
 
     async def _within_limits(self, call: Callable[[], Awaitable[Reply]], tokens: int) -> Reply:
         worst_usd = self._admit(tokens)
+        if self._longest_output is None and not self._spec.max_output_tokens:
+            worst_usd = max(worst_usd, self._recalled_usd)
         await self._budget.reserve(worst_usd, self._spec.daily_budget_usd)
         try:
             reply = await call()

@@ -8,6 +8,7 @@ from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.spec import AGENT_PROVIDERS, MODEL_PROVIDERS, PREPARED_PROVIDERS, Spec
 from llmeval_tui.core.model.tool import Tool
+from llmeval_tui.core.model.trial import TrialRow
 from llmeval_tui.core.providers.base import CallError, OnText, Provider
 from llmeval_tui.core.providers.connect import connect
 from llmeval_tui.core.providers.pacing import Paced
@@ -86,6 +87,11 @@ class Responders:
     @property
     def retrying(self) -> int:
         return sum(endpoint.pacer.retrying for endpoint in self.endpoints.values())
+
+    def recall(self, row: TrialRow) -> None:
+        self.configurations[row.configuration_id].meter.recall(row.cost_usd)
+        for judge in self.judges.values():
+            judge.meter.recall(row.judge_usd)
 
     def _for_configuration(self, configuration: Configuration) -> Responder:
         suite = self._job.suite

@@ -1,0 +1,47 @@
+import pytest
+
+from llmeval_tui.core.api.runs import report_of
+from llmeval_tui.core.model.errors import InputError
+from tests.support.runs import Echo, cases, hosted, run, scripted, suite_of
+
+
+@pytest.mark.parametrize(
+    ("answers", "verdict", "exit_code"),
+    [(("no", "question"), "better", 0), (("question", "no"), "worse", 1)],
+)
+async def test_a_clear_difference_ends_the_run(answers, verdict, exit_code):
+    suite = suite_of([scripted("a", answers[0]), scripted("b", answers[1])], cases(500))
+    stored = await run(suite, stop_early=True)
+    report = report_of(stored)
+    assert stored.info.early_stop.calls_saved == 1000 - len(list(stored.rows())) > 900
+    assert (report.comparisons[0].verdict, report.decision.exit_code) == (verdict, exit_code)
+    assert stored.info.status == "finished"
+
+
+async def test_equal_sides_run_to_the_end():
+    suite = suite_of([scripted("a", "question"), scripted("b", "question")], cases(60))
+    stored = await run(suite, stop_early=True)
+    assert (stored.info.early_stop, len(list(stored.rows()))) == (None, 120)
+
+
+@pytest.mark.parametrize("broken", ["a", "b"])
+async def test_errors_never_cause_a_stop(broken):
+    providers = {"a": Echo(), "b": Echo(), broken: Echo(lambda _: 1 / 0)}
+    suite = suite_of([hosted("a"), hosted("b")], cases(60))
+    assert (await run(suite, providers=providers, stop_early=True)).info.early_stop is None
+
+
+async def test_the_order_of_the_suite_does_not_pick_the_winner():
+    """The first 20 cases favour b, and the other 180 favour a."""
+    early = {f"question {n}" for n in range(20)}
+    providers = {
+        "a": Echo(lambda text: "no" if text in early else text),
+        "b": Echo(lambda text: text if text in early else "no"),
+    }
+    suite = suite_of([hosted("a"), hosted("b")], cases(200))
+    assert (await run(suite, providers=providers, stop_early=True)).info.early_stop.difference < 0
+
+
+async def test_it_needs_two_configurations():
+    with pytest.raises(InputError, match="this run has 1"):
+        await run(suite_of([scripted("a", "x")], cases(1)), stop_early=True)

@@ -1,0 +1,177 @@
+"""Taking answers from earlier runs: `--reuse`, `--offline`, resuming and rescoring."""
+
+import asyncio
+import json
+
+import pytest
+
+from llmeval_tui.core.api.running import prepare_rescore, prepare_resume
+from llmeval_tui.core.api.runs import find_run, list_runs, report_of
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.providers.base import Completion
+from llmeval_tui.core.run.own import Own
+from llmeval_tui.core.suite.load import load_suite
+from tests.support.runs import DOLLAR_A_TOKEN, Echo, cases, hosted, run, served, suite_of
+
+
+@pytest.fixture
+def server(start_mock):
+    return start_mock()
+
+
+async def test_repeats_are_asked_apart_and_reused_apart(server):
+    suite = suite_of([served("a", server)], cases(1))
+    first = await run(suite, repeats=3, reuse=True)
+    second = await run(suite, repeats=3, reuse=True)
+    assert server.stats()["requests"] == 3
+    times = [[trial.outcome.elapsed_ms for trial in each.trials()] for each in (first, second)]
+    assert times[0] == times[1]
+    assert {(t.status, t.fresh, t.eligible) for t in second.trials()} == {("passed", False, False)}
+    report = report_of(second)
+    assert (report.decision.exit_code, report.selection) == (0, None)
+
+
+async def test_each_run_generates_afresh_and_twins_share_nothing(server):
+    suite = suite_of([served("a", server), served("b", server)], cases(2))
+    await run(suite, reuse=True)
+    await run(suite)
+    assert server.stats()["requests"] == 8
+
+
+@pytest.mark.parametrize(
+    ("change", "asked_again"),
+    [
+        ({"prices": DOLLAR_A_TOKEN}, False),
+        ({"reuse_for_seconds": 3600}, False),
+        ({"reuse_for_seconds": 0}, True),
+        ({"temperature": 0}, True),
+        ({"model": "other"}, True),
+        ({"params": {"seed": 1}}, True),
+    ],
+)
+async def test_reuse_is_keyed_on_the_request(server, change, asked_again):
+    await run(suite_of([served("a", server)], cases(1)))
+    other_checks = cases(1, {"kind": "json_valid"})
+    await run(suite_of([served("a", server, **change)], other_checks), reuse=True)
+    assert server.stats()["requests"] == 1 + asked_again
+
+
+async def test_a_reused_answer_is_priced_anew_but_not_paid_for(server):
+    await run(suite_of([served("a", server)], cases(1)))
+    stored = await run(suite_of([served("a", server, prices=DOLLAR_A_TOKEN)], cases(1)), reuse=True)
+    [trial] = stored.trials()
+    assert (trial.outcome.cost_usd, stored.info.spent_usd) == (trial.outcome.usage.output_tokens, 0)
+
+
+async def test_offline_needs_no_key_and_a_miss_is_an_error(server, monkeypatch):
+    configuration = served("a", server, api_key_env="MY_KEY")
+    monkeypatch.setenv("MY_KEY", "value")
+    await run(suite_of([configuration], cases(1)))
+    monkeypatch.delenv("MY_KEY")
+    stored = await run(suite_of([configuration], cases(2)), offline=True)
+    assert [trial.error_category for trial in stored.trials()] == [None, "not_recorded"]
+    assert server.stats()["requests"] == 1
+
+
+async def test_fixtures_never_serve_a_live_run(server):
+    [case] = cases(1)
+    case["fixture_by_configuration"] = {"a": {"response": {"text": "simulated"}}}
+    suite = suite_of([served("a", server)], [case])
+    await run(suite, fixtures=True)
+    [trial] = (await run(suite, reuse=True)).trials()
+    assert "question 0" in trial.outcome.text
+
+
+@pytest.mark.parametrize(("spec", "calls"), [({}, 2), ({"version": "1"}, 1)])
+async def test_ones_own_code_is_reused_only_with_a_version(spec, calls):
+    provider, suite = Echo(), suite_of([hosted("a", **spec)], cases(1))
+    for _ in range(2):
+        await run(suite, providers={"a": provider}, reuse=True)
+    assert len(provider.asked) == calls
+
+
+async def test_errors_are_never_reused():
+    suite = suite_of([hosted("a", version="1")], cases(1))
+    await run(suite, providers={"a": Echo(lambda _: 1 / 0)})
+    [trial] = (await run(suite, providers={"a": Echo()}, reuse=True)).trials()
+    assert (trial.status, trial.fresh) == ("passed", True)
+
+
+async def test_resume_asks_again_for_errors_but_not_for_failures():
+    def reply(text):
+        cut_off = Completion(text="ques", finish="truncated")
+        return {"question 0": "wrong", "question 1": cut_off, "question 2": text}[text]
+
+    stored = await run(suite_of([hosted("a")], cases(4)), providers={"a": Echo(reply)})
+    with pytest.raises(InputError, match="only that program"):
+        prepare_resume(stored.id)
+    provider = Echo()
+    await prepare_resume(stored.id, own=Own({"a": provider})).go()
+    assert provider.asked == ["question 3"]
+    assert [t.status for t in stored.trials()] == ["failed", "failed", "passed", "passed"]
+
+
+async def test_a_cancelled_run_keeps_what_landed_and_resumes_to_the_end():
+    stuck = asyncio.Event()
+
+    async def target(prompt):
+        if prompt.case_id == "c3":
+            stuck.set()
+            await asyncio.Event().wait()
+        return prompt.input
+
+    suite = suite_of([hosted("a")], cases(6))
+    task = asyncio.create_task(run(suite, targets={"a": target}, concurrency=1))
+    await stuck.wait()
+    assert find_run("latest").info.status == "running"
+    with pytest.raises(InputError, match="still running"):
+        prepare_resume("latest", own=Own({"a": Echo()}))
+    task.cancel()
+    await asyncio.wait([task])
+    stored = find_run("latest")
+    assert (stored.info.status, stored.info.interrupted) == ("partial", True)
+    assert report_of(stored).decision.exit_code == 3
+    provider = Echo()
+    await prepare_resume("latest", own=Own({"a": provider})).go()
+    assert provider.asked == ["question 3", "question 4", "question 5"]
+    assert (stored.info.status, report_of(stored).decision.exit_code) == ("finished", 0)
+
+
+@pytest.fixture
+def write_suite(tmp_path, server):
+    def write(listed):
+        path = tmp_path / "suite.json"
+        data = {"id": "test", "configurations": [served("a", server)], "cases": listed}
+        path.write_text(json.dumps(data))
+        return load_suite(path)
+
+    return write
+
+
+async def test_rescoring_applies_edited_checks_and_calls_no_model(write_suite, server):
+    first = await run(write_suite(cases(3)), cases=("c0", "c1"))
+    write_suite(cases(3, {"kind": "contains", "text": "1"}))
+    second = await prepare_rescore(first.id).go()
+    assert [trial.status for trial in second.trials()] == ["failed", "passed"]
+    assert server.stats()["requests"] == 2
+    measured = [
+        [(trial.outcome.elapsed_ms, trial.reuse, trial.fresh) for trial in each.trials()]
+        for each in (first, second)
+    ]
+    assert measured[0] == measured[1]
+
+
+async def test_rescoring_never_grades_an_answer_to_another_prompt(write_suite, server):
+    first = await run(write_suite(cases(2)))
+    edited = cases(2)
+    edited[1]["input"] = "another question"
+    write_suite(edited)
+    second = await prepare_rescore(first.id).go()
+    await prepare_resume(second.id).go()
+    assert [trial.error_category for trial in second.trials()] == [None, "not_recorded"]
+    assert server.stats()["requests"] == 2
+
+    write_suite(edited[1:])
+    with pytest.raises(InputError, match="no answer to anything"):
+        prepare_rescore(first.id)
+    assert len(list_runs()) == 2
