@@ -73,12 +73,15 @@ def is_gen_ai(span: Span) -> bool:
 
 def kind_of(span: Span) -> Kind:
     attributes = span.attributes
-    declared = [str(attributes[key]).lower() for key in _KIND_KEYS if key in attributes]
-    if declared:
-        return next((_KINDS[word] for word in declared if word in _KINDS), "other")
+    declared = [str(attributes[key]).strip().lower() for key in _KIND_KEYS if key in attributes]
+    if kind := next((_KINDS[word] for word in declared if word in _KINDS), None):
+        return kind
+    # Operations still get renamed, and a call under a new name must not vanish.
     if "gen_ai.tool.name" in attributes or "tool.name" in attributes:
         return "tool"
-    if "gen_ai.request.model" in attributes or "llm.model_name" in attributes:
+    names_model = "gen_ai.request.model" in attributes or "llm.model_name" in attributes
+    answers = "gen_ai.output.messages" in attributes and "gen_ai.usage.output_tokens" in attributes
+    if answers or (names_model and not declared):
         return "model"
     return "other"
 

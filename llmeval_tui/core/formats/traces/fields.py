@@ -1,5 +1,6 @@
 """The fields of a record that the user names: its messages, its case and its outcome."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -53,7 +54,7 @@ def required(row: Mapping[str, Json], key: str, flag: str) -> Json:
         value = row
         for name in key.split("."):
             value = value.get(name) if isinstance(value, Mapping) else None
-    if value is None:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         others = (name for name in row if name != key)
         fix = f"{suggest(key, others, 'keys')} Name the right one with {flag}."
         raise Unreadable(f"there is no value for {quoted(key)}", fix)

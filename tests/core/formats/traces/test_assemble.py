@@ -187,6 +187,13 @@ def test_openllmetry_with_old_spellings(read):
     assert [(t.name, t.parameters) for t in trace.tools] == [("find", {"type": "object"})]
 
 
+def test_calls_under_an_unknown_operation_count_but_embeddings_do_not(read):
+    renamed = {"gen_ai.operation.name": "renamed"}
+    embedding = span(4, {"gen_ai.operation.name": "embeddings", "gen_ai.request.model": "e"})
+    trace = read(agent(), chat(2, asks("a"), extra=renamed), tool(3, "b", extra=renamed), embedding)
+    assert (tools_of(trace), len(trace.outcome.calls)) == (["a", "b"], 1)
+
+
 def test_content_in_span_events(read):
     said = encode_attributes({"gen_ai.completion": "Hello"})
     trace = read(chat(1, events=[{"name": "gen_ai.content.completion", "attributes": said}]))

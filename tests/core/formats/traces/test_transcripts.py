@@ -131,6 +131,11 @@ def test_named_fields(read):
     assert 'no value for "ok"' in absent.message
 
 
+def test_the_nan_of_a_data_frame_names_no_case(read):
+    rows = ({"messages": HI, "task": task} for task in (1, float("nan")))
+    assert 'no value for "task"' in read(*rows, case="task")[1].message
+
+
 @pytest.mark.parametrize("field", ["messages", "case", "outcome"])
 def test_a_key_that_no_row_has_is_refused_with_a_suggestion(read, field):
     with pytest.raises(InputError, match=rf'(?s)"rewrd".*Did you mean "reward".*--{field}'):
