@@ -66,3 +66,7 @@ def test_unknown_is_not_zero(show):
 )
 def test_a_rate_is_never_rounded_onto_or_past_its_threshold(share, threshold, text):
     assert figures.rate_beside(share, threshold) == text
+
+
+def test_a_relative_change_keeps_its_sign():
+    assert [figures.change(share) for share in (0.12, -0.004, None)] == ["+12%", "-0.4%", "unknown"]
