@@ -31,6 +31,8 @@ _HEADERS = {
     "user-agent": "llmeval-tui",
 }
 _EXTENSIONS = {"timeout": {"connect": 10.0}}
+_IDLE_S = 4.0
+"""Under the 5 s after which many servers drop an idle connection."""
 _LINGER_S = 0.05
 _SPARE_FILES = 256
 
@@ -45,7 +47,8 @@ class Http:
     def __init__(self, connections: int, transport: httpx.AsyncBaseTransport | None = None) -> None:
         self._connections = connections
         self._given = transport
-        self._by_proxy: dict[str | None, httpx.AsyncBaseTransport] = {}
+        self._pools: dict[tuple[str | None, bool], httpx.AsyncBaseTransport] = {}
+        self._hangs_up: set[bytes] = set()
         self._tls: ssl.SSLContext | None = None
         self._route = lru_cache(maxsize=256)(self._find_route)
 
@@ -62,12 +65,12 @@ class Http:
                 f"Cannot load the certificates in SSL_CERT_FILE or SSL_CERT_DIR: {error}."
             ) from None
         _allow_open_files(self._connections + _SPARE_FILES)
-        self._transport_through(None)
+        self._pool(None, reuse=True)
 
     async def aclose(self) -> None:
         self._route.cache_clear()
-        while self._by_proxy:
-            await self._by_proxy.popitem()[1].aclose()
+        while self._pools:
+            await self._pools.popitem()[1].aclose()
 
     async def post(self, url: str, headers: Mapping[str, str], body: Json) -> bytes:
         """Send `body` as JSON and return the body of a successful reply."""
@@ -91,6 +94,8 @@ class Http:
         request, transport = self._prepare(url, headers, body)
         try:
             response = await transport.handle_async_request(request)
+            if feed:
+                self._note_server(request.url, response)
             stream = cast("httpx.AsyncByteStream", response.stream)
             try:
                 return await _read(request, response, _bounded(stream), feed)
@@ -98,6 +103,12 @@ class Http:
                 await stream.aclose()
         except (httpx.TransportError, aiohttp.ClientError) as error:
             raise _lost(request.url.netloc.decode(), error) from None
+
+    def _note_server(self, url: httpx.URL, response: httpx.Response) -> None:
+        """llama.cpp promises keep-alive but hangs up after a stream, losing the next request."""
+        if response.headers.get("server") == "llama.cpp" and url.netloc not in self._hangs_up:
+            self._hangs_up.add(url.netloc)
+            self._route.cache_clear()
 
     def _prepare(
         self, url: str, headers: Mapping[str, str], body: Json
@@ -126,19 +137,20 @@ class Http:
             address = httpx.URL()
         if address.scheme not in ("http", "https") or not address.host:
             raise _unusable("The URL is not a valid http:// or https:// address.")
-        return address, self._given or self._transport_through(_proxy_for(address))
+        reuse = address.netloc not in self._hangs_up
+        return address, self._given or self._pool(_proxy_for(address), reuse=reuse)
 
-    def _transport_through(self, proxy: str | None) -> httpx.AsyncBaseTransport:
+    def _pool(self, proxy: str | None, *, reuse: bool) -> httpx.AsyncBaseTransport:
         import httpx
         from httpx_aiohttp import AiohttpTransport
 
-        if proxy not in self._by_proxy:
-            self._by_proxy[proxy] = AiohttpTransport(
+        if (proxy, reuse) not in self._pools:
+            self._pools[proxy, reuse] = AiohttpTransport(
                 verify=self._tls or True,
-                limits=httpx.Limits(max_connections=None),
+                limits=httpx.Limits(max_connections=None, keepalive_expiry=_IDLE_S if reuse else 0),
                 proxy=httpx.Proxy(proxy) if proxy else None,
             )
-        return self._by_proxy[proxy]
+        return self._pools[proxy, reuse]
 
 
 async def _read(

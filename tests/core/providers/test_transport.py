@@ -103,6 +103,14 @@ async def test_finished_stream_need_not_be_closed(http, serve, tmp_path):
     assert (await stream_from(port, http, tmp_path, 30)).text == "Hi"
 
 
+async def test_llama_cpps_connections_are_not_reused_after_a_stream(http, serve, tmp_path):
+    body = sse(chat_delta("stop", content="Hi"), "[DONE]")
+    head = b"HTTP/1.1 200 OK\r\nServer: llama.cpp\r\nContent-Length: %d\r\n\r\n" % len(body)
+    port = await serve(head + body, b"")  # It answers only a connection's first request.
+    for _ in range(3):
+        assert (await stream_from(port, http, tmp_path, 5)).text == "Hi"
+
+
 @pytest.mark.parametrize("reply", [b"", OK[:-1], b"not http\r\n\r\n"])
 async def test_broken_connection_is_retryable_and_not_fatal(http, serve, reply):
     with pytest.raises(CallError, match="broke") as caught:
