@@ -26,12 +26,11 @@ def json_objects(path: Path, encoding: str | None) -> Iterator[Found]:
     for number, first in enumerate(lines, start=1):
         if first.lstrip().startswith("["):
             yield from _ListReader(str(path), chain([first], lines), number).objects()
-        elif first.strip() == "{":
-            message = "the file is not a list of rows"
-            yield Diagnostic(str(path), number, 1, message, _OBJECT_FIX)
-            return
-        elif first.strip():
+        elif first.lstrip().startswith("{") and first.strip() != "{":
             yield from _line_objects(str(path), chain([first], lines), number)
+        elif first.strip():
+            message = "this is not the start of a list of rows"
+            raise SuiteError([Diagnostic(str(path), number, 1, message, _OBJECT_FIX)])
 
 
 def _line_objects(file: str, lines: Iterator[str], first: int) -> Iterator[Found]:

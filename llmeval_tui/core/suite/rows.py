@@ -51,7 +51,7 @@ def read_rows(
         found = _object_rows(json_objects(path, encoding), names)
     elif suffix in _WORKBOOK_SUFFIXES:
         _refuse_options(path, encoding=encoding, delimiter=delimiter)
-        found = _table_rows(path, xlsx_records(path, sheet), header_row, names)
+        found = _table_rows(path, xlsx_records(path, sheet, names), header_row, names)
     elif suffix in _TEXT_SUFFIXES:
         _refuse_options(path, sheet=sheet)
         records = csv_records(path, encoding, delimiter, header_row, names)

@@ -12,7 +12,7 @@ from llmeval_tui.core.suite.wording import quoted
 
 ROW_TOO_LARGE = f"this row is larger than the limit of {MAX_TEXT_BYTES // MIB} MiB"
 
-_UNDECODED = re.compile("[\x00\udc80-\udcff]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _ENCODING_FIX = (
     'Save it as UTF-8 (in Excel, "CSV UTF-8"), or set the dataset\'s "encoding": '
     'cp1252 for Excel\'s plain CSV, utf-16 for its "Unicode Text".'
@@ -30,6 +30,9 @@ def read_lines(path: Path, encoding: str | None, *, newline: str) -> Iterator[st
             while piece:
                 if _UNDECODED.search(piece):
                     raise UnicodeError
+                if "\0" in piece:
+                    fix = 'Remove it. If the file is UTF-16, set the dataset\'s "encoding".'
+                    raise SuiteError([Diagnostic(str(path), line, 1, "this line holds a NUL", fix)])
                 yield piece
                 line += piece.endswith(("\n", "\r"))
                 piece = f.readline(MAX_TEXT_BYTES + 2)

@@ -1,13 +1,14 @@
 """The records of a workbook's sheet, with every cell as text."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime, time
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from llmeval_tui.core.model.errors import Diagnostic, InputError, SuiteError
 from llmeval_tui.core.suite.files import unreadable
-from llmeval_tui.core.suite.header import Record
+from llmeval_tui.core.suite.header import SAMPLED_RECORDS, Record, find_header, matches
 from llmeval_tui.core.suite.text_stream import ROW_TOO_LARGE, too_large
 from llmeval_tui.core.suite.wording import listed, quoted, suggest
 
@@ -15,13 +16,13 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
 
-def xlsx_records(path: Path, sheet: str | None) -> Iterator[Record]:
+def xlsx_records(path: Path, sheet: str | None, expected: Collection[str]) -> Iterator[Record]:
     """Those that are not blank."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            chosen = _only_sheet(path, book) if sheet is None else _named_sheet(path, book, sheet)
+            sheets = _shown_sheets(book) if sheet is None else [_named_sheet(path, book, sheet)]
     except (OSError, ValueError) as error:
         raise unreadable(path, error) from None
     except CalamineError:
@@ -29,7 +30,17 @@ def xlsx_records(path: Path, sheet: str | None) -> Iterator[Record]:
             f"cannot read {path}: it is damaged, has a password or is no workbook. "
             "Save it again as .xlsx."
         ) from None
-    for line, values in enumerate(chosen.iter_rows() if chosen and chosen.height else (), start=1):
+    if len(sheets) > 1:
+        sheets = [each for each in sheets if _has_header(path, each, expected)] or sheets
+    if len(sheets) > 1:
+        names = listed(each.name for each in sheets)
+        raise InputError(f'{path} has several sheets with data. Set "sheet" to one of: {names}.')
+    if sheets:
+        yield from _records(path, sheets[0])
+
+
+def _records(path: Path, sheet: "CalamineSheet") -> Iterator[Record]:
+    for line, values in enumerate(sheet.iter_rows() if sheet.height else (), start=1):
         cells = [_text(value) for value in values]
         text = "".join(cells)
         if too_large(text):
@@ -46,7 +57,7 @@ def _named_sheet(path: Path, book: "CalamineWorkbook", wanted: str) -> "Calamine
     raise InputError(f"{path} has no sheet {quoted(wanted)}. {hint}")
 
 
-def _only_sheet(path: Path, book: "CalamineWorkbook") -> "CalamineSheet | None":
+def _shown_sheets(book: "CalamineWorkbook") -> list["CalamineSheet"]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     shown = (
@@ -54,11 +65,12 @@ def _only_sheet(path: Path, book: "CalamineWorkbook") -> "CalamineSheet | None":
         for sheet in book.sheets_metadata
         if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
     )
-    sheets = [sheet for sheet in shown if sheet.height]
-    if len(sheets) > 1:
-        names = listed(sheet.name for sheet in sheets)
-        raise InputError(f'{path} has several sheets with data. Set "sheet" to one of: {names}.')
-    return sheets[0] if sheets else None
+    return [sheet for sheet in shown if sheet.height]
+
+
+def _has_header(path: Path, sheet: "CalamineSheet", expected: Collection[str]) -> bool:
+    sample = list(islice(_records(path, sheet), SAMPLED_RECORDS))
+    return bool(sample) and matches(sample[find_header(sample, expected)], expected) > 0
 
 
 def _text(value: object) -> str:

@@ -80,6 +80,11 @@ def test_header_row_overrides_the_search(rows):
     assert (row.line, row.values) == (3, {"a": "1", "b": "2"})
 
 
+def test_the_sheet_with_the_expected_header_is_chosen(rows):
+    content = workbook(notes=[["Read me"], ["Hello"]], cases=[["Input"], ["a"]])
+    assert [row.values for row in rows("a.xlsx", content, expected=["input"])] == [{"input": "a"}]
+
+
 def test_workbook_cells_are_text(rows):
     content = workbook(s=[list("abcde"), [5, 0.1 + 0.2, True, date(2024, 2, 1), None]], t=[["x"]])
     [row] = rows("a.xlsx", content, sheet="S")
@@ -101,6 +106,7 @@ def test_another_encoding_has_to_be_named(rows, encoding):
         ("a.csv", "a,b\n1,2,3\n4,5,6\n7,8,9\n", {"expected": ["a"]}, ":2:1: .*3 cells"),
         ("a.csv", 'a,b\n1,"open\n2,3\n', {}, ":2:1: a quote in this row is never closed"),
         ("a.csv", 'a,b\n1,"x" y\n', {}, ":2:1: .*closed before the end"),
+        ("a.csv", "a\n1\0", {}, ":2:1: this line holds a NUL"),
         ("a.csv", "a,A \n1,2", {}, "two columns are named"),
         ("a.csv", "a\n1", {"header_row": 9}, "no header in row 9"),
         ("a.csv", "a\n1", {"sheet": "s"}, "does not apply"),
@@ -111,7 +117,7 @@ def test_another_encoding_has_to_be_named(rows, encoding):
         ("a.jsonl", '{"a":' + "[" * 5000, {}, "nested deeper"),
         ("a.json", '[{"a":1},\n {"a":1}', {}, ":2:9: .*closing bracket"),
         ("a.json", '[{"a":1}] x', {}, "more after the end"),
-        ("a.json", '{\n"rows": []\n}', {}, "not a list of rows"),
+        ("a.json", '{\n"rows": []\n}', {}, "not the start of a list of rows"),
         ("a.xlsx", "a,b", {}, "no workbook"),
         ("a.xlsx", workbook(s=[["a"]], t=[["b"]]), {}, 'Set "sheet" to one of: s, t'),
         ("a.ods", "", {}, "save it as"),
