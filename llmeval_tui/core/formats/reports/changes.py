@@ -1,13 +1,13 @@
 """A comparison case by case."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.analysis.sides import Side, Tally
 from llmeval_tui.core.formats.reports.json_text import known
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.model.trial import Trial, TrialKey
+from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow
 from llmeval_tui.core.store.stored_run import StoredRun
 
 
@@ -30,9 +30,8 @@ class Changes:
         before = a.table()
         self.a = Side(before, comparison.a.configuration_id)
         self.b = Side(before if b is a else b.table(), comparison.b.configuration_id)
-        # A case's telling repeat is one that passed on the side where it did better.
         regressed, fixed = set(comparison.regressed), set(comparison.fixed)
-        self._keys = _telling_keys(self.a, regressed), _telling_keys(self.b, fixed)
+        self._keys = telling_keys(self.a.rows, regressed), telling_keys(self.b.rows, fixed)
 
     def __iter__(self) -> Iterator[CaseChange]:
         c = self.comparison
@@ -78,10 +77,11 @@ class Changes:
         )
 
 
-def _telling_keys(side: Side, did_better: set[str]) -> dict[str, TrialKey]:
+def telling_keys(rows: Iterable[TrialRow], did_well: Container[str] = ()) -> dict[str, TrialKey]:
+    """By case, a repeat that failed, or that passed if the case `did_well`; or else its first."""
     keys: dict[str, TrialKey] = {}
-    for row in side.rows:
-        wanted = "passed" if row.case_id in did_better else "failed"
+    for row in rows:
+        wanted = "passed" if row.case_id in did_well else "failed"
         if row.status == wanted or row.case_id not in keys:
             keys[row.case_id] = row.key
     return keys
