@@ -1,0 +1,110 @@
+"""Where results go: standard output, files and a collector."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+from llmeval_tui.cli.options import Format
+from llmeval_tui.cli.streams import exporting, say
+from llmeval_tui.core.analysis.comparison import Comparison
+from llmeval_tui.core.analysis.report import Report
+from llmeval_tui.core.api.runs import StoredRun, report_of
+from llmeval_tui.core.formats import export
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.text import counted
+
+
+class Output:
+    """Making one refuses whatever could not be delivered, so make it before anything is called.
+
+    `inputs` are the files that the command reads, which it must not write over.
+    """
+
+    def __init__(
+        self,
+        format: Format,
+        files: Sequence[Path] | None,
+        with_outputs: bool,
+        collector: str | None = None,
+        *,
+        inputs: Iterable[Path] = (),
+    ) -> None:
+        self._format = format
+        self._files = files or ()
+        self._with_outputs = with_outputs
+        self._collector = collector
+        read = tuple(inputs)
+        for path in self._files:
+            export.format_of(path)
+            check_writable(path, read)
+        if collector is not None:
+            from llmeval_tui.core.formats.traces.collector import send_spans
+
+            send_spans(collector, (), _collector_headers())  # Checks both, and sends nothing.
+
+    def report(self, run: StoredRun) -> Report:
+        """Deliver a run's results, and give back its report."""
+        table = run.table()
+        report = report_of(run, table)
+        if self._format is Format.TABLE:
+            from llmeval_tui.cli.tables.report import print_report
+
+            print_report(run, table, report, self._with_outputs)
+        else:
+            with exporting() as stream:
+                export.write_report(
+                    self._format, run, report, stream, with_outputs=self._with_outputs
+                )
+        for path in self._files:
+            export.save_report(path, run, report, with_outputs=self._with_outputs)
+            say(f"Wrote {path}")
+        if self._collector is not None:
+            self._send_spans(self._collector, run, report)
+        return report
+
+    def comparison(self, comparison: Comparison, a: StoredRun, b: StoredRun) -> None:
+        if self._format is Format.TABLE:
+            from llmeval_tui.cli.tables.comparison import print_comparison
+
+            print_comparison(comparison, a, b, self._with_outputs)
+        else:
+            with exporting() as stream:
+                export.write_comparison(
+                    self._format, comparison, a, b, stream, with_outputs=self._with_outputs
+                )
+        for path in self._files:
+            export.save_comparison(path, comparison, a, b, with_outputs=self._with_outputs)
+            say(f"Wrote {path}")
+
+    def _send_spans(self, url: str, run: StoredRun, report: Report) -> None:
+        from llmeval_tui.core.formats.traces.collector import send_spans
+        from llmeval_tui.core.formats.traces.spans import trial_spans
+
+        content = self._with_outputs
+        requests = (
+            trial_spans(report.info, t, run.prompt(t.key) if content else None, content=content)
+            for t in run.trials()
+        )
+        say(f"Sent {counted(send_spans(url, requests, _collector_headers()), 'span')}.")
+
+
+def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    if path.is_dir():
+        problem = "it is a folder"
+    elif not path.parent.is_dir():
+        problem = f"the folder {path.parent} does not exist"
+    elif not os.access(path if path.exists() else path.parent, os.W_OK):
+        problem = "permission denied"
+    elif path.exists() and any(read.exists() and path.samefile(read) for read in inputs):
+        problem = "this command reads it. Choose another name"
+    else:
+        return
+    raise InputError(f"cannot write {path}: {problem}.")
+
+
+def _collector_headers() -> dict[str, str]:
+    """`name=value,name=value`, as in OpenTelemetry's own variable, which is for another host."""
+    entries = os.environ.get("LLMEVAL_COLLECTOR_HEADERS", "").split(",")
+    pairs = (entry.partition("=") for entry in entries if entry.strip())
+    return {name.strip(): unquote(value.strip()) for name, _, value in pairs}
