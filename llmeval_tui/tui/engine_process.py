@@ -42,7 +42,7 @@ class EngineProcess:
                 if line.endswith(b"\n"):
                     yield (event := EVENTS.loads(line))
         finally:
-            await self._end(process)
+            await self.ended()
             said = (await complaints).decode(errors="replace").strip().rpartition("\n")[2]
         if not isinstance(event, Finished | Aborted):
             yield Aborted(
@@ -56,8 +56,11 @@ class EngineProcess:
         if self._process and self._process.stdin:
             self._process.stdin.close()
 
-    async def _end(self, process: asyncio.subprocess.Process) -> None:
+    async def ended(self) -> None:
+        """Stop the run and wait for its process, which is killed if it takes too long."""
         self.stop()
+        if (process := self._process) is None:
+            return
         try:
             await asyncio.wait_for(process.wait(), _GRACE_S)
         except TimeoutError:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from llmeval_tui.core.analysis.pairing import pair_configurations
 from llmeval_tui.core.api.runs import find_run
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
@@ -21,6 +22,7 @@ from llmeval_tui.core.run.regrade import imported_run, rescored_run
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
 from llmeval_tui.core.suite.load import load_checks, load_suite
+from llmeval_tui.core.suite.select import select_configurations
 from llmeval_tui.core.suite.suite import Suite
 
 
@@ -71,7 +73,17 @@ def estimate_run(suite: Suite, options: RunOptions) -> Estimate:
 
 
 def _baseline(job: Job) -> RunTable | None:
-    return find_run(job.options.baseline).table() if job.options.baseline else None
+    if job.options.baseline is None:
+        return None
+    table = find_run(job.options.baseline).table()
+    before = [configuration.id for configuration in table.info.configurations]
+    now = [c.id for c in select_configurations(job.suite, job.options.configurations)]
+    if not pair_configurations(before, now):
+        raise InputError(
+            f"The baseline has {', '.join(before)}, and this run has {', '.join(now)}: no id is "
+            "on both sides. Use `llmeval compare` to pair them yourself."
+        )
+    return table
 
 
 def _rescoring_options(source: StoredRun) -> RunOptions:

@@ -1,14 +1,34 @@
 """Finding stored runs, and reading their verdicts."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from llmeval_tui.core.analysis.report import Report, summarise
 from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.model.run import RunTable
+from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.store.store import RunListing as RunListing
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun as StoredRun
+
+
+@dataclass(frozen=True, eq=False)
+class OpenRun:
+    """A run as it was at one moment. Texts are read from `run` on demand."""
+
+    run: StoredRun
+    table: RunTable
+    report: Report
+
+    @property
+    def info(self) -> RunInfo:
+        return self.table.info
+
+
+def open_run(reference: str) -> OpenRun:
+    run = find_run(reference)
+    table = run.table()
+    return OpenRun(run, table, report_of(run, table))
 
 
 def find_run(reference: str) -> StoredRun:

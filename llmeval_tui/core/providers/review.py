@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from llmeval_tui.core.model.limits import MAX_TEXT_BYTES, MIB
 from llmeval_tui.core.model.outcome import Category
-from llmeval_tui.core.model.text import utf8
+from llmeval_tui.core.model.text import split_thinking, utf8
 from llmeval_tui.core.providers.base import CallError, Completion, Request
 from llmeval_tui.core.providers.faults import OVERFLOW_FIX
 from llmeval_tui.core.providers.prices import estimate_prompt_tokens
@@ -63,9 +63,8 @@ def _was_cut_silently(completion: Completion, request: Request, body: Fields) ->
 
 
 def _with_thinking_apart(completion: Completion) -> Completion:
-    text = completion.text.lstrip()
-    if not text.startswith("<think>"):
+    thought, answer = split_thinking(completion.text)
+    if answer == completion.text:
         return completion
-    thought, _, answer = text.removeprefix("<think>").partition("</think>")
-    reasoning = "\n\n".join(filter(None, (completion.reasoning, thought.strip())))
-    return replace(completion, text=answer.lstrip(), reasoning=reasoning or None)
+    reasoning = "\n\n".join(filter(None, (completion.reasoning, thought)))
+    return replace(completion, text=answer, reasoning=reasoning or None)

@@ -23,8 +23,8 @@ _EVERYWHERE = _names(
     "provider model prices max_context_bytes max_input_tokens reuse_for_seconds max_cost_usd "
     "daily_budget_usd"
 )
-_AGENT = _names("version requests_per_minute")
-_MODEL = _AGENT | _names(
+_SERVER = _names("version requests_per_minute")
+_MODEL = _SERVER | _names(
     "base_url api_key_env headers stream temperature reasoning_effort max_output_tokens "
     "cache_mode params tokens_per_minute"
 )
@@ -37,9 +37,9 @@ _HONOURED = {
     "sglang": _MODEL | {"sglang", "max_tokens_field"},
     "scripted": _names("replies"),
     "recorded": _names(""),
-    "python": _AGENT | {"entry"},
-    "command": _AGENT | {"command"},
-    "http": _AGENT | _names("url headers body output_pointer steps_pointer"),
+    "python": _names("version entry"),
+    "command": _names("version command"),
+    "http": _SERVER | _names("url headers body output_pointer steps_pointer"),
 }
 _REQUIRED = {
     **dict.fromkeys(MODEL_PROVIDERS, ("model", "model: the-name-at-your-provider")),

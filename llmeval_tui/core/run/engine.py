@@ -78,7 +78,7 @@ class Engine:
         grid = Grid(suite, shuffled=self._job.options.stop_early)
         if not self._job.options.stop_early:
             return grid, None
-        return grid, EarlyStopper(grid.case_ids(), suite.configurations[1].id, self._info.repeats)
+        return grid, EarlyStopper(grid.case_ids, suite.configurations[1].id, self._info.repeats)
 
     def _restore(self) -> set[TrialKey]:
         """Count in the trials that need no second try."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.model.spec import AGENT_PROVIDERS, PREPARED_PROVIDERS, Spec
 from llmeval_tui.core.model.usage import Usage, total_of
-from llmeval_tui.core.providers.prices import estimate_tokens, pricer_for
-from llmeval_tui.core.run.meter import prompt_text
+from llmeval_tui.core.providers.prices import pricer_for
+from llmeval_tui.core.run.meter import tokens_of
 from llmeval_tui.core.suite.prompts import build_prompt
 from llmeval_tui.core.suite.schema import Configuration
 from llmeval_tui.core.suite.suite import Case, Suite
@@ -69,7 +69,7 @@ def _estimate(suite: Suite, configuration: Configuration, free: bool) -> Configu
     calls = len(suite.cases) * repeats
     sample = suite.cases[:: len(suite.cases) // _SAMPLED_CASES + 1]
     prompts = (build_prompt(suite.settings, configuration, case) for case in sample)
-    sent = sum(estimate_tokens(prompt_text(prompt)) for prompt in prompts) / max(1, len(sample))
+    sent = sum(map(tokens_of, prompts)) / max(1, len(sample))
     answered = spec.max_output_tokens or ASSUMED_OUTPUT_TOKENS
     usage = Usage(round(sent * calls), answered * calls)
     judge_calls, judge_costs = 0, []

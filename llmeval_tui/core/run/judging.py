@@ -43,7 +43,7 @@ class Hearing:
         reply = self.stored.find(fingerprint, self.judge)
         if reply is None:
             offline = self.stored.options.offline and not self.judge.prepared
-            reply = self.judge.not_recorded() if offline else await self.judge.ask(prompt)
+            reply = self.judge.not_recorded() if offline else await self.judge.ask_as_judge(prompt)
         self.replies.append((fingerprint, reply))
         return reply
 

@@ -5,13 +5,17 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.outcome import Category, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.providers.base import CallError, Completion, OnText, Provider, Request
-from llmeval_tui.core.providers.prices import Pricer, estimate_tokens, pricer_for
+from llmeval_tui.core.providers.prices import (
+    Pricer,
+    estimate_prompt_tokens,
+    estimate_tokens,
+    pricer_for,
+)
 from llmeval_tui.core.run.budget import Budget
 from llmeval_tui.core.targets.base import Target
 
@@ -39,11 +43,11 @@ class Meter:
     def priced(self, reply: Reply) -> Reply:
         return priced(reply, self._pricer)
 
-    async def call(self, call: Callable[[], Awaitable[Reply]], sent: Callable[[], str]) -> Reply:
-        """Make the call if the limits allow it. `sent` gives its text, which is seldom needed."""
+    async def call(self, call: Callable[[], Awaitable[Reply]], count: Callable[[], int]) -> Reply:
+        """Make the call if the limits allow it. `count` estimates the tokens that it sends."""
         if not self._limited:
             return self._charged(await call(), 0)
-        tokens = estimate_tokens(sent())
+        tokens = count()
         if self._capped and self._longest_output is None:
             # Until one reply has shown what a call costs, they go one at a time.
             async with self._first_call:
@@ -100,7 +104,7 @@ class MeteredProvider:
 
     async def complete(self, request: Request) -> Completion:
         return await self._meter.call(
-            lambda: self._provider.complete(request), lambda: _request_text(request)
+            lambda: self._provider.complete(request), lambda: estimate_prompt_tokens(request)
         )
 
 
@@ -114,7 +118,7 @@ class MeteredTarget:
     async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
         try:
             return await self._meter.call(
-                lambda: self._target.run(prompt, on_text), lambda: prompt_text(prompt)
+                lambda: self._target.run(prompt, on_text), lambda: tokens_of(prompt)
             )
         except CallError as refused:
             return Outcome(failure=refused.failure, attempts=0)
@@ -127,16 +131,6 @@ def priced(reply: Reply, pricer: Pricer | None) -> Reply:
     return replace(reply, cost_usd=pricer.cost_usd(reply.usage))
 
 
-def prompt_text(prompt: Prompt) -> str:
-    return "\n".join([prompt.instructions, *(m.content for m in prompt.messages), prompt.input])
-
-
-def _request_text(request: Request) -> str:
-    parts = [request.instructions]
-    for turn in request.turns:
-        if isinstance(turn, Completion):
-            parts += [turn.text, *(to_json(call.arguments) for call in turn.tool_calls)]
-        else:
-            parts.append(turn.content)
-    parts += [tool.name + tool.description + to_json(tool.parameters) for tool in request.tools]
-    return "\n".join(parts)
+def tokens_of(prompt: Prompt) -> int:
+    turns = (message.content for message in prompt.messages)
+    return estimate_tokens("".join([prompt.instructions, *turns, prompt.input]))

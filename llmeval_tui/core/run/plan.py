@@ -39,10 +39,11 @@ class Grid:
         self._order = list(range(len(suite.cases)))
         if shuffled:
             random.Random(0).shuffle(self._order)
-
-    def case_ids(self) -> list[str]:
-        """In the order in which they are asked."""
-        return [self._suite.cases[index].id for index in self._order]
+        self.case_ids = [suite.cases[index].id for index in self._order]
+        """The order in which an early stop weighs the cases."""
+        if shuffled:
+            # Asked first, so that no early stop leaves one unknown.
+            self._order.sort(key=lambda index: not suite.cases[index].critical)
 
     def trials(self, configuration_ids: Collection[str]) -> Iterator[Planned]:
         columns = [

@@ -1,7 +1,7 @@
 """Wiring each configuration and judge to whoever answers for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
@@ -48,6 +48,13 @@ class Responder:
     async def ask(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
         async with self.endpoint.slots:
             return await self.target.run(prompt, on_text)
+
+    async def ask_as_judge(self, prompt: Prompt) -> Outcome:
+        if self.spec.provider in AGENT_PROVIDERS:  # It may read nothing but the input.
+            prompt = replace(
+                prompt, input=f"{prompt.instructions}\n\n{prompt.input}", instructions=""
+            )
+        return await self.ask(prompt)
 
     def not_recorded(self) -> Outcome:
         fix = (

@@ -1,6 +1,5 @@
 """The store as a whole: its runs, and what is shared between them."""
 
-import os
 import secrets
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,9 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from platformdirs import user_data_path
-
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.home import home
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.run import RunInfo, RunTable
@@ -21,11 +19,6 @@ from llmeval_tui.core.store.recorder import Recorder, Scrub, today
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.stored_run import StoredRun
 from llmeval_tui.core.suite.suite import SETTINGS, Suite
-
-
-def home() -> Path:
-    """The folder of the store and of the app's preferences."""
-    return Path(os.environ.get("LLMEVAL_HOME") or user_data_path("llmeval")).expanduser()
 
 
 def new_run_id() -> str:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from llmeval_tui.core.model.spec import MODEL_PROVIDERS, Spec
+from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.providers.settings import spec_problems
@@ -109,7 +109,7 @@ class _Assembly:
             self._problems.add(keys, message, fix)
 
     def _check_judge(self, spec: Spec, keys: Keys) -> None:
-        if spec.provider in MODEL_PROVIDERS or spec.provider == "scripted":
+        if spec.provider != "recorded":
             self._check_spec(spec, keys)
         else:
             message = f"the provider {quoted(spec.provider)} cannot be a judge"

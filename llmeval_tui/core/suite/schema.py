@@ -20,7 +20,7 @@ class RunSettings(Strict):
     concurrency: int | None = Field(
         default=None, ge=1, le=4096, description="Calls at once per endpoint: 8, or 1 if local."
     )
-    retries: int = Field(default=5, ge=0, description="For a request that was refused or lost.")
+    retries: int = Field(default=8, ge=0, description="For a request that was refused or lost.")
     timeout: float = Field(default=120, gt=0, description="Seconds for one call.")
     max_steps: int = Field(default=25, ge=1, le=MAX_STEPS, description="The tool loop's cap.")
 

@@ -45,3 +45,11 @@ async def test_the_order_of_the_suite_does_not_pick_the_winner():
 async def test_it_needs_two_configurations():
     with pytest.raises(InputError, match="this run has 1"):
         await run(suite_of([scripted("a", "x")], cases(1)), stop_early=True)
+
+
+async def test_no_critical_case_is_skipped():
+    listed = [{**case, "critical": n % 50 == 0} for n, case in enumerate(cases(500))]
+    suite = suite_of([scripted("a", "no"), scripted("b", "question")], listed)
+    stored = await run(suite, stop_early=True)
+    assert stored.info.early_stop
+    assert {f"c{n}" for n in range(0, 500, 50)} <= {row.case_id for row in stored.rows()}

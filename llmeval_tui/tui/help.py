@@ -1,0 +1,55 @@
+"""Help for whatever is on the screen, and its actions in the palette. Both come from bindings."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from textual.app import ComposeResult, SystemCommand
+from textual.binding import ActiveBinding
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Markdown, Static
+
+from llmeval_tui.tui.preferences import preferences_path
+from llmeval_tui.tui.text import shown
+from llmeval_tui.tui.widgets.dialogs import Dialog
+
+
+class Help(Dialog[None]):
+    def __init__(self, about: str, screen: Screen[Any]) -> None:
+        super().__init__()
+        self._about = about
+        self._keys = Content("\n").join(
+            shown(f"{screen.app.get_key_display(active.binding):>9}  ", "bold $text-primary")
+            + shown(f"{active.binding.description:<28}")
+            + shown(active.binding.id or "", "$text-muted")
+            for active in _actions(screen)
+        )
+
+    def compose(self) -> ComposeResult:
+        with self.frame("Help"), VerticalScroll():
+            yield Markdown(self._about, open_links=False)
+            yield Static(self._keys)
+            remap = (
+                '\nTo change a key, put its id under "keys" in '
+                f'{preferences_path()}, as in {{"keys": {{"run.stop": "x"}}}}.'
+            )
+            yield Static(shown(remap, "$text-muted"))
+
+
+def commands(screen: Screen[Any]) -> Iterator[SystemCommand]:
+    for active in _actions(screen):
+        binding = active.binding
+        key = screen.app.get_key_display(binding)
+        run = partial(screen.app.run_action, binding.action, active.node)
+        yield SystemCommand(binding.description, f"{binding.tooltip} ({key})".strip(), run)
+
+
+def _actions(screen: Screen[Any]) -> list[ActiveBinding]:
+    """The app's own bindings that apply now, once each."""
+    found: dict[str, ActiveBinding] = {}
+    for active in screen.active_bindings.values():
+        if active.enabled and active.binding.id and active.binding.description:
+            found.setdefault(active.binding.id, active)
+    return list(found.values())

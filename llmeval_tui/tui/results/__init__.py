@@ -1,0 +1,1 @@
+"""The Results tab: candidates, the grid of trials, and each trial."""

@@ -1,0 +1,1 @@
+"""The Run tab: setting a run up and watching it."""

@@ -1,0 +1,1 @@
+"""The Suite tab: picking, browsing, editing and trying a suite."""

@@ -1,0 +1,5 @@
+from llmeval_tui.tui.tab import Tab
+
+
+class SuiteTab(Tab):
+    pass

@@ -1,0 +1,47 @@
+"""Outside text on the screen. All of it passes through here, so none of it is markup or escapes."""
+
+from typing import Literal
+
+from textual.content import Content
+from textual.dom import DOMNode
+
+from llmeval_tui.core.model.text import excerpt, plain
+
+# A symbol for each status, so that none rests on colour alone.
+_MARKS = {
+    "passed": ("✓", "$text-success"),
+    "failed": ("✗", "$text-error"),
+    "error": ("!", "$text-warning"),
+    "not_evaluated": ("?", "$text-muted"),
+    "pending": ("·", "$text-muted"),
+    "flaky": ("~", "$text-warning"),
+}
+_DECISIONS = {"holds": "passed", "fails": "failed", "undecided": "error"}
+
+
+def shown(text: str, style: str = "") -> Content:
+    return Content.styled(plain(text), style) if style else Content(plain(text))
+
+
+def one_line(text: str, width: int = 200, style: str = "") -> Content:
+    return shown(excerpt(text, width), style)
+
+
+def mark(status: str, label: str = "") -> Content:
+    """The symbol of a trial's, a check's or a decision's status, in its colour."""
+    symbol, colour = _MARKS[_DECISIONS.get(status, status)]
+    return shown(f"{symbol} {label}" if label else symbol, colour)
+
+
+def colour_of(status: str) -> str:
+    return _MARKS[_DECISIONS.get(status, status)][1]
+
+
+def tell(
+    node: DOMNode,
+    message: object,
+    severity: Literal["information", "warning", "error"] = "information",
+) -> None:
+    """A toast. Errors stay long enough for their fix to be read."""
+    timeout = None if severity == "information" else 15
+    node.app.notify(plain(str(message))[:1500], severity=severity, timeout=timeout, markup=False)

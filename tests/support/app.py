@@ -1,0 +1,22 @@
+"""Driving the app in tests."""
+
+import asyncio
+
+
+async def until(pilot, condition, seconds=60):
+    """Let the app work until `condition()` holds."""
+    async with asyncio.timeout(seconds):
+        while not condition():
+            await pilot.pause(0.02)
+
+
+def screen_text(app):
+    """What is on the screen now, without styles."""
+    return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
+
+
+async def sees(pilot, text):
+    try:
+        await until(pilot, lambda: text in screen_text(pilot.app))
+    except TimeoutError:
+        raise AssertionError(f"{text!r} never showed on:\n{screen_text(pilot.app)}") from None
