@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from llmeval_tui.core.checks.base import Kind, NotBlank
 from llmeval_tui.core.checks.json_values import identity
 from llmeval_tui.core.checks.trajectory import NO_ARGUMENTS, Steps, TrajectoryCheck, tool_calls
+from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.verdict import Violation
@@ -42,6 +43,10 @@ class CalledBefore(TrajectoryCheck):
         if self.first == self.then:
             raise ValueError("first and then must be different tools")
         return self
+
+    def _fails_despite_gap(self, outcome: Outcome) -> bool:
+        # A crash loses only later steps. A trace can lose any, the confirming call among them.
+        return outcome.failure is not None and super()._fails_despite_gap(outcome)
 
     def _violations(self, steps: Steps) -> Iterator[Violation]:
         which = "an earlier, unspent" if self.each else "an earlier"

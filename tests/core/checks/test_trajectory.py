@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from llmeval_tui.core.checks import patterns
@@ -114,7 +116,6 @@ def test_an_unknown_trajectory_is_not_an_empty_one(negate):
     ("kind", "fields", "status"),
     [
         ("must_not_call", {"tool": "rm"}, "failed"),
-        ("called_before", ORDER, "failed"),
         ("max_steps", {"max": 1}, "failed"),
         ("must_call", {"tool": "rm", "max": 1}, "failed"),
         ("must_call", {"tool": "rm", "negate": True}, "failed"),
@@ -127,6 +128,15 @@ def test_an_unknown_trajectory_is_not_an_empty_one(negate):
 )
 def test_a_partial_trajectory_fails_only_on_what_was_seen(gap, kind, fields, status):
     assert grade(Outcome(steps=(call("rm"), call("rm")), **gap), kind, **fields).status == status
+
+
+def test_a_lost_step_may_be_the_confirmation_but_a_later_crash_cannot_hide_it():
+    lost = Outcome(steps=(call("rm"),), steps_incomplete=True)
+    crashed = replace(lost, failure=Failure(Category.RUN_FAILED, "crashed"))
+    assert [grade(o, "called_before", **ORDER).status for o in (lost, crashed)] == [
+        UNKNOWN,
+        "failed",
+    ]
 
 
 def test_the_detail_shows_the_calls():
