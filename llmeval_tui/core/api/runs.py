@@ -1,6 +1,6 @@
 """Finding stored runs, and reading their verdicts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,6 +64,13 @@ def list_runs(limit: int | None = None) -> list[RunListing]:
     """Newest first."""
     store = Store.default()
     return [store.listing(run) for run in store.runs()[:limit]]
+
+
+def merge_runs(paths: Sequence[Path]) -> StoredRun:
+    """Join the JSON reports of shards into a stored run."""
+    from llmeval_tui.core.formats.merge import merge_reports
+
+    return merge_reports(paths, Store.default())
 
 
 def delete_run(run_id: str) -> None:

@@ -55,6 +55,11 @@ class RunOptions:
             raise InputError("--max-regressions needs a --baseline to count regressions against.")
         if self.stop_early and (self.shard or self.dask):
             raise InputError("--stop-early takes cases in one order, so it cannot be sharded.")
+        if self.dask and (self.reuses or self.update_golden):
+            raise InputError(
+                "--dask works on machines that have neither your store nor your golden files, so "
+                "it cannot go with --reuse, --offline or --update-golden."
+            )
         if self.stop_early and self.baseline:
             raise InputError(
                 "--stop-early compares the run's own two configurations, and would leave the "

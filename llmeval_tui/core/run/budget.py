@@ -54,6 +54,13 @@ class Budget:
             self._ledger.pay(counted)
             self.spent_usd = None if usd is None or self.spent_usd is None else self.spent_usd + usd
 
+    def left_usd(self, daily_usd: float | None) -> float | None:
+        """What the stricter of the two limits leaves, if there is any."""
+        left = [daily_usd - self._ledger.spent_today_usd()] if daily_usd else []
+        if self.max_cost_usd is not None:
+            left.append(self.max_cost_usd - self._counted_usd)
+        return min(left, default=None)
+
     def _refusal(self, usd: float, daily_usd: float | None) -> str | None:
         needed = self._reserved_usd + usd - _ROUNDING_USD
         if self.max_cost_usd is not None and self._counted_usd + needed > self.max_cost_usd:

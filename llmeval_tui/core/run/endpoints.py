@@ -9,7 +9,7 @@ from llmeval_tui.core.providers.pacing import Pacer
 from llmeval_tui.core.providers.settings import endpoint_of, is_local
 from llmeval_tui.core.suite.schema import RunSettings
 
-_DEFAULT_CONCURRENCY = 8
+DEFAULT_CONCURRENCY = 8
 
 
 class Endpoint:
@@ -17,7 +17,7 @@ class Endpoint:
 
     def __init__(self, specs: list[Spec], run: RunSettings) -> None:
         # Queueing inside a local server would be measured as the model's latency.
-        default = 1 if is_local(specs[0]) else _DEFAULT_CONCURRENCY
+        default = 1 if is_local(specs[0]) else DEFAULT_CONCURRENCY
         self.concurrency = run.concurrency or default
         self.slots = asyncio.Semaphore(self.concurrency)
         self.pacer = Pacer(

@@ -43,7 +43,12 @@ class Journal:
         self._batch.trials.append((position, trial))
 
     def save_judge_replies(self, replies: list[tuple[str, Outcome]]) -> None:
-        self._batch.judge_replies += replies
+        self.save(Batch(judge_replies=replies))
+
+    def save(self, batch: Batch) -> None:
+        self._batch.answers += batch.answers
+        self._batch.trials += batch.trials
+        self._batch.judge_replies += batch.judge_replies
         self._due.set()
 
     def pay(self, usd: float) -> None:
@@ -53,6 +58,7 @@ class Journal:
         return self._store.spent_today_usd() + self._batch.paid_usd
 
     def commit(self, *, with_info: bool = False) -> None:
+        self._due.clear()
         batch = self._batch
         if with_info or batch.paid_usd:
             batch.info = self._current_info()
@@ -60,7 +66,6 @@ class Journal:
             return
         self._recorder.commit(batch)
         self._batch = Batch()
-        self._due.clear()
         self._committed.set()
         self._committed = asyncio.Event()
         for _, trial in batch.trials:

@@ -8,8 +8,9 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.providers.keys import Keys
+from llmeval_tui.core.run.books import Books, OnEvent
 from llmeval_tui.core.run.describe import describe
-from llmeval_tui.core.run.engine import Engine, OnEvent
+from llmeval_tui.core.run.engine import Engine
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.own import OWN_PROVIDER, Own
 from llmeval_tui.core.run.plan import narrow, overridden, take_shard
@@ -34,7 +35,13 @@ class Launch:
 
     async def go(self, on_event: OnEvent | None = None) -> StoredRun:
         with self.recorder:
-            await Engine(self.store, self.recorder, self.job, on_event).run()
+            books = Books(self.store, self.recorder, self.job, on_event)
+            if address := self.job.options.dask:
+                from llmeval_tui.core.run.cluster import Cluster
+
+                await Cluster(books, address).run()
+            else:
+                await Engine(books).run()
         return self.run
 
 

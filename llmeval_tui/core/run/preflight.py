@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from importlib.util import find_spec
 
 from llmeval_tui.core.checks.golden import Golden
 from llmeval_tui.core.checks.judge import Judge
@@ -21,6 +22,8 @@ def preflight(job: Job, *, generates: bool = True) -> None:
         problems += _fixture_problems(job)
     if options.update_golden:
         problems += _golden_problems(job.suite)
+    if options.dask:
+        problems += _cluster_problems(job)
     if options.stop_early and (count := len(job.suite.configurations)) != 2:
         problems.append(
             f"--stop-early compares two configurations, and this run has {count}. "
@@ -38,8 +41,7 @@ def judges_used(suite: Suite) -> list[JudgeSpec]:
 
 
 def _unknown_ids(job: Job) -> Iterator[str]:
-    settings = job.suite.settings
-    known = {c.id for c in settings.configurations} | {judge.id for judge in settings.judges}
+    known = {caller.id for caller in job.suite.settings.callers}
     for name in sorted(job.own.ids - known):
         yield f'"{name}" has a provider or target, but is no configuration or judge of this run.'
     if job.own.ids and job.options.fixtures:
@@ -80,6 +82,13 @@ def _fixture_problems(job: Job) -> Iterator[str]:
                 f'--fixtures calls no one, but the checks need judge "{judge.id}". '
                 "Make it `scripted`, or run without --fixtures."
             )
+
+
+def _cluster_problems(job: Job) -> Iterator[str]:
+    if find_spec("distributed") is None:
+        yield "--dask needs Dask. Install it with: pip install 'llmeval-tui[dask]'"
+    if job.own.ids:
+        yield "A program's own providers and targets cannot be sent to a Dask cluster."
 
 
 def _golden_problems(suite: Suite) -> Iterator[str]:

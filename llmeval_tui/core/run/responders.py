@@ -73,8 +73,7 @@ class Responders:
         self._job = job
         self._budget = budget
         suite = job.suite
-        specs = [entry.spec for entry in suite.configurations]
-        specs += [entry.spec for entry in suite.settings.judges]
+        specs = [caller.spec for caller in suite.settings.callers]
         self.endpoints = endpoints_for(specs, suite.settings.run)
         self._http = Http(sum(endpoint.concurrency for endpoint in self.endpoints.values()))
         self._needs_http = False

@@ -122,6 +122,12 @@ class StoredRun:
         found = self.database.query(sql, (fingerprint, self.number))
         return records.OUTCOMES.loads(found[0][0]) if found else None
 
+    def judge_replies(self) -> list[tuple[str, Outcome]]:
+        """Each with its fingerprint."""
+        sql = "SELECT fingerprint, body FROM judge_replies WHERE run = ?"
+        found = self.database.query(sql, (self.number,))
+        return [(fingerprint, records.OUTCOMES.loads(body)) for fingerprint, body in found]
+
     def prompt(self, key: TrialKey) -> Prompt | None:
         """What the trial was asked, if the run knows."""
         answer = self.answer(key)

@@ -189,6 +189,11 @@ class SuiteSettings(Strict):
     judges: list[JudgeSpec] = Field(default=[], description="Models that grade.")
     tools: list[Tool] = Field(default=[], description="With these, models run the tool loop.")
 
+    @property
+    def callers(self) -> list[Configuration | JudgeSpec]:
+        """Everything that has a spec."""
+        return [*self.configurations, *self.judges]
+
     def tools_for(self, spec: Spec) -> list[Tool]:
         """An agent brings its own tools."""
         return self.tools if spec.provider in {*MODEL_PROVIDERS, "scripted"} else []
