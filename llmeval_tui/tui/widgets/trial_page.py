@@ -1,0 +1,207 @@
+"""All that is known of one trial, as lines of text, with what went wrong first."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from textual.content import Content
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.formats.reports.excerpts import clip
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.model.trial import Trial
+from llmeval_tui.core.model.usage import Usage
+from llmeval_tui.core.model.verdict import CheckResult
+from llmeval_tui.tui.text import colour_of, mark, one_line, shown
+from llmeval_tui.tui.widgets.reader import heading, wrapped
+from llmeval_tui.tui.widgets.timeline import timeline_lines
+
+_MUTED = "$text-muted"
+_FOLDED_SIZE, _UNFOLDED_SIZE = 3_000, 200_000
+"""Characters shown of one text."""
+_TWO_COLUMNS_FROM = 140
+_GUTTER = 4
+_WORST_FIRST = ("failed", "error", "not_evaluated", "passed")
+_DIFF_STYLES = {"+": "$text-error", "-": "$text-success"}
+_LABEL_STYLES = {"expected: ": "$text-success", "observed: ": "$text-error"}
+
+
+@dataclass(frozen=True, slots=True)
+class TrialPage:
+    trial: Trial
+    prompt: Prompt | None
+    simulated: bool
+    unfolded: bool = False
+
+    def lines(self, width: int) -> Iterator[Content]:
+        yield from self._verdict(width)
+        if width < _TWO_COLUMNS_FROM:
+            for part in (self._checks, self._exchange, self._background, self._measurements):
+                yield from part(width)
+            return
+        side = (width - _GUTTER) * 2 // 5
+        main = width - _GUTTER - side
+        left = [*self._checks(side), *self._measurements(side), *self._background(side)]
+        for a, b in zip_longest(left, self._exchange(main), fillvalue=Content()):
+            yield a.truncate(side, pad=True).pad_right(_GUTTER) + b
+
+    def _verdict(self, width: int) -> Iterator[Content]:
+        trial = self.trial
+        status = trial.status.capitalize()
+        if trial.error_category:
+            status += f" ({trial.error_category.replace('_', ' ')})"
+        if trial.status == "passed" and not trial.eligible:
+            status += ", but not eligible"
+        lead = mark(trial.status, status).stylize("bold")
+        if self.simulated:
+            lead += shown("  simulated", "$text-warning")
+        if lead.cell_length > width // 3:
+            yield lead
+            lead = Content()
+        if lead or trial.reason:
+            yield from wrapped(clip(trial.reason, 600), width, lead=lead + "  ")
+        if (failure := trial.outcome.failure) and failure.message != trial.reason:
+            yield from wrapped(self._clip(failure.message), width, colour_of(trial.status), "  ")
+
+    def _checks(self, width: int) -> Iterator[Content]:
+        checks = self.trial.checks
+        lines = (
+            line
+            for check in sorted(checks, key=lambda check: _WORST_FIRST.index(check.verdict.status))
+            for line in self._check(check, width)
+        )
+        passed = sum(check.verdict.passed for check in checks)
+        if checks:
+            yield from _section("Checks", lines, width, f"{passed} of {len(checks)} passed")
+
+    def _check(self, check: CheckResult, width: int) -> Iterator[Content]:
+        verdict = check.verdict
+        facts = [] if check.kind == check.id else [check.kind]
+        if verdict.status in ("error", "not_evaluated"):
+            facts.append(verdict.status.replace("_", " "))
+        if verdict.observed is not None:
+            facts.append(
+                f"{'score' if check.kind == 'judge' else 'observed'} {verdict.observed:,.7g}"
+            )
+        name = one_line(check.id, style="" if verdict.passed else "bold")
+        title = mark(verdict.status) + " " + name + "  " + one_line(" · ".join(facts), style=_MUTED)
+        yield title.truncate(width, ellipsis=True)
+        # The detail of a broken rule or of a judge's verdict says all that its reason does.
+        if verdict.reason not in verdict.detail and not (verdict.violations and verdict.detail):
+            style = _MUTED if verdict.status == "not_evaluated" else ""
+            yield from wrapped(self._clip(verdict.reason), width, style, "  ")
+        if verdict.detail:
+            yield from _detail(self._clip(verdict.detail), width)
+
+    def _exchange(self, width: int) -> Iterator[Content]:
+        outcome, prompt = self.trial.outcome, self.prompt
+        if prompt and prompt.input:
+            yield from self._passage("Input", prompt.input, width)
+        else:
+            yield from _note("Input", "This run does not hold it.", width)
+        yield from self._trajectory(width)
+        if outcome.text_unknown:
+            yield from _note("Answer", "Unknown: the record withholds it.", width)
+        elif outcome.text:
+            note = "" if outcome.complete else "as far as it came"
+            yield from self._passage("Answer", outcome.text, width, note=note)
+        else:
+            yield from _note("Answer", "It is empty." if outcome.complete else "None came.", width)
+        if outcome.reasoning:
+            yield from self._passage("Reasoning", outcome.reasoning, width, style=_MUTED)
+
+    def _trajectory(self, width: int) -> Iterator[Content]:
+        """Left out where it is known to be one plain reply."""
+        outcome, checks = self.trial.outcome, self.trial.checks
+        broken = sum(len(check.verdict.violations) for check in checks)
+        steps = outcome.steps
+        if steps is None and self.trial.steps is not None:
+            withheld = f"The record withholds its {counted(self.trial.steps, 'step')}."
+            yield from _note("Trajectory", withheld, width)
+        elif steps is None or broken or outcome.steps_incomplete or any(s.tool for s in steps):
+            facts = [] if steps is None else [counted(len(steps), "step")]
+            facts += [counted(broken, "violation")] if broken else []
+            lines = timeline_lines(outcome, checks, width, unfolded=self.unfolded)
+            yield from _section("Trajectory", lines, width, " · ".join(facts))
+
+    def _background(self, width: int) -> Iterator[Content]:
+        prompt = self.prompt or Prompt(input="")
+        if prompt.instructions:
+            yield from self._passage("Instructions", prompt.instructions, width)
+        if prompt.messages:
+            turns = "\n".join(f"{turn.role}: {turn.content}" for turn in prompt.messages)
+            yield from self._passage("Earlier turns", turns, width)
+        left_out = self.trial.context_left_out or prompt.context_left_out
+        context = {"kept": ", ".join(prompt.context_kept), "left out": ", ".join(left_out)}
+        if any(context.values()):
+            yield from _section("Context", self._pairs(context, width), width)
+
+    def _measurements(self, width: int) -> Iterator[Content]:
+        trial, outcome = self.trial, self.trial.outcome
+        first = figures.milliseconds(outcome.elapsed_ms)
+        if outcome.first_token_ms is not None:
+            first += f", first token after {figures.milliseconds(outcome.first_token_ms)}"
+        reuse = "not measured"
+        if trial.reuse:
+            exact = "the same answer with no call" if trial.reuse.exact else "not the same answer"
+            reuse = f"{figures.milliseconds(trial.reuse.elapsed_ms)}, {exact}"
+        pairs = {
+            "first run": first if trial.fresh else f"{first}, in an earlier run",
+            "reuse": reuse,
+            "attempts": str(outcome.attempts),
+            "tokens": _tokens(outcome.usage),
+            "cost": figures.dollars(outcome.cost_usd) + ("" if trial.fresh else ", not paid again"),
+            "judge cost": figures.dollars(trial.judge_usd) if trial.judged else "",
+        }
+        note = "simulated" if self.simulated else ""
+        return _section("Time and cost", self._pairs(pairs, width), width, note)
+
+    def _pairs(self, pairs: dict[str, str], width: int) -> Iterator[Content]:
+        for label, text in pairs.items():
+            if text:
+                yield from wrapped(self._clip(text), width, lead=shown(f"{label:<12}", _MUTED))
+
+    def _passage(
+        self, title: str, text: str, width: int, *, style: str = "", note: str = ""
+    ) -> Iterator[Content]:
+        return _section(title, wrapped(self._clip(text), width, style), width, note)
+
+    def _clip(self, text: str) -> str:
+        return clip(text, _UNFOLDED_SIZE if self.unfolded else _FOLDED_SIZE)
+
+
+def _section(title: str, lines: Iterable[Content], width: int, note: str = "") -> Iterator[Content]:
+    yield Content()
+    yield heading(title, width, note)
+    yield from lines
+
+
+def _note(title: str, text: str, width: int) -> Iterator[Content]:
+    return _section(title, wrapped(text, width, _MUTED), width)
+
+
+def _detail(detail: str, width: int) -> Iterator[Content]:
+    """What was expected takes the colour of a pass, and what came instead that of a failure."""
+    is_diff = detail.startswith("--- ")
+    for line in detail.split("\n"):
+        if is_diff:
+            yield from wrapped(line, width, _DIFF_STYLES.get(line[:1], _MUTED), "  ")
+        elif label := next(filter(line.startswith, _LABEL_STYLES), None):
+            lead = shown(f"  {label}", _MUTED)
+            yield from wrapped(line.removeprefix(label), width, _LABEL_STYLES[label], lead)
+        else:
+            text = line.lstrip(" ")
+            yield from wrapped(text, width, lead=" " * (2 + min(8, len(line) - len(text))))
+
+
+def _tokens(usage: Usage | None) -> str:
+    if usage is None:
+        return figures.UNKNOWN
+    parts = {
+        "read from the cache": usage.cache_read_tokens,
+        "written to the cache": usage.cache_write_tokens,
+        "of reasoning": usage.reasoning_tokens,
+    }
+    among = ", ".join(f"{count:,} {kind}" for kind, count in parts.items() if count)
+    return f"{usage.input_tokens:,} in, {usage.output_tokens:,} out" + (among and f" ({among})")

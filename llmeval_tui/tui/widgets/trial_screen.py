@@ -1,0 +1,52 @@
+"""A list of trials on the whole screen, one at a time."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from llmeval_tui.core.api.runs import StoredRun
+from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.tui.widgets.trial_view import TrialView, copy_answer
+
+
+class TrialScreen(Screen[None]):
+    HELP = """\
+# A trial
+One case, asked once of one configuration. Checks that did not pass come first.
+
+In the trajectory, `◇` is a call to the model, `●` a step, `║` one of several steps asked for at
+once, `→` a result, `!` a step that failed and `✗` a rule broken at that step.
+"""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss", "Back", tooltip="Close the trial", id="trial.back"),
+        Binding("left,p", "step(-1)", "Previous", tooltip="The trial before", id="trial.previous"),
+        Binding("right,n", "step(1)", "Next", tooltip="The trial after", id="trial.next"),
+        Binding("y", "copy", "Copy answer", tooltip="Copy all of the answer", id="trial.copy"),
+    ]
+
+    def __init__(self, run: StoredRun, keys: Sequence[TrialKey], index: int = 0) -> None:
+        super().__init__()
+        self._run, self._keys, self._index = run, keys, index
+        self._view = TrialView(classes="pane")
+
+    def compose(self) -> ComposeResult:
+        yield self._view
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self.action_step(0)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "step" or len(self._keys) > 1
+
+    def action_step(self, by: int) -> None:
+        self._index = (self._index + by) % len(self._keys)
+        self._view.border_subtitle = f"{self._index + 1:,} of {len(self._keys):,}"
+        self._view.open(self._run, self._keys[self._index])
+
+    def action_copy(self) -> None:
+        self.run_worker(copy_answer(self, self._run, self._keys[self._index]))

@@ -1,0 +1,98 @@
+"""One trial, to scroll through."""
+
+import asyncio
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.dom import DOMNode
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.api.runs import StoredRun
+from llmeval_tui.core.formats.reports.results import simulated_ids
+from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.text import counted, plain
+from llmeval_tui.core.model.trial import Trial, TrialKey
+from llmeval_tui.tui.text import shown, tell
+from llmeval_tui.tui.widgets.reader import Reader, wrapped
+from llmeval_tui.tui.widgets.trial_page import TrialPage
+
+_SETTLE_SECONDS = 0.04
+"""A key that is held down passes over trials without reading them."""
+
+
+class TrialView(Reader):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(
+            "u",
+            "unfold",
+            "Unfold",
+            tooltip="Show long texts, arguments and results at length, or fold them again",
+            id="trial.unfold",
+        )
+    ]
+
+    _page: TrialPage | None = None
+
+    def show(self, trial: Trial, prompt: Prompt | None, *, simulated: bool) -> None:
+        """The same trial shown again keeps its place and stays unfolded."""
+        same = self._page is not None and self._page.trial.key == trial.key
+        unfolded = same and self._page is not None and self._page.unfolded
+        self._page = TrialPage(trial, prompt, simulated, unfolded)
+        self.read(self._page.lines, from_top=not same)
+
+    def open(self, run: StoredRun, key: TrialKey) -> None:
+        """Read a stored trial and show it, with its name on the border."""
+        self.run_worker(partial(self._open, run, key), group="open", exclusive=True)
+
+    def say(self, message: str) -> None:
+        """Show a message in place of a trial."""
+        self.workers.cancel_group(self, "open")
+        self.border_title = None
+        self._say(message)
+
+    def action_unfold(self) -> None:
+        if self._page:
+            self._page = replace(self._page, unfolded=not self._page.unfolded)
+            self.read(self._page.lines)
+
+    def _say(self, message: str) -> None:
+        self._page = None
+        self.read(partial(wrapped, message, style="$text-muted"), from_top=True)
+
+    async def _open(self, run: StoredRun, key: TrialKey) -> None:
+        await asyncio.sleep(_SETTLE_SECONDS)
+        try:
+            trial, prompt, info = await asyncio.to_thread(
+                lambda: (run.trial(key), run.prompt(key), run.info)
+            )
+        except LlmevalError as error:
+            self.say(str(error))
+            return
+        self.border_title = _title(key, repeated=info.repeats != 1)
+        if trial:
+            self.show(trial, prompt, simulated=key.configuration_id in simulated_ids(info))
+        else:
+            self._say("This trial has no result yet.")
+
+
+async def copy_answer(node: DOMNode, run: StoredRun, key: TrialKey) -> None:
+    """All of it, however much is shown."""
+    try:
+        trial = await asyncio.to_thread(run.trial, key)
+    except LlmevalError as error:
+        tell(node, error, "error")
+        return
+    if trial and trial.outcome.text:
+        node.app.copy_to_clipboard(plain(trial.outcome.text))
+        tell(node, f"Copied the answer ({counted(len(trial.outcome.text), 'character')}).")
+    else:
+        tell(node, "This trial has no answer to copy.", "warning")
+
+
+def _title(key: TrialKey, *, repeated: bool) -> Content:
+    title = f"{figures.name(key.case_id)} · {figures.name(key.configuration_id)}"
+    return shown(f"{title} · repeat {key.repeat + 1}" if repeated else title)
