@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from llmeval_tui.cli import launch
+from llmeval_tui.cli import launch, traces
 from llmeval_tui.cli.exits import BAD_INPUT, NO_VERDICT
 from llmeval_tui.cli.streams import prepare_streams, say, show
 from llmeval_tui.core.model.errors import InputError, LlmevalError, StoreError
@@ -23,6 +23,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command(launch.COMMAND, hidden=True)(launch.open_app)
+app.add_typer(traces.app)
 
 
 def _show_version(asked: bool) -> None:

@@ -21,7 +21,8 @@ from llmeval_tui.core.run.preflight import preflight
 from llmeval_tui.core.run.regrade import imported_run, rescored_run
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
-from llmeval_tui.core.suite.load import load_checks, load_suite
+from llmeval_tui.core.suite.load import load_suite
+from llmeval_tui.core.suite.rules import load_rules
 from llmeval_tui.core.suite.select import select_configurations
 from llmeval_tui.core.suite.suite import Suite
 
@@ -53,8 +54,7 @@ def prepare_rescore(reference: str, path: Path | None = None, **changes: Any) ->
     if source.info.repeats is None:
         suite = replace(source.suite(with_cases=False), path=path)
         job = Job(suite=suite, options=options, keys=Keys(suite.directory))
-        checks = load_checks(path)
-        return imported_run(store, job, checks, source.answers(), source=source)
+        return imported_run(store, job, load_rules(path, suite), source.answers(), source=source)
     suite = load_suite(path)
     answered = {configuration.id for configuration in source.info.configurations}
     shared = tuple(c.id for c in suite.configurations if c.id in answered)

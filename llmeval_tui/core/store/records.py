@@ -30,6 +30,8 @@ class Answer:
     """The measurement of the run that it is rescored from."""
     prompt: Prompt | None = None
     """What a trace was asked. Other prompts are built again from the run's suite."""
+    source: str | None = None
+    """Which trace it is, and where that was read."""
 
 
 ANSWERS: Codec[Answer] = Codec(Answer)

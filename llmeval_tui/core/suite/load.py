@@ -6,6 +6,7 @@ it is given cannot be opened.
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from llmeval_tui.core.checks.kinds import AnyCheck
@@ -56,9 +57,12 @@ def suite_from_data(data: object, directory: Path) -> Suite:
     return assemble(Document.of_data("<suite>", data), directory, None)
 
 
-def load_checks(path: Path) -> tuple[AnyCheck, ...]:
-    """From a file that is a list of checks, or has only such a list under `checks`."""
-    return _checks(_document(read_text(path), path), path.parent)
+def load_checks(path: Path, judges: Sequence[str] | None = None) -> tuple[AnyCheck, ...]:
+    """From a file that is a list of checks, or has only such a list under `checks`.
+
+    Given the ids of `judges`, each `judge` check is tied to one of them.
+    """
+    return _checks(_document(read_text(path), path), path.parent, judges)
 
 
 def checks_from_data(data: object, directory: Path) -> tuple[AnyCheck, ...]:
@@ -102,7 +106,9 @@ def _document(text: str, path: Path) -> Document:
     return Document(str(path), text, json_format=path.suffix.lower() == ".json")
 
 
-def _checks(document: Document, directory: Path) -> tuple[AnyCheck, ...]:
+def _checks(
+    document: Document, directory: Path, judges: Sequence[str] | None = None
+) -> tuple[AnyCheck, ...]:
     problems = Problems(document)
     data: Json = document.data
     keys: Keys = ()
@@ -116,7 +122,7 @@ def _checks(document: Document, directory: Path) -> tuple[AnyCheck, ...]:
     if len(items) > MAX_CHECKS:
         problems.add(keys, f"there are {len(items):,} checks, more than the limit of {MAX_CHECKS}")
         raise problems.error()
-    builder = CheckBuilder(directory, judges=None)
+    builder = CheckBuilder(directory, judges)
     checks = builder.build_all(with_ids(items, keys, problems), keys, problems)
     if problems:
         raise problems.error()

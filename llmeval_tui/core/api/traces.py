@@ -1,0 +1,71 @@
+"""Grading recorded agent runs, and receiving them."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from llmeval_tui.core.formats.traces.read import Trace, read_traces
+from llmeval_tui.core.formats.traces.read import TranscriptFields as TranscriptFields
+from llmeval_tui.core.model.errors import Diagnostic, InputError
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.run import Gate
+from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.model.text import sha256_of
+from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.core.providers.keys import Keys
+from llmeval_tui.core.run.job import Job
+from llmeval_tui.core.run.launch import Launch
+from llmeval_tui.core.run.regrade import imported_run
+from llmeval_tui.core.store.records import Answer
+from llmeval_tui.core.store.store import Store
+from llmeval_tui.core.suite.rules import load_rules
+from llmeval_tui.core.suite.schema import Configuration, RunSettings, SuiteSettings
+from llmeval_tui.core.suite.suite import Suite
+
+_CONFIGURATION = "traces"
+
+
+def prepare_check(
+    files: Sequence[Path],
+    rules: Path,
+    fields: TranscriptFields,
+    *,
+    judged_by: Suite | None = None,
+    min_pass_rate: float | None = None,
+    on_problem: Callable[[Diagnostic], None],
+) -> Launch:
+    """Store the traces as a run that waits to be graded. `judged_by` lends its judges."""
+    if min_pass_rate is not None and not 0 <= min_pass_rate <= 1:
+        raise InputError(f"--min-pass-rate must be from 0 to 1, not {min_pass_rate:g}.")
+    settings = SuiteSettings(
+        id=rules.stem.strip() or _CONFIGURATION,
+        configurations=[Configuration(id=_CONFIGURATION, spec=Spec(provider="recorded"))],
+        gate=None if min_pass_rate is None else Gate(min_pass_rate=min_pass_rate),
+        judges=judged_by.settings.judges if judged_by else [],
+        run=judged_by.settings.run if judged_by else RunSettings(),
+    )
+    suite = Suite(settings, (), judged_by.directory if judged_by else rules.parent, rules)
+    checks = load_rules(rules, suite)
+    if fields.outcome is not None and any(check.id == "outcome" for check in checks):
+        raise InputError(f'--outcome adds a check "outcome". Give the one in {rules} another id.')
+    job = Job(suite=suite, options=RunOptions(), keys=Keys(suite.directory))
+    answers = _answers(read_traces(files, fields), on_problem)
+    return imported_run(Store.default(), job, checks, answers)
+
+
+def _answers(
+    traces: Iterable[Trace | Diagnostic], on_problem: Callable[[Diagnostic], None]
+) -> Iterator[Answer | Diagnostic]:
+    for trace in traces:
+        if isinstance(trace, Diagnostic):
+            on_problem(trace)
+            yield trace
+            continue
+        yield Answer(
+            key=TrialKey(trace.case_id, _CONFIGURATION),
+            fingerprint=sha256_of(trace.id),
+            outcome=trace.outcome,
+            generated_at=time.time(),
+            prompt=trace.prompt,
+            source=f"trace {trace.id} at {Path(trace.origin).name}",
+        )
