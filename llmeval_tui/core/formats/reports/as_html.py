@@ -41,7 +41,11 @@ def _write(page: digest.Digest, stream: TextIO) -> None:
     environment.globals |= {"NAMES": _NAMES, "TEXT_SIZE": _TEXT_SIZE}
     candidates = [line.candidate for line in page.candidates]
     plots = list(filter(None, (plot(candidates, "cost"), plot(candidates, "latency"))))
-    stream.writelines(environment.get_template("page.html").generate(page=page, plots=plots))
+    # One scale for all comparisons, so that their bars can be read against each other.
+    ends = [abs(end) for comparison in page.comparisons for end in comparison.interval]
+    reach = 2.3 * max([0.01, *ends])
+    template = environment.get_template("page.html")
+    stream.writelines(template.generate(page=page, plots=plots, reach=reach))
 
 
 def _displayable(value: object) -> object:

@@ -21,7 +21,7 @@ _NAMES = 30
 _TEXT_SIZE = 800
 _SIGNS = {"holds": "✅", "fails": "❌", "undecided": "⚠️"}
 
-_MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|^[-+](?!\d)")
 _LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
 # GitHub finds mentions, references and links even behind a backslash, but not across a joiner.
 _LINKED = re.compile(r"@|#(?=\d)|:(?=//)|\bwww(?=\.)|\bGH(?=-\d)", re.IGNORECASE)

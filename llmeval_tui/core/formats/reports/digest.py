@@ -67,6 +67,8 @@ class Digest:
     decision: Decision
     simulated: bool
     selection_note: str = ""
+    gate_rate: float | None = None
+    """The pass rate that the suite's own gate asks for."""
     candidates: Sequence[CandidateLine] = ()
     comparisons: Sequence[Comparison]
     findings_title: str
@@ -106,6 +108,7 @@ def of_report(run: StoredRun, report: Report, most_findings: int) -> Digest:
         decision=report.decision,
         simulated=info.simulated or bool(baseline and baseline.simulated),
         selection_note=report.selection_note,
+        gate_rate=info.gate.min_pass_rate if info.gate else None,
         candidates=_candidate_lines(report),
         comparisons=report.comparisons,
         findings_title="Failures and errors",

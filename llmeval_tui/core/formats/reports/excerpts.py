@@ -44,7 +44,9 @@ def problems(trial: Trial, size: int) -> list[Passage]:
         verdict = check.verdict
         is_cause = verdict.status != "not_evaluated" or (trial.status == "error" and not failure)
         if not verdict.passed and is_cause:
-            text = "\n".join(dict.fromkeys(filter(None, (verdict.reason, verdict.detail))))
+            # The detail of violations says all that their reason does.
+            lead = verdict.reason if verdict.detail and not verdict.violations else ""
+            text = f"{lead}\n{verdict.explanation}".strip()
             found.append(Passage(f"{check.id}: {verdict.status.replace('_', ' ')}", text))
     if not found and trial.status != "passed":
         found.append(Passage(trial.status, trial.reason))

@@ -31,6 +31,7 @@ class Mark:
 
 @dataclass(frozen=True, slots=True)
 class Plot:
+    measure: str
     axis: str
     x_ticks: Sequence[tuple[float, str]]
     y_ticks: Sequence[tuple[float, str]]
@@ -62,6 +63,7 @@ def plot(candidates: Sequence[Candidate], axis: Literal["cost", "latency"]) -> P
         placed = _label(excerpt(label, 24), x, y, marks)
         marks.append(Mark(x, y, (_y_of(low), _y_of(high)), point.on_frontier, description, *placed))
     return Plot(
+        measure=axis,
         axis=f"{name} (log scale)" if logarithmic else name,
         x_ticks=[(x_of(tick), show(tick)) for tick in ticks[:: len(ticks) // 8 + 1]],
         y_ticks=[(_y_of(quarter / 4), figures.rate(quarter / 4)) for quarter in range(5)],
