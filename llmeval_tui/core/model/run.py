@@ -42,7 +42,7 @@ class JudgeInfo:
     """One judge with one rubric, as a run used it."""
 
     id: str
-    model: str | None
+    model: str | None = None
     identity: str
     """A digest of the judge's model, settings and rubric. Calibrations are kept under it."""
     simulated: bool = False
