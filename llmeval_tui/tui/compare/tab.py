@@ -1,5 +1,207 @@
+"""Whether B is really better than A, and where they differ."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar, TypeAlias
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widget import Widget
+
+from llmeval_tui.core.analysis.comparison import DEFAULT_DIFFERENCE
+from llmeval_tui.core.api.matchup import Matchmaker, Matchup, Pick, Picks
+from llmeval_tui.core.api.runs import OpenRun
+from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.tui.compare.axes import DifferenceAxis, WilsonAxis
+from llmeval_tui.tui.compare.details import Details
+from llmeval_tui.tui.compare.latest import Latest
+from llmeval_tui.tui.compare.picker import Picker, SideLabel
+from llmeval_tui.tui.compare.verdict import Changes, VerdictPane
 from llmeval_tui.tui.tab import Tab
+from llmeval_tui.tui.widgets.empty import Empty
+from llmeval_tui.tui.workspace import Workspace
+
+_Found: TypeAlias = tuple[Picks, Matchup | None]
+
+_DIFFERENCES = (DEFAULT_DIFFERENCE, 0.05, 0.02, 0.01, 0.3, 0.2)
+_FOLLOW_S = 3
 
 
 class CompareTab(Tab):
-    pass
+    HELP = """\
+# Compare
+Is the candidate **B** really better than the baseline **A**, or was it luck?
+
+- **The difference** is taken case by case. The dot is what was seen, and the thick line is where
+  the truth likely lies. There is a winner only if that line is clear of zero.
+- **Cannot tell** does not mean equal: the line shows how large a gain or loss could be hiding.
+- **The conservative rule** names a winner only if the two pass rates' Wilson intervals lie apart.
+  It misses many real gains.
+- **Set apart** are cases that changed, errored, have not run or are on one side only.
+"""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("a", "pick('A')", "Pick A", tooltip="Choose the baseline", id="compare.a"),
+        Binding("b", "pick('B')", "Pick B", tooltip="Choose the candidate", id="compare.b"),
+        Binding("s", "swap", "Swap", tooltip="Exchange A and B", id="compare.swap"),
+        Binding(
+            "d",
+            "difference",
+            "Gap",
+            tooltip="Count the cases needed for another size of difference",
+            id="compare.difference",
+        ),
+        Binding(
+            "w",
+            "judge",
+            "Judge",
+            tooltip="Ask a judge which side's answers win",
+            id="compare.judge",
+        ),
+    ]
+
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        super().__init__(workspace, name)
+        self._matchmaker = Matchmaker()
+        self._latest = Latest(self, self._arrived)
+        self._wanted: Callable[[OpenRun | None], Picks] = self._default
+        self._picks: Picks = None, None
+        self._matchup: Matchup | None = None
+        self._difference = DEFAULT_DIFFERENCE
+        self._opened_id = workspace.opened.info.id if workspace.opened else None
+        self._labels = SideLabel("A", self.action_pick), SideLabel("B", self.action_pick)
+        self._details = Details()
+        self._empty = Empty("Comparing…", "")
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(*self._labels, id="sides")
+        yield self._empty
+        with Vertical(id="comparison"):
+            yield VerdictPane(classes="pane")
+            with Horizontal(id="axes"):
+                yield DifferenceAxis(classes="pane")
+                yield WilsonAxis(classes="pane")
+            yield Changes()
+            yield self._details
+
+    def on_mount(self) -> None:
+        self.watch(self.workspace, "opened", self._opened, init=False)
+        self.watch(self.workspace, "compared", self._asked)
+        self.set_interval(_FOLLOW_S, self._follow)
+
+    def main_widget(self) -> Widget:
+        return self._details.current.table if self._matchup else self
+
+    def entered(self) -> None:
+        self._matchmaker = Matchmaker()  # Runs may have been resumed or deleted meanwhile.
+        self._compare()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        matchup = self._matchup
+        if action == "pick":
+            return any(self._picks)
+        if action == "judge":
+            return bool(matchup and matchup.a.run and matchup.b.run)
+        return action not in ("swap", "difference") or matchup is not None
+
+    def action_pick(self, name: str) -> None:
+        a, b = self._picks
+
+        def picked(pick: Pick | None) -> None:
+            if pick:
+                first, second = (pick, b) if name == "A" else (a, pick)
+                self._choose((b, a) if first == second else (first, second))
+
+        title = "Choose the baseline, A" if name == "A" else "Choose the candidate, B"
+        self.app.push_screen(Picker(title, a if name == "A" else b), picked)
+
+    def action_swap(self) -> None:
+        self._choose((self._picks[1], self._picks[0]))
+
+    def action_difference(self) -> None:
+        following = _DIFFERENCES.index(self._difference) + 1
+        self._difference = _DIFFERENCES[following % len(_DIFFERENCES)]
+        self._compare()
+
+    def action_judge(self) -> None:
+        from llmeval_tui.tui.compare.pairwise import PairwiseDialog
+
+        if self._matchup and (a := self._matchup.a).run and (b := self._matchup.b).run:
+            dialog = PairwiseDialog(a.run, a.side.configuration_id, b.run, b.side.configuration_id)
+            self.app.push_screen(dialog)
+
+    def _default(self, opened: OpenRun | None) -> Picks:
+        return self._matchmaker.default(opened)
+
+    def _choose(self, picks: Picks) -> None:
+        self._picks, self._wanted = picks, lambda _: picks
+        self.workspace.compared = None
+        self._compare()
+
+    def _asked(self, runs: tuple[str, str] | None) -> None:
+        if runs:
+            self._wanted = lambda _: self._matchmaker.between(*runs)
+            self._compare()
+
+    def _opened(self, opened: OpenRun | None) -> None:
+        run_id = opened.info.id if opened else None
+        if run_id != self._opened_id and run_id not in (self.workspace.compared or ()):
+            self._wanted, self.workspace.compared = self._default, None
+        self._opened_id = run_id
+        self._compare()
+
+    def _follow(self) -> None:
+        """The workspace keeps up with the open run only."""
+        sides = (self._matchup.a, self._matchup.b) if self._matchup else ()
+        if any(s.info.status == "running" and s.info.id != self._opened_id for s in sides):
+            self._compare()
+
+    def _compare(self) -> None:
+        if self.workspace.tab == "compare":
+            job = partial(self._find, self._wanted, self.workspace.opened, self._difference)
+            self._latest.ask((self._wanted, self._opened_id), job)
+
+    def _find(
+        self, wanted: Callable[[OpenRun | None], Picks], opened: OpenRun | None, difference: float
+    ) -> _Found:
+        a, b = picks = wanted(opened)
+        return picks, self._matchmaker.match(a, b, opened, difference) if a and b else None
+
+    def _arrived(self, found: _Found | LlmevalError) -> None:
+        had_one = self._matchup is not None
+        if isinstance(found, LlmevalError):
+            self._matchup = None
+            self._empty.say(
+                str(found), "Press a or b to pick another side, or open a run in History."
+            )
+        else:
+            self._picks, self._matchup = found
+            self._empty.say(*_nothing_to_compare(self._picks))
+        matchup = self._matchup
+        revisions = (matchup.a.info.revision, matchup.b.info.revision) if matchup else ("", "")
+        for label, pick, revision in zip(self._labels, self._picks, revisions, strict=True):
+            label.show(pick, revision)
+        self.set_class(matchup is not None, "-ready")
+        self.set_class(any(self._picks), "-picked")
+        if matchup:
+            self._draw(matchup)
+        if had_one != (matchup is not None) and self.workspace.tab == "compare":
+            self.screen.set_focus(self.main_widget())
+        self.refresh_bindings()
+
+    def _draw(self, matchup: Matchup) -> None:
+        self.query_one(VerdictPane).show(matchup)
+        self.query_one(DifferenceAxis).comparison = matchup.comparison
+        self.query_one(WilsonAxis).comparison = matchup.comparison
+        self.query_one(Changes).comparison = matchup.comparison
+        self._details.show(matchup)
+
+
+def _nothing_to_compare(picks: Picks) -> tuple[str, str]:
+    if any(picks):
+        return (
+            "There is only one side so far.",
+            "Add a configuration in Suite (1), or change the suite and run it again (2).\n"
+            "Or press a to pick a baseline from any other run.",
+        )
+    return "Nothing to compare yet.", "Run a suite with two configurations (2), or run one twice."

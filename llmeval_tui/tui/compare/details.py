@@ -1,0 +1,102 @@
+"""Under the verdict: its lists, and the highlighted case where the screen is tall enough."""
+
+from typing import ClassVar
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+
+from llmeval_tui.core.api.matchup import ListedCase, Matchup
+from llmeval_tui.tui.compare.case_screen import CaseScreen
+from llmeval_tui.tui.compare.lists import CaseList, GroupList, ListPane
+from llmeval_tui.tui.compare.side_by_side import SideBySide
+from llmeval_tui.tui.text import shown
+from llmeval_tui.tui.widgets.line_table import LineTable
+
+
+class Details(Vertical):
+    """One list shows at a time, except that a wide screen keeps the groups beside the cases."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(
+            "v",
+            "next_list",
+            "List",
+            tooltip="Cases that differ, cases set apart, or checks and tags",
+            id="compare.list",
+        ),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._differing, self._apart = CaseList("differing"), CaseList("apart")
+        self._groups = GroupList("groups")
+        self._preview = SideBySide()
+        self._matchup: Matchup | None = None
+        self._cases = self._differing
+        self.current: ListPane = self._differing
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(self._differing, self._apart, self._groups, id="lists")
+        yield self._preview
+
+    def show(self, matchup: Matchup) -> None:
+        self._matchup = matchup
+        self._differing.show(
+            matchup, matchup.differing, "No paired case passes more often on one side."
+        )
+        self._apart.show(matchup, matchup.apart, "No case is left out.")
+        self._groups.show(matchup)
+        self._arrange()
+
+    def action_next_list(self) -> None:
+        lists = [self._differing, *[self._apart] * bool(self._apart.cases), self._groups]
+        at = lists.index(self.current) if self.current in lists else 0
+        self.current = lists[(at + 1) % len(lists)]
+        self._arrange()
+        self.current.table.focus()
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if isinstance(pane := event.widget.parent, ListPane):
+            self.current = pane
+            self._arrange()
+
+    def _arrange(self) -> None:
+        if isinstance(self.current, CaseList):
+            self._cases = self.current
+        apart = len(self._apart.cases)
+        titles: dict[ListPane, str] = {
+            self._differing: f"Cases that differ ({len(self._differing.cases):,})",
+            self._apart: f"Set apart ({apart:,})",
+            self._groups: "By check and tag",
+        }
+        for pane, title in titles.items():
+            pane.set_class(pane is self.current, "-current")
+            pane.set_class(pane is self._cases, "-cases")
+            pane.border_title = shown(title)
+        if not apart:
+            del titles[self._apart]
+        for pane in (self._differing, self._apart, self._groups):
+            others = [title for other, title in titles.items() if other is not pane]
+            pane.border_subtitle = Content(" · ".join(others)) if pane is self.current else None
+        self._show_preview()
+
+    @on(LineTable.Highlighted)
+    def _show_preview(self) -> None:
+        case = self._cases.case
+        self.set_class(case is not None, "-has-case")
+        if self._matchup and case:
+            self._preview.show(self._matchup, case)
+
+    @on(LineTable.Selected)
+    def _open(self, event: LineTable.Selected) -> None:
+        pane = event.table.parent
+        if self._matchup and isinstance(pane, CaseList):
+
+            def left_on(case: ListedCase | None) -> None:
+                if case in pane.cases:
+                    pane.table.row = pane.cases.index(case)
+
+            self.app.push_screen(CaseScreen(self._matchup, pane.cases, event.row), left_on)

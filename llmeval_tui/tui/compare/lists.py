@@ -1,0 +1,162 @@
+"""The lists under the verdict: cases, and differences by check and tag."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TypeAlias
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widgets import Static
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.breakdown import (
+    GroupDifference,
+    differences_by_check,
+    differences_by_tag,
+)
+from llmeval_tui.core.api.matchup import Contender, ListedCase, Matchup
+from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.tui.compare.latest import Latest
+from llmeval_tui.tui.text import colour_of, mark, one_line, shown
+from llmeval_tui.tui.widgets.intervals import interval_bar
+from llmeval_tui.tui.widgets.line_table import Column, LineTable
+
+_Groups: TypeAlias = tuple[Matchup, list[tuple[str, GroupDifference]]]
+
+_STATUSES = {"regressed": "failed", "fixed": "passed", "errored": "error", "pending": "pending"}
+_DIRECTIONS = {
+    "better": ("passed", "better"),
+    "worse": ("failed", "worse"),
+    "inconclusive": ("flaky", "unsure"),
+}
+_BAR = 13
+
+
+def case_label(case: ListedCase) -> Content:
+    return mark(_STATUSES.get(case.standing, "not_evaluated"), case.standing)
+
+
+def case_name(case: ListedCase) -> Content:
+    return shown("critical " if case.critical else "", "bold $text-warning") + one_line(case.id)
+
+
+class ListPane(Vertical):
+    """A table, or a note in its place while it has no rows."""
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id, classes="pane")
+        self.table = LineTable()
+        self._note = Static(classes="note")
+
+    def compose(self) -> ComposeResult:
+        yield self._note
+        yield self.table
+
+    def note(self, text: str) -> None:
+        """Shown only over an empty table, which stays so that it can keep the focus."""
+        self._note.update(shown(text))
+        self.set_class(not self.table.count, "-empty")
+
+
+class CaseList(ListPane):
+    cases: Sequence[ListedCase] = ()
+
+    @property
+    def case(self) -> ListedCase | None:
+        return self.cases[self.table.row] if self.cases else None
+
+    def show(self, matchup: Matchup, cases: Sequence[ListedCase], if_none: str) -> None:
+        """The cursor stays on its case as others arrive."""
+        current, self.cases = self.case if self.table.row else None, cases
+        columns = [
+            Column("", 11),
+            Column("Case", 16, grows=True),
+            Column("A", 5),
+            Column("B", 5),
+            Column("Checks that differ", 14, grows=True),
+        ]
+        self.table.show(columns, len(cases), lambda row: _case_cells(matchup, cases[row]))
+        if current in cases:
+            self.table.row = cases.index(current)
+        self.note(if_none)
+
+
+def _case_cells(matchup: Matchup, case: ListedCase) -> list[Content]:
+    sides = matchup.a, matchup.b
+    a, b = (
+        {c.id for row in side.rows.get(case.id, ()) for c in row.checks if c.status == "failed"}
+        for side in sides
+    )
+    checks = one_line(", ".join(sorted(a ^ b or a)), style="$text-muted")
+    return [case_label(case), case_name(case), *(_result(s, case.id) for s in sides), checks]
+
+
+def _result(contender: Contender, case_id: str) -> Content:
+    tally = contender.side.tallies.get(case_id)
+    if tally is None:
+        return Content()
+    if tally.unknown:
+        status = "error" if tally.errors else "pending"
+    else:
+        status = (
+            "flaky" if tally.passed and tally.failed else "failed" if tally.failed else "passed"
+        )
+    return mark(status, f"{tally.passed}/{tally.planned}" if tally.planned > 1 else "")
+
+
+class GroupList(ListPane):
+    def __init__(self, id: str) -> None:
+        super().__init__(id)
+        self._latest = Latest(self, self._arrived)
+        self._sides: object = None
+
+    def show(self, matchup: Matchup) -> None:
+        sides = [(c.info.id, c.side.configuration_id) for c in (matchup.a, matchup.b)]
+        if sides != self._sides:
+            self._sides = sides
+            self._clear("Working…")
+        self._latest.ask(sides, partial(_groups, matchup))
+
+    def _clear(self, note: str) -> None:
+        self.table.show((), 0, lambda _: ())
+        self.note(note)
+
+    def _arrived(self, result: _Groups | LlmevalError) -> None:
+        if isinstance(result, LlmevalError):
+            self._clear(str(result))
+            return
+        matchup, groups = result
+        columns = [
+            Column("Check or #tag", 13, grows=True),
+            Column("Cases", 6, align="right"),
+            Column("A", 5, align="right"),
+            Column("B", 5, align="right"),
+            Column("worse 0 better", _BAR + 1),
+            Column("B is", 8),
+        ]
+        whole = matchup.comparison.method == "paired" and not (
+            matchup.comparison.errored or matchup.comparison.pending
+        )
+        self.table.show(columns, len(groups), lambda row: _group_cells(*groups[row], whole))
+        self.note("No case is scored on both sides.")
+
+
+def _groups(matchup: Matchup) -> _Groups:
+    """The largest loss first."""
+    a, b = matchup.a.side, matchup.b.side
+    groups = [(group.name, group) for group in differences_by_check(a, b)]
+    groups += [(f"#{group.name}", group) for group in differences_by_tag(a, b)]
+    return matchup, sorted(groups, key=lambda g: (g[1].a == g[1].b, g[1].b - g[1].a))
+
+
+def _group_cells(name: str, group: GroupDifference, whole: bool) -> list[Content]:
+    """A group's interval allows for neither missing trials nor an early stop."""
+    estimate = group.estimate
+    status, word = _DIRECTIONS[estimate.verdict if whole else "inconclusive"]
+    low, high = estimate.interval
+    bar = interval_bar(
+        low, estimate.difference, high, _BAR, axis=(-1, 1), mark_at=0, colour=colour_of(status)
+    )
+    rates = shown(figures.rate(group.a)), shown(figures.rate(group.b))
+    return [one_line(name), shown(f"{group.cases:,}"), *rates, bar, mark(status, word)]

@@ -1,0 +1,155 @@
+"""One case as both sides answered it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.containers import Grid, VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.api.matchup import Contender, ListedCase, Matchup
+from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.core.model.trial import Trial, TrialKey
+from llmeval_tui.tui.compare.diff import word_diff
+from llmeval_tui.tui.compare.latest import Latest
+from llmeval_tui.tui.compare.lists import case_label, case_name
+from llmeval_tui.tui.compare.picker import letter
+from llmeval_tui.tui.text import mark, one_line, shown
+from llmeval_tui.tui.widgets.timeline import timeline
+
+_DETAIL = 600
+_SECTIONS = ("heading", "answer", "checks", "steps")
+
+
+@dataclass(frozen=True, slots=True)
+class _Page:
+    title: Content
+    question: Content
+    a: list[Content]
+    """One for each section."""
+    b: list[Content]
+
+
+class SideBySide(VerticalScroll):
+    """Both columns scroll as one, and each section starts level with its twin."""
+
+    def __init__(self) -> None:
+        super().__init__(classes="pane")
+        self._latest = Latest(self, self._arrived)
+        self._shown: tuple[Matchup, ListedCase, int] | None = None
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="question")
+        with Grid():
+            for section in _SECTIONS:
+                yield Static(classes=f"a {section}")
+                yield Static(classes=f"b {section}")
+
+    def show(self, matchup: Matchup, case: ListedCase, repeat: int = 0) -> None:
+        """`repeat` counts among the repeats that differ."""
+        if self._shown and self._shown[1:] != (case, repeat):
+            self.scroll_home(animate=False)
+        self._shown = matchup, case, repeat
+        width = max(20, self.size.width // 2 - 3)
+        subject = case, matchup.repeats(case)[repeat], matchup.a.info.id, matchup.b.info.id
+        self._latest.ask(subject, partial(_page, matchup, case, repeat, width))
+
+    def on_resize(self) -> None:
+        if self._shown:
+            self.show(*self._shown)
+
+    def _arrived(self, page: _Page | LlmevalError) -> None:
+        if isinstance(page, LlmevalError):
+            blank = [Content()] * len(_SECTIONS)
+            page = _Page(Content(), shown(str(page), "$text-error"), blank, blank)
+        self.border_title = page.title
+        self.query_one("#question", Static).update(page.question)
+        for section, *contents in zip(_SECTIONS, page.a, page.b, strict=True):
+            for cell, content in zip(
+                self.query(f".{section}").results(Static), contents, strict=True
+            ):
+                cell.update(content)
+                cell.display = any(contents)
+
+
+def _page(matchup: Matchup, case: ListedCase, repeat: int, width: int) -> _Page:
+    repeats, sides = matchup.repeats(case), (matchup.a, matchup.b)
+    trials = [_trial(side, key) for side, key in zip(sides, repeats[repeat], strict=True)]
+    texts = [t.outcome.text if t and not t.outcome.text_unknown else None for t in trials]
+    known = [text for text in texts if text is not None] or [""]
+    answers = word_diff(known[0], known[-1])
+    a, b = (
+        [
+            _heading(name, side, case, trial),
+            answer if text else shown(_no_answer(side, case, trial), "italic $text-muted"),
+            _failures(trial) if trial else Content(),
+            _steps(trial, width) if trial else Content(),
+        ]
+        for name, side, trial, text, answer in zip("AB", sides, trials, texts, answers, strict=True)
+    )
+    title = case_label(case) + "  " + case_name(case)
+    if len(repeats) > 1:
+        title += shown(f"  {repeat + 1} of {len(repeats)} repeats that differ", "not bold")
+    return _Page(title, _question(matchup, case), a, b)
+
+
+def _trial(side: Contender, key: TrialKey | None) -> Trial | None:
+    return side.run.trial(key) if side.run and key else None
+
+
+def _question(matchup: Matchup, case: ListedCase) -> Content:
+    a, b = (side.run.case(case.id) if side.run else None for side in (matchup.a, matchup.b))
+    inputs = {"Input": found.input for found in (a, b) if found}
+    if a and b and a.input != b.input:
+        inputs = {"A's input": a.input, "B's input": b.input}
+    return Content("\n").join(
+        shown(f"{label}  ", "bold $text-muted") + one_line(text, 300)
+        for label, text in inputs.items()
+    )
+
+
+def _heading(name: str, side: Contender, case: ListedCase, trial: Trial | None) -> Content:
+    heading = letter(name) + " " + shown(side.side.name, "bold")
+    if trial is None:
+        return heading
+    notes = [f"repeat {trial.key.repeat + 1}"] if len(side.rows[case.id]) > 1 else []
+    if side.side.simulated:
+        notes.append("simulated")
+    elif trial.outcome.elapsed_ms is not None:
+        notes.append(figures.milliseconds(trial.outcome.elapsed_ms))
+    status = mark(trial.status, trial.status)
+    return heading + "  " + status + shown("  " + " · ".join(notes), "$text-muted")
+
+
+def _no_answer(side: Contender, case: ListedCase, trial: Trial | None) -> str:
+    if case.id not in side.side.tallies:
+        return "This side does not have the case."
+    if side.run is None:
+        return "The baseline is not among the stored runs, so only its results are known."
+    if trial is None:
+        return "Not run."
+    return "The answer was not recorded." if trial.outcome.text_unknown else "No answer."
+
+
+def _failures(trial: Trial) -> Content:
+    lines = []
+    if failure := trial.outcome.failure:
+        lines.append(mark(trial.status, failure.category.replace("_", " ")))
+        lines.append(_detail(failure.message))
+    for check in trial.checks:
+        if not check.verdict.passed and not (failure and check.verdict.status == "not_evaluated"):
+            lines.append(mark(check.verdict.status, figures.name(check.id)))
+            lines.append(_detail(check.verdict.explanation))
+    return Content("\n").join(lines)
+
+
+def _detail(text: str) -> Content:
+    return shown(text if len(text) <= _DETAIL else text[:_DETAIL] + "…", "$text-muted")
+
+
+def _steps(trial: Trial, width: int) -> Content:
+    if not any(step.tool for step in trial.outcome.steps or ()):
+        return Content()
+    return timeline(trial.outcome, trial.checks, width)

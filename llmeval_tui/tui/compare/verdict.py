@@ -1,0 +1,99 @@
+"""The verdict in words, and the counts and prices beside it."""
+
+from collections.abc import Callable
+
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.reactive import reactive
+from textual.widget import Widget
+from textual.widgets import Static
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.comparison import Comparison
+from llmeval_tui.core.api.matchup import Matchup
+from llmeval_tui.tui.text import colour_of, mark, shown
+
+_TITLES = {
+    "better": ("passed", "B is better"),
+    "worse": ("failed", "B is worse"),
+    "inconclusive": ("flaky", "Cannot tell"),
+}
+
+
+def standing(comparison: Comparison) -> tuple[str, str]:
+    """The status to draw the verdict in, and the verdict in a few words."""
+    if comparison.difference is None or not comparison.settled:
+        return "not_evaluated", "No verdict"
+    return _TITLES[comparison.verdict]
+
+
+class VerdictPane(VerticalScroll):
+    def compose(self) -> ComposeResult:
+        yield Static()
+
+    def show(self, matchup: Matchup) -> None:
+        comparison = matchup.comparison
+        title = mark(*standing(comparison))
+        if matchup.a.side.simulated or matchup.b.side.simulated:
+            title += shown(" · SIMULATED", "$text-warning")
+        if matchup.provisional:
+            title += shown(" · provisional: the run is still going", "$text-warning")
+        self.border_title = title
+        lines = [shown(comparison.headline, "bold")]
+        decision = comparison.decision
+        if matchup.gates or comparison.critical_regressions or comparison.new_critical_failures:
+            opening = "Release gate: " if matchup.gates else ""
+            lines.append(mark(decision.status, opening + decision.sentence))
+        if comparison.caveats:
+            lines.append(shown(" ".join(comparison.caveats), "$text-warning"))
+        lines.append(shown(comparison.advice, "$text-muted"))
+        self.query_one(Static).update(Content("\n").join(lines))
+
+
+class Changes(Widget):
+    comparison: reactive[Comparison | None] = reactive(None)
+
+    def render(self) -> Content:
+        if self.comparison is None:
+            return Content()
+        full = _changes(self.comparison, in_full=True)
+        return full if full.cell_length <= self.size.width else _changes(self.comparison)
+
+
+def _changes(comparison: Comparison, *, in_full: bool = False) -> Content:
+    """`in_full` adds each side's own cost and latency to their change."""
+    a, b = comparison.a, comparison.b
+    cost = _change(
+        comparison.cost_change, a.usd_per_trial, b.usd_per_trial, figures.dollars, in_full
+    )
+    latency = _change(
+        comparison.latency_change, a.mean_ms, b.mean_ms, figures.milliseconds, in_full
+    )
+    parts = [
+        _count("passed", len(comparison.fixed), "fixed"),
+        _count("failed", len(comparison.regressed), "regressed"),
+        shown("B's cost ", "$text-muted") + cost,
+        shown("latency ", "$text-muted") + latency,
+    ]
+    return Content("   ").join(parts)
+
+
+def _count(status: str, count: int, what: str) -> Content:
+    counted = mark(status, f"{count:,} {what}")
+    return shown(counted.plain, colour_of(status if count else "pending"))
+
+
+def _change(
+    change: float | None,
+    before: float | None,
+    after: float | None,
+    word: Callable[[float | None], str],
+    in_full: bool,
+) -> Content:
+    if before is None and after is None:
+        return shown(figures.UNKNOWN)
+    both = f"{word(before)} → {word(after)}"
+    if change is None:
+        return shown(both)
+    return shown(figures.change(change)) + shown(f" ({both})" if in_full else "", "$text-muted")
