@@ -75,10 +75,8 @@ def _estimate(suite: Suite, configuration: Configuration, free: bool) -> Configu
     judge_calls, judge_costs = 0, []
     for judge in suite.settings.judges:
         asked = sum(_times_asked(judge.id, case) for case in suite.cases) * repeats
-        read = round((_JUDGE_INSTRUCTION_TOKENS + sent + answered) * asked)
-        written = (judge.spec.max_output_tokens or ASSUMED_OUTPUT_TOKENS) * asked
         judge_calls += asked
-        judge_costs.append(_cost(judge.spec, Usage(read, written), free or not asked))
+        judge_costs.append(0 if free else judge_cost(judge.spec, asked, (sent + answered) * asked))
     return ConfigurationEstimate(
         id=configuration.id,
         calls=calls,
@@ -88,6 +86,13 @@ def _estimate(suite: Suite, configuration: Configuration, free: bool) -> Configu
         cost_usd=_cost(spec, usage, free),
         judge_usd=total_of([0, *judge_costs]),
     )
+
+
+def judge_cost(spec: Spec, calls: int, shown_tokens: float) -> float | None:
+    """Of `calls` verdicts, on material of `shown_tokens` in all."""
+    read = round(_JUDGE_INSTRUCTION_TOKENS * calls + shown_tokens)
+    written = (spec.max_output_tokens or ASSUMED_OUTPUT_TOKENS) * calls
+    return _cost(spec, Usage(read, written), free=not calls)
 
 
 def _times_asked(judge_id: str, case: Case) -> int:

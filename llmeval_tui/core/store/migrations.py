@@ -63,7 +63,7 @@ CREATE TABLE trials (
 );
 CREATE TABLE judge_replies (
     fingerprint TEXT NOT NULL,
-    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    run INTEGER REFERENCES runs ON DELETE CASCADE,
     generated_at REAL NOT NULL,
     body TEXT NOT NULL,
     PRIMARY KEY (fingerprint, run)
@@ -77,6 +77,21 @@ CREATE TABLE calibrations (
     identity TEXT PRIMARY KEY,
     calibrated_at REAL NOT NULL,
     sentence TEXT NOT NULL
+);
+CREATE TABLE labels (
+    suite_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    passes INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (suite_id, id)
+);
+CREATE TABLE pairwise (
+    run_a TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    configuration_a TEXT NOT NULL,
+    run_b TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    configuration_b TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (run_a, configuration_a, run_b, configuration_b)
 );
 """
 

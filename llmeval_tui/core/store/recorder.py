@@ -40,6 +40,15 @@ def today() -> str:
     return time.strftime("%Y-%m-%d", time.gmtime())
 
 
+def add_spend(database: Database, usd: float) -> None:
+    with database.transaction() as connection:
+        connection.execute(
+            "INSERT INTO spend VALUES (?, ?)"
+            " ON CONFLICT (day) DO UPDATE SET usd = usd + excluded.usd",
+            (today(), usd),
+        )
+
+
 class Recorder:
     """Holds the run's lock from `Store.create` or `Store.reopen` until it is closed."""
 
@@ -83,11 +92,7 @@ class Recorder:
             connection.executemany(f"REPLACE INTO trials VALUES ({_TRIAL_SLOTS})", trials)
             connection.executemany("REPLACE INTO judge_replies VALUES (?, ?, ?, ?)", replies)
             if batch.paid_usd:
-                connection.execute(
-                    "INSERT INTO spend VALUES (?, ?)"
-                    " ON CONFLICT (day) DO UPDATE SET usd = usd + excluded.usd",
-                    (today(), batch.paid_usd),
-                )
+                add_spend(self._database, batch.paid_usd)
             if batch.info:
                 info = scrub(records.INFOS.dumps(batch.info))
                 connection.execute("UPDATE runs SET info = ? WHERE number = ?", (info, run))

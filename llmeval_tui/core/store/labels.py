@@ -1,0 +1,57 @@
+"""Pass and fail labels. Each belongs to an answer, not to a run, and holds its own copy of it."""
+
+from dataclasses import dataclass
+
+from llmeval_tui.core.model.codec import Codec
+from llmeval_tui.core.model.prompt import Message
+from llmeval_tui.core.model.step import Step
+from llmeval_tui.core.model.text import sha256_of
+from llmeval_tui.core.store.database import Database
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Exchange:
+    """What was asked and answered, with all that a judge would be shown."""
+
+    case_id: str
+    input: str
+    output: str
+    instructions: str = ""
+    messages: tuple[Message, ...] = ()
+    steps: tuple[Step, ...] | None = None
+    context: str = ""
+    reference: str = ""
+
+    @property
+    def id(self) -> str:
+        """The same wherever this prompt got this answer by these steps, whatever the checks."""
+        turns = [(turn.role, turn.content) for turn in self.messages]
+        steps = [(step.tool, step.args, step.result, step.error) for step in self.steps or ()]
+        digest = sha256_of([self.instructions, turns, self.input, steps, self.output])
+        return f"{self.case_id}-{digest[:8]}"
+
+
+_EXCHANGES: Codec[Exchange] = Codec(Exchange)
+
+
+class Labels:
+    """One suite's labels. A label is True where the answer should pass."""
+
+    def __init__(self, database: Database, suite_id: str) -> None:
+        self._database = database
+        self._suite_id = suite_id
+
+    def all(self) -> list[tuple[Exchange, bool]]:
+        sql = "SELECT body, passes FROM labels WHERE suite_id = ? ORDER BY rowid"
+        found = self._database.query(sql, (self._suite_id,))
+        return [(_EXCHANGES.loads(body), bool(passes)) for body, passes in found]
+
+    def give(self, exchange: Exchange, passes: bool) -> None:
+        values = self._suite_id, exchange.id, passes, _EXCHANGES.dumps(exchange)
+        with self._database.transaction() as connection:
+            connection.execute("REPLACE INTO labels VALUES (?, ?, ?, ?)", values)
+
+    def clear(self, exchange: Exchange) -> None:
+        with self._database.transaction() as connection:
+            sql = "DELETE FROM labels WHERE suite_id = ? AND id = ?"
+            connection.execute(sql, (self._suite_id, exchange.id))
