@@ -105,12 +105,7 @@ class Recorder:
             )
 
     def inherit_judge_replies(self, source: StoredRun) -> None:
-        with self._database.transaction() as connection:
-            connection.execute(
-                "INSERT INTO judge_replies"
-                " SELECT fingerprint, ?, generated_at, body FROM judge_replies WHERE run = ?",
-                (self.run.number, source.number),
-            )
+        self.commit(Batch(judge_replies=source.judge_replies()))
 
     def _case_values(self, place: int, case: Case | CaseRow) -> tuple[object, ...]:
         if isinstance(case, Case):
