@@ -9,7 +9,10 @@ from llmeval_tui.core.api.runs import find_run
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunTable
+from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.providers.keys import Keys
+from llmeval_tui.core.providers.settings import is_local
+from llmeval_tui.core.providers.vendors import VENDORS, is_at_vendor
 from llmeval_tui.core.run.estimate import Estimate as Estimate
 from llmeval_tui.core.run.estimate import estimate
 from llmeval_tui.core.run.job import Job
@@ -70,6 +73,22 @@ def estimate_run(suite: Suite, options: RunOptions) -> Estimate:
     preflight(job)
     _baseline(job)
     return estimate(planned, free=options.fixtures or options.offline, reuses=options.reuse)
+
+
+def starts_from_fixtures(suite: Suite) -> bool:
+    """Whether a first run is best made from fixtures: they suffice, and a live one needs a key."""
+    if not any(_needs_key(configuration.spec) for configuration in suite.configurations):
+        return False
+    try:
+        preflight(Job(suite=suite, options=RunOptions(fixtures=True), keys=Keys(suite.directory)))
+    except InputError:
+        return False
+    return True
+
+
+def _needs_key(spec: Spec) -> bool:
+    hosted = spec.provider in VENDORS and is_at_vendor(spec) and not is_local(spec)
+    return hosted or spec.api_key_env is not None
 
 
 def _baseline(job: Job) -> RunTable | None:

@@ -95,5 +95,12 @@ CREATE TABLE pairwise (
 );
 """
 
-MIGRATIONS: tuple[str, ...] = (_TO_1,)
+_TO_2 = """
+CREATE TABLE counts (
+    run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    body TEXT NOT NULL
+);
+"""
+
+MIGRATIONS: tuple[str, ...] = (_TO_1, _TO_2)
 """Script N takes a store from format N to N + 1. Statements are split at semicolons."""

@@ -12,7 +12,7 @@ from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.model.trial import CaseRow, Trial, TrialRow
-from llmeval_tui.core.store import locks, records
+from llmeval_tui.core.store import counts, locks, records
 from llmeval_tui.core.store.database import Database
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.stored_run import StoredRun
@@ -91,11 +91,14 @@ class Recorder:
             connection.executemany("REPLACE INTO answers VALUES (?,?,?,?,?,?,?,?,?)", answers)
             connection.executemany(f"REPLACE INTO trials VALUES ({_TRIAL_SLOTS})", trials)
             connection.executemany("REPLACE INTO judge_replies VALUES (?, ?, ?, ?)", replies)
+            counts.forget(self._database, run)
             if batch.paid_usd:
                 add_spend(self._database, batch.paid_usd)
             if batch.info:
                 info = scrub(records.INFOS.dumps(batch.info))
                 connection.execute("UPDATE runs SET info = ? WHERE number = ?", (info, run))
+                if batch.info.status != "running":
+                    counts.keep(self._database, run)
 
     def set_options(self, options: RunOptions) -> None:
         with self._database.transaction() as connection:

@@ -13,7 +13,8 @@ from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.trial import TrialKey
-from llmeval_tui.core.store import locks, records
+from llmeval_tui.core.store import counts, locks, records
+from llmeval_tui.core.store.counts import Counts
 from llmeval_tui.core.store.database import Database
 from llmeval_tui.core.store.recorder import Recorder, Scrub, today
 from llmeval_tui.core.store.records import Answer
@@ -23,17 +24,6 @@ from llmeval_tui.core.suite.suite import SETTINGS, Suite
 
 def new_run_id() -> str:
     return secrets.token_hex(4)
-
-
-@dataclass(frozen=True, slots=True)
-class Counts:
-    passed: int = 0
-    failed: int = 0
-    errors: int = 0
-
-    @property
-    def done(self) -> int:
-        return self.passed + self.failed + self.errors
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,12 +37,16 @@ class RunListing:
 
     @property
     def done(self) -> int:
-        return sum(counts.done for counts in self.counts.values())
+        return sum(each.done for each in self.counts.values())
 
     @property
     def planned(self) -> int:
         repeats = self.info.repeats
         return self.cases * len(self.counts) * repeats if repeats else self.done
+
+    @property
+    def errors(self) -> int:
+        return sum(each.errors for each in self.counts.values())
 
 
 class Store:
@@ -125,13 +119,8 @@ class Store:
     def listing(self, run: StoredRun) -> RunListing:
         info = run.info
         [(cases,)] = self.database.query("SELECT count(*) FROM cases WHERE run = ?", (run.number,))
-        found = self.database.query(
-            "SELECT configuration_id, sum(status = 'passed'), sum(status = 'failed'),"
-            " sum(status = 'error') FROM trials WHERE run = ? GROUP BY 1",
-            (run.number,),
-        )
-        counts = {configuration.id: Counts() for configuration in info.configurations}
-        return RunListing(info, cases, counts | {row[0]: Counts(*row[1:]) for row in found})
+        nothing = {configuration.id: Counts() for configuration in info.configurations}
+        return RunListing(info, cases, nothing | counts.read(self.database, run.number))
 
     def delete(self, run: StoredRun) -> None:
         """Refuses a run that is still being written."""

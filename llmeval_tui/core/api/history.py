@@ -1,0 +1,47 @@
+"""How a suite has done over its revisions."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.core.store.counts import Counts
+from llmeval_tui.core.store.store import RunListing
+
+
+class AtRevision(NamedTuple):
+    revision: str
+    """Its name. The suite's digest tells apart edits that share a name or have none."""
+    run: RunListing
+    counts: Counts
+
+
+def by_revision(listings: Sequence[RunListing], like: RunInfo) -> dict[str, list[AtRevision]]:
+    """For each configuration of `like`, its fullest run at each revision, oldest revision first.
+
+    `listings` are newest first. Simulated and real answers are never set side by side.
+    """
+    runs = [
+        listing
+        for listing in reversed(listings)
+        if (listing.info.suite_id, listing.info.simulated) == (like.suite_id, like.simulated)
+    ]
+    names = {run.info.suite_sha256: run.info.revision for run in runs}
+    uses = Counter(names.values())
+    labels = {
+        digest: name if name and uses[name] == 1 else f"{name} #{digest[:4]}".strip()
+        for digest, name in names.items()
+    }
+    found: dict[str, dict[str, AtRevision]] = {each.id: {} for each in like.configurations}
+    for run in runs:
+        digest = run.info.suite_sha256
+        for name, counts in run.counts.items():
+            if name in found and counts.pass_rate is not None:
+                best = found[name].get(digest)
+                if best is None or _scored(counts) >= _scored(best.counts):
+                    found[name][digest] = AtRevision(labels[digest], run, counts)
+    return {name: [at[digest] for digest in labels if digest in at] for name, at in found.items()}
+
+
+def _scored(counts: Counts) -> int:
+    return counts.passed + counts.failed
