@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from llmeval_tui.cli import launch, traces
+from llmeval_tui.cli import compare, history, launch, merge, rerun, run, suites, traces
 from llmeval_tui.cli.exits import BAD_INPUT, NO_VERDICT
 from llmeval_tui.cli.streams import prepare_streams, say, show
 from llmeval_tui.core.model.errors import InputError, LlmevalError, StoreError
@@ -23,6 +23,17 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command(launch.COMMAND, hidden=True)(launch.open_app)
+app.command()(suites.init)
+app.command()(suites.validate)
+app.command()(run.run)
+app.command()(rerun.resume)
+app.command()(rerun.rescore)
+app.command()(compare.compare)
+app.command()(history.runs)
+app.command()(history.export)
+app.command()(history.prune)
+app.command()(merge.merge)
+app.command()(suites.schema)
 app.add_typer(traces.app)
 
 

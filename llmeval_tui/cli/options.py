@@ -25,20 +25,40 @@ class ListFormat(StrEnum):
     JSON = "json"
 
 
-RunArgument = Annotated[
-    str,
-    Argument(metavar="RUN", help="A run's id, a unique prefix, latest, or a JSON report."),
-]
+def complete_run(incomplete: str) -> list[tuple[str, str]]:
+    """Ids for the shell to offer, each with its suite."""
+    from llmeval_tui.core.analysis import figures
+    from llmeval_tui.core.api.runs import list_runs
 
-FormatOption = Annotated[
-    Format,
-    Option(
-        "--format",
-        metavar="FORMAT",
-        case_sensitive=False,
-        help=f"For standard output: {', '.join(Format)}.",
+    runs = [(run.info.id, figures.name(run.info.suite_id)) for run in list_runs(limit=50)]
+    return [run for run in [("latest", "the newest run"), *runs] if run[0].startswith(incomplete)]
+
+
+_RUN_HELP = "A run's id, a unique prefix, latest, or a JSON report."
+RunArgument = Annotated[str, Argument(metavar="RUN", help=_RUN_HELP, autocompletion=complete_run)]
+StoredRunArgument = Annotated[
+    str,
+    Argument(
+        metavar="RUN", help="A run's id, a unique prefix, or latest.", autocompletion=complete_run
     ),
 ]
+BaselineOption = Annotated[
+    str | None,
+    Option(
+        "--baseline",
+        metavar="RUN",
+        help=f"Fail if worse than this. {_RUN_HELP}",
+        autocompletion=complete_run,
+    ),
+]
+
+FORMAT = Option(
+    "--format",
+    metavar="FORMAT",
+    case_sensitive=False,
+    help=f"For standard output: {', '.join(Format)}.",
+)
+FormatOption = Annotated[Format, FORMAT]
 ListFormatOption = Annotated[
     ListFormat, Option("--format", metavar="FORMAT", case_sensitive=False, help="table or json.")
 ]

@@ -18,12 +18,13 @@ from llmeval_tui.core.model.text import counted
 class Output:
     """Making one refuses whatever could not be delivered, so make it before anything is called.
 
-    `inputs` are the files that the command reads, which it must not write over.
+    Without a `format`, nothing is printed. `inputs` are the user's files behind the results, which
+    must not be written over.
     """
 
     def __init__(
         self,
-        format: Format,
+        format: Format | None,
         files: Sequence[Path] | None,
         with_outputs: bool,
         collector: str | None = None,
@@ -34,7 +35,7 @@ class Output:
         self._files = files or ()
         self._with_outputs = with_outputs
         self._collector = collector
-        read = tuple(inputs)
+        read = tuple(inputs) if any(path.exists() for path in self._files) else ()
         for path in self._files:
             export.format_of(path)
             check_writable(path, read)
@@ -51,7 +52,7 @@ class Output:
             from llmeval_tui.cli.tables.report import print_report
 
             print_report(run, table, report, self._with_outputs)
-        else:
+        elif self._format:
             with exporting() as stream:
                 export.write_report(
                     self._format, run, report, stream, with_outputs=self._with_outputs
@@ -68,7 +69,7 @@ class Output:
             from llmeval_tui.cli.tables.comparison import print_comparison
 
             print_comparison(comparison, a, b, self._with_outputs)
-        else:
+        elif self._format:
             with exporting() as stream:
                 export.write_comparison(
                     self._format, comparison, a, b, stream, with_outputs=self._with_outputs
@@ -97,7 +98,7 @@ def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
     elif not os.access(path if path.exists() else path.parent, os.W_OK):
         problem = "permission denied"
     elif path.exists() and any(read.exists() and path.samefile(read) for read in inputs):
-        problem = "this command reads it. Choose another name"
+        problem = "the results come from it. Choose another name"
     else:
         return
     raise InputError(f"cannot write {path}: {problem}.")

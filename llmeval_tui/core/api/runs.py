@@ -1,6 +1,7 @@
 """Finding stored runs, and reading their verdicts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.store.store import RunListing as RunListing
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun as StoredRun
+from llmeval_tui.core.suite.load import load_suite
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +43,30 @@ def find_run(reference: str) -> StoredRun:
     return Store.default().find(reference)
 
 
+def find_stored_run(reference: str) -> StoredRun:
+    """For what changes a run, and so cannot be done to a report."""
+    if Path(reference).is_file():
+        raise InputError(f"{reference} is a file, and this needs a stored run. See `llmeval runs`.")
+    return Store.default().find(reference)
+
+
+def files_behind(reference: str, suite_path: Path | None = None) -> Iterator[Path]:
+    """The report that `RUN[:CONFIGURATION]` names, or the run's suite with its datasets."""
+    name, _ = _split_side(reference)
+    if Path(name).is_file():
+        yield Path(name)
+    elif suite_path is None:
+        suite_path = find_run(name).suite_path
+    if suite_path:
+        yield suite_path
+        with suppress(InputError):  # It may have been moved or broken since the run.
+            yield from load_suite(suite_path).files
+
+
 def find_side(reference: str) -> tuple[StoredRun, str | None]:
-    """`RUN` or `RUN:CONFIGURATION`, where a path and a configuration's id may both hold colons."""
-    ends = [index for index, character in enumerate(reference) if character == ":"]
-    ends.append(len(reference))
-    end = next((end for end in ends if Path(reference[:end]).is_file()), ends[0])
-    run, configuration_id = find_run(reference[:end]), reference[end + 1 :] or None
+    """`RUN` or `RUN:CONFIGURATION`."""
+    name, configuration_id = _split_side(reference)
+    run = find_run(name)
     known = [configuration.id for configuration in run.info.configurations]
     if configuration_id and configuration_id not in known:
         raise InputError(
@@ -82,3 +102,11 @@ def prune_runs(run_ids: Iterable[str]) -> int:
     """Delete runs and give their space back. Returns the bytes freed."""
     store = Store.default()
     return store.prune([store.find(run_id) for run_id in run_ids])
+
+
+def _split_side(reference: str) -> tuple[str, str | None]:
+    """A path and a configuration's id may both hold colons."""
+    ends = [index for index, character in enumerate(reference) if character == ":"]
+    ends.append(len(reference))
+    end = next((end for end in ends if Path(reference[:end]).is_file()), ends[0])
+    return reference[:end], reference[end + 1 :] or None

@@ -50,7 +50,9 @@ def assemble(document: Document, directory: Path, path: Path | None) -> Suite:
     settings, cases = assembly.settings(), assembly.cases()
     if problems or settings is None:
         raise problems.error()
-    return Suite(settings, cases, directory.absolute(), path)
+    datasets = [directory / dataset["path"] for dataset in data.get("datasets") or ()]
+    files = (path, *datasets) if path else tuple(datasets)
+    return Suite(settings, cases, directory.absolute(), path, files)
 
 
 class _Assembly:

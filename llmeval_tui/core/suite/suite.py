@@ -44,6 +44,8 @@ class Suite:
     directory: Path
     """What relative paths, Python entries and `.env` are looked up from."""
     path: Path | None = None
+    files: tuple[Path, ...] = ()
+    """The suite's file and its datasets, which no export may replace."""
 
     @property
     def id(self) -> str:

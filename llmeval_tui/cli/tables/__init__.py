@@ -1,0 +1,1 @@
+"""The `table` format: results laid out for a terminal."""

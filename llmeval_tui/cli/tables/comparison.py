@@ -1,0 +1,57 @@
+"""A comparison: first in plain words, then the figures and the cases behind them."""
+
+from collections.abc import Sequence
+
+from llmeval_tui.cli.tables.findings import MOST_FINDINGS, add_findings
+from llmeval_tui.cli.tables.page import Cell, Page, styled
+from llmeval_tui.cli.tables.verdict import add_closing, add_opening
+from llmeval_tui.core.analysis.comparison import Comparison
+from llmeval_tui.core.api.runs import StoredRun
+from llmeval_tui.core.formats.reports import digest
+
+_MOST_IN_FULL = 3
+_NAMES_SHOWN = 12
+_COLOURS = {"better": "green", "worse": "red", "inconclusive": ""}
+
+
+def print_comparison(
+    comparison: Comparison, a: StoredRun, b: StoredRun, with_outputs: bool
+) -> None:
+    page = Page()
+    summary = digest.of_comparison(comparison, a, b, MOST_FINDINGS)
+    add_opening(page, summary)
+    _add_comparison(page, comparison)
+    add_findings(page, summary, with_outputs)
+    add_closing(page, summary)
+    page.print()
+
+
+def add_comparisons(page: Page, comparisons: Sequence[Comparison]) -> None:
+    """Many are given a headline each, and `llmeval compare` has the rest."""
+    if len(comparisons) <= _MOST_IN_FULL:
+        for comparison in comparisons:
+            _add_comparison(page, comparison)
+        return
+    page.heading("Comparisons", "llmeval compare gives each in full")
+    page.bullets(map(_headline, comparisons))
+    page.gap()
+    caveats = dict.fromkeys(caveat for each in comparisons for caveat in each.caveats)
+    page.text(styled(" ".join(caveats), "dim"))
+
+
+def _headline(comparison: Comparison) -> Cell:
+    colour = _COLOURS[comparison.verdict] if comparison.settled else "yellow"
+    return styled(comparison.headline, colour)
+
+
+def _add_comparison(page: Page, comparison: Comparison) -> None:
+    page.heading(digest.comparison_title(comparison))
+    page.text(_headline(comparison))
+    page.gap()
+    fields: dict[str, Cell] = {**digest.comparison_figures(comparison)}
+    for label, names in digest.case_lists(comparison, _NAMES_SHOWN):
+        fields[label] = ", ".join(names)
+    page.fields(fields)
+    if notes := digest.comparison_notes(comparison):
+        page.gap()
+        page.text(styled(" ".join(notes), "dim"))

@@ -1,0 +1,79 @@
+"""A run, from its verdict down to what to do next."""
+
+from collections.abc import Iterator
+
+from llmeval_tui.cli.tables.comparison import add_comparisons
+from llmeval_tui.cli.tables.findings import MOST_FINDINGS, add_findings
+from llmeval_tui.cli.tables.page import Cell, Page, styled
+from llmeval_tui.cli.tables.rates import add_rates, add_repeats
+from llmeval_tui.cli.tables.verdict import COLOURS, SIGNS, add_closing, add_opening
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.report import Report
+from llmeval_tui.core.analysis.sides import Side
+from llmeval_tui.core.api.runs import StoredRun
+from llmeval_tui.core.formats.reports import digest
+from llmeval_tui.core.formats.reports.digest import CandidateLine, Digest
+from llmeval_tui.core.model.run import RunTable
+
+
+def print_report(run: StoredRun, table: RunTable, report: Report, with_outputs: bool) -> None:
+    page = Page()
+    summary = digest.of_report(run, report, MOST_FINDINGS)
+    add_opening(page, summary)
+    _add_candidates(page, summary)
+    add_comparisons(page, [c for c in report.comparisons if c.difference is not None])
+    add_repeats(page, report.candidates)
+    add_rates(page, Side.each(table))
+    add_findings(page, summary, with_outputs)
+    if report.limitations:
+        page.heading("Limitations")
+        page.bullets(report.limitations)
+    if run.settings is not None:  # A report that was read from a file has no id in the store.
+        page.heading("Next")
+        page.commands(dict(_next_steps(run, report, summary)))
+    add_closing(page, summary)
+    page.print()
+
+
+def _add_candidates(page: Page, summary: Digest) -> None:
+    lines = summary.candidates
+    if not lines:
+        return
+    every_simulated = all(line.simulated for line in lines)
+    page.heading("Candidates", "simulated" if every_simulated else "")
+    page.table(
+        ["", "Pass rate", "95% range", *lines[0].cells],
+        (list(_cells(line, line.simulated and not every_simulated)) for line in lines),
+    )
+    page.gap()
+    page.text(styled(summary.selection_note, "bold" if any(c.selected for c in lines) else ""))
+    page.bullets(
+        line.candidate.standing
+        for line in lines
+        if not line.selected and line.candidate.standing not in summary.grounds
+    )
+
+
+def _cells(line: CandidateLine, mark_simulated: bool) -> Iterator[Cell]:
+    candidate, status = line.candidate, line.candidate.gate.status
+    name = figures.name(candidate.configuration_id) + (" (simulated)" if mark_simulated else "")
+    weight = "bold " if line.selected else ""
+    yield styled(f"{SIGNS[status]} {name}", weight + COLOURS[status])
+    yield styled(figures.rate(candidate.pass_rate), "bold")
+    yield figures.interval(candidate.pass_interval)
+    yield from line.cells.values()
+
+
+def _next_steps(run: StoredRun, report: Report, summary: Digest) -> Iterator[tuple[str, str]]:
+    candidates = report.candidates
+    pending = not report.info.early_stop and any(c.pending for c in candidates)
+    if pending or any(c.errors for c in candidates):
+        capped = " --max-cost USD" if run.options.max_cost is not None else ""
+        yield f"llmeval resume {run.id}{capped}", "finish what is missing or errored"
+    if summary.findings_total:
+        yield f"llmeval export {run.id} -o report.html", "read the failures in a browser"
+    if not report.baseline and not summary.simulated and report.decision.status == "holds":
+        yield f"llmeval export {run.id} -o baseline.json", "keep it, for run --baseline"
+    if report.info.mode == "fixture":
+        yield "llmeval init", "start a suite of your own"
+    yield "llmeval", "explore it in the app, under History"
