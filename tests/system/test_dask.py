@@ -1,0 +1,65 @@
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+from distributed import Client, LocalCluster
+
+from llmeval_tui.core.api.runs import find_run
+from tests.support.runs import DOLLAR_A_TOKEN
+
+KEY = "only-on-the-workers-0123456789"
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A scheduler and two worker processes. Only the workers have the key."""
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, **options) as scheduler:
+        address = scheduler.scheduler_address
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--no-nanny"]
+        command += ["--nthreads=1", "--host=127.0.0.1", "--no-dashboard"]
+        command += [f"--local-directory={tmp_path}"]
+        environment = {**os.environ, "WORKER_KEY": KEY}
+        workers = [subprocess.Popen(command, env=environment) for _ in range(2)]
+        try:
+            with Client(address) as client:
+                client.wait_for_workers(2, timeout=120)
+            yield address, workers
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_report_of_one_process(bench, start_mock, cluster):
+    (address, workers), server = cluster, start_mock(latency_ms=20)
+    bench.write(server, 400, spec={"api_key_env": "WORKER_KEY"})
+    process = bench.start("run", "suite.json", f"--dask={address}", "--concurrency=2")
+    bench.wait_for_trials(64)
+    workers[0].kill()
+    assert bench.finish(process).returncode == 0
+    assert server.stats()["duplicates"] <= 16
+    spread = bench.report("export")
+    (bench.folder / ".env").write_text(f"WORKER_KEY={KEY}")
+    assert spread == bench.report("run", "suite.json", "--concurrency=64")
+
+
+def test_workers_share_the_spend_cap_and_a_resume_asks_nothing_twice(bench, start_mock, cluster):
+    server = start_mock()
+    bench.write(server, 60, spec={"prices": DOLLAR_A_TOKEN, "max_output_tokens": 20})
+    done = bench.llmeval("run", "suite.json", f"--dask={cluster[0]}", "--max-cost=150")
+    assert done.returncode == 3
+    assert 0 < find_run("latest").info.spent_usd <= 150
+    assert bench.report("resume", "--max-cost=100000")["candidates"][0]["scored"] == 60
+    assert server.stats()["requests"] == 60
+
+
+def test_an_unreachable_cluster_leaves_the_run_to_be_done_here(bench, start_mock):
+    bench.write(start_mock(), 3)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        done = bench.llmeval("run", "suite.json", f"--dask=127.0.0.1:{unused.getsockname()[1]}")
+    assert (done.returncode, "--no-dask" in done.stderr) == (3, True)
+    assert bench.report("resume", "--no-dask")["status"] == "finished"
