@@ -1,14 +1,44 @@
 """Trying one case while its suite is being edited."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from llmeval_tui.core.api.running import prepare_run
 from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
+from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.verdict import CheckResult
-from llmeval_tui.core.suite.suite import Suite
+from llmeval_tui.core.run.status import standing
+from llmeval_tui.core.suite.prompts import build_prompt
+from llmeval_tui.core.suite.schema import Configuration, Fixture
+from llmeval_tui.core.suite.suite import Case, Suite
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """One case of a suite, as one of its configurations is asked it."""
+
+    suite: Suite
+    case: Case
+    configuration: Configuration
+
+    @property
+    def prompt(self) -> Prompt:
+        return build_prompt(self.suite.settings, self.configuration, self.case)
+
+    @property
+    def fixture(self) -> Fixture | None:
+        return (self.case.fixtures or {}).get(self.configuration.id)
+
+    def asks_as(self, other: "Pair") -> bool:
+        """Whether an answer to one is an answer to the other."""
+        first, second = (
+            (pair.prompt, pair.fixture, pair.configuration.spec, pair.suite.settings.tools)
+            for pair in (self, other)
+        )
+        return first == second
 
 
 async def try_case(suite: Suite, case_id: str, configuration_id: str, *, fixtures: bool) -> Trial:
@@ -28,3 +58,20 @@ async def try_case(suite: Suite, case_id: str, configuration_id: str, *, fixture
 def apply_checks(checks: Iterable[Check], outcome: Outcome) -> tuple[CheckResult, ...]:
     """Checks on an answer at hand. Those that would call out are not evaluated."""
     return tuple(CheckResult(check.id, check.kind, check.evaluate(outcome)) for check in checks)
+
+
+def recheck(trial: Trial, tried: Pair, edited: Pair) -> Trial:
+    """The trial's answer under the edited checks, with no call.
+
+    A check that has not changed keeps its verdict, which a judge or a function may have given.
+    """
+    before = list(zip(tried.case.checks, trial.checks, strict=False))
+    checks = tuple(
+        next((result for old, result in before if old == check), None)
+        or apply_checks([check], trial.outcome)[0]
+        for check in edited.case.checks
+    )
+    status, category, reason = standing(
+        trial.outcome, checks, edited.configuration.max_first_run_ms
+    )
+    return replace(trial, checks=checks, status=status, error_category=category, reason=reason)

@@ -1,0 +1,77 @@
+"""A suite's text while it is being written: what is wrong with it, and where things stand in it."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from llmeval_tui.core.model.errors import Diagnostic, SuiteError
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.suite.document import Document
+from llmeval_tui.core.suite.load import parse_suite
+from llmeval_tui.core.suite.shapes import ANY, resolve
+from llmeval_tui.core.suite.source import Keys
+from llmeval_tui.core.suite.suite import Case, Suite
+from llmeval_tui.core.suite.templates import texts_in
+
+_NAME_A_FILE = {("path",), ("schema",), ("entry",)}
+
+
+class Draft:
+    """Making one takes as long as loading the suite. Its methods are quick."""
+
+    def __init__(self, text: str, path: Path) -> None:
+        self.text = text
+        self.path = path
+        self.is_json = path.suffix.lower() == ".json"
+        self.suite: Suite | None = None
+        self.problems: tuple[Diagnostic, ...] = ()
+        try:
+            self.suite = parse_suite(text, path)
+        except SuiteError as error:
+            self.problems = error.diagnostics
+        self._document = Document(str(path), "", json_format=False)
+        with suppress(SuiteError):  # Text that cannot be read has no places.
+            self._document = Document(str(path), text, json_format=self.is_json)
+        self._cases = self._list_at("cases")
+        self.case_indexes = {
+            getattr(case["id"], "text", str(case["id"])): index
+            for index, case in enumerate(self._cases)
+            if isinstance(case, dict) and "id" in case
+        }
+        """By id, the cases that are written in the file, and so are not rows of a dataset."""
+        self.default_checks = len(self._list_at("defaults", "checks"))
+        self.files = sorted(set(self._named_files()))
+        """Datasets, schemas, golden files and Python files, relative to the suite's folder."""
+        self._cases_node = self._document.find(("cases",))[1]
+
+    def line_of(self, keys: Keys) -> int:
+        """From 1, of the value at `keys`, or of the nearest above it that is written."""
+        return self._document.source.line_at(self._document.find(keys)[0].start)
+
+    def keys_of(self, case: Case, check_index: int | None = None) -> Keys:
+        """Where a case is written, or one of its checks."""
+        if check_index is not None and check_index < self.default_checks:
+            return "defaults", "checks", check_index
+        if case.id not in self.case_indexes:
+            return ("datasets",)
+        keys = "cases", self.case_indexes[case.id]
+        return keys if check_index is None else (*keys, "checks", check_index - self.default_checks)
+
+    def case_at(self, line: int) -> str | None:
+        """The id of the case that is written on a line."""
+        line_at = self._document.source.line_at
+        written = list(self.case_indexes.items())
+        count = bisect_right(written, line, key=lambda case: self.line_of(("cases", case[1])))
+        return written[count - 1][0] if count and line <= line_at(self._cases_node.end) else None
+
+    def _list_at(self, *keys: str) -> list[Json]:
+        value = self._document.data
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value if isinstance(value, list) else []
+
+    def _named_files(self) -> Iterator[Path]:
+        for keys, text in texts_in(resolve(self._document.data, ANY)):
+            if keys[-1:] in _NAME_A_FILE:
+                yield Path(text.rpartition(":")[0] if keys[-1] == "entry" else text)

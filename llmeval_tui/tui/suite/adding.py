@@ -1,0 +1,123 @@
+"""The forms that add a case, a check or a configuration. Each answers with the edited text."""
+
+from collections.abc import Iterator
+
+from textual import on
+from textual.widget import Widget
+from textual.widgets import Select, Static
+
+from llmeval_tui.core.api.specs import valid_spec
+from llmeval_tui.core.checks.kinds import KINDS
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.suite.check_lists import validate_check
+from llmeval_tui.core.suite.draft import Draft
+from llmeval_tui.core.suite.editing import append_item
+from llmeval_tui.core.suite.problems import InvalidError
+from llmeval_tui.core.suite.schema import CaseEntry, Configuration, PromptVariant
+from llmeval_tui.core.suite.source import Keys
+from llmeval_tui.core.suite.templates import is_template, texts_in
+from llmeval_tui.core.suite.validation import validate
+from llmeval_tui.tui.suite.fields import fields_of, summary_of
+from llmeval_tui.tui.suite.form import Form, choice
+from llmeval_tui.tui.text import shown
+
+_CASE_FIELDS = ("id", "input", "instructions", "vars", "tags", "critical", "output")
+_MODEL_FIELDS = ("model", "base_url", "api_key_env", "temperature", "max_output_tokens", "stream")
+_SPEC_FIELDS = {
+    **dict.fromkeys(("openai", "anthropic", "ollama", "openrouter", "sglang"), _MODEL_FIELDS),
+    "python": ("entry", "version"),
+    "command": ("command", "version"),
+    "http": ("url", "headers", "body", "output_pointer", "steps_pointer"),
+    "scripted": ("replies",),
+    "recorded": (),
+}
+
+
+class _Adding(Form[str]):
+    def __init__(self, what: str, draft: Draft) -> None:
+        super().__init__(f"Add a {what}", "Add")
+        self.draft = draft
+
+    def with_item(self, keys: Keys, item: Json) -> str:
+        return append_item(self.draft.text, keys, item, is_json=self.draft.is_json)
+
+
+class CaseForm(_Adding):
+    def __init__(self, draft: Draft) -> None:
+        super().__init__("case", draft)
+
+    async def on_mount(self) -> None:
+        await self.rows.show(fields_of(CaseEntry, _CASE_FIELDS))
+        self.query("Input").first().focus()
+
+    def result(self) -> str:
+        case = self.rows.values()
+        if validate(CaseEntry, case).id in self.draft.case_indexes:
+            raise InputError(f"There is a case {case['id']} already. Give this one its own id.")
+        return self.with_item(("cases",), case)
+
+
+class CheckForm(_Adding):
+    """For one case that is written in the file, or for all of them."""
+
+    def __init__(self, draft: Draft, case_id: str | None) -> None:
+        super().__init__("check", draft)
+        self._case_id = case_id if case_id in draft.case_indexes else None
+        self._summary = Static(classes="summary")
+
+    def compose_fields(self) -> Iterator[Widget]:
+        own = [(f"the case {self._case_id}", "case")] if self._case_id else []
+        yield choice("kind", ((kind, kind) for kind in KINDS), "contains")
+        yield self._summary
+        yield self.rows
+        yield choice("for", [*own, ("every case", "defaults")], "case" if own else "defaults")
+
+    @on(Select.Changed, "#kind")
+    async def _kind_chosen(self, event: Select.Changed) -> None:
+        kind = KINDS[str(event.value)]
+        self._summary.update(shown(summary_of(kind)))
+        fields = [field for field in fields_of(kind) if field.name != "kind"]
+        await self.rows.show(sorted(fields, key=lambda field: field.name in ("id", "negate")))
+
+    def result(self) -> str:
+        check = {"kind": self.query_one("#kind", Select).value, **self.rows.values()}
+        if self._case_id and self.query_one("#for", Select).value == "case":
+            validate_check(check)
+            return self.with_item(
+                ("cases", self.draft.case_indexes[self._case_id], "checks"), check
+            )
+        try:
+            validate_check(check)
+        except InvalidError:
+            # Whether a template fits its field shows only once each case has filled it.
+            if not any(is_template(text) for _, text in texts_in(check)):
+                raise
+        return self.with_item(("defaults", "checks"), check)
+
+
+class ConfigurationForm(_Adding):
+    def __init__(self, draft: Draft) -> None:
+        super().__init__("configuration", draft)
+
+    def compose_fields(self) -> Iterator[Widget]:
+        yield choice("provider", ((name, name) for name in _SPEC_FIELDS), "openai")
+        yield self.rows
+
+    @on(Select.Changed)
+    async def _provider_chosen(self, event: Select.Changed) -> None:
+        spec = fields_of(Spec, _SPEC_FIELDS[str(event.value)])
+        variant = fields_of(PromptVariant, ["instructions"])
+        await self.rows.show([*fields_of(Configuration, ["id"]), *spec, *variant])
+
+    def result(self) -> str:
+        values = self.rows.values()
+        configuration = {"id": values.pop("id")} if "id" in values else {}
+        variant = values.pop("instructions", None)
+        configuration["spec"] = {"provider": self.query_one(Select).value, **values}
+        if variant:
+            configuration["prompt"] = {"instructions": variant}
+        validate(Configuration, configuration)
+        valid_spec(configuration["spec"])
+        return self.with_item(("configurations",), configuration)

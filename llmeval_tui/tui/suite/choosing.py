@@ -1,0 +1,147 @@
+"""The two views of the tab without a suite: the welcome on a first launch, and the picker."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import OptionList, Static
+from textual.widgets.option_list import Option
+
+from llmeval_tui.core.api.samples import samples_directory
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.suite.document import Document
+from llmeval_tui.core.suite.files import read_text
+from llmeval_tui.core.suite.load import find_suites
+from llmeval_tui.tui.preferences import recent_suites
+from llmeval_tui.tui.suite.paths import is_sample, short_path
+from llmeval_tui.tui.text import one_line, shown
+
+Step: TypeAlias = Literal["tour", "setup", "new", "path", "browse"]
+
+_STEPS: dict[Step, tuple[str, str]] = {
+    "tour": ("Take the tour", "8 seconds, simulated, needs no key"),
+    "setup": ("Set up your own model", "OpenAI, Anthropic, Ollama and others"),
+    "new": ("Write a new suite", "from a starter that runs at once"),
+    "browse": ("Open a sample", "agents, judges, spreadsheets and more"),
+    "path": ("Open a path…", "a suite anywhere else"),
+}
+_WORDMARK = """\
+╷  ╷  ╭─┬─╮  ╭──╮  ╷   ╷  ╭──╮  ╷
+│  │  │ │ │  ├──╯  ╰╮ ╭╯  ╭──┤  │
+╰─ ╰─ ╵ ╵ ╵  ╰──╴   ╰─╯   ╰──┴  ╰─"""
+_PROMISE = "Which model, prompt or agent should you ship,\nand how sure can you be?"
+_NAME_WIDTH = 24
+_LARGEST_DESCRIBED = 20_000
+"""In bytes. Reading larger suites for their descriptions would hold up the list."""
+
+
+@dataclass(frozen=True, slots=True)
+class Shelf:
+    """The suites at hand. Each is listed once."""
+
+    here: Sequence[Path]
+    recent: Sequence[Path]
+    samples: Sequence[Path]
+
+    @classmethod
+    def around(cls, folder: Path) -> "Shelf":
+        here = [path for path in find_suites(folder) if is_sample(folder) or not is_sample(path)]
+        seen = {path.resolve() for path in here}
+        recent = [path for path in recent_suites() if path not in seen and not is_sample(path)]
+        samples = [path for path in find_suites(samples_directory()) if path.resolve() not in seen]
+        return cls(here, recent, samples)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    group: str
+    choice: Path | Step
+    name: str
+    about: str
+
+
+class Menu(Vertical):
+    @dataclass
+    class Chosen(Message):
+        choice: Path | Step
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.options = OptionList()
+        self._choices: dict[int, Path | Step] = {}
+
+    def offer(self, choice: Path | Step, name: str, about: str, width: int = _NAME_WIDTH) -> None:
+        self._choices[self.options.option_count] = choice
+        label = one_line(name, width).truncate(width + 2, pad=True)
+        self.options.add_option(" " + label + one_line(about, style="$text-muted"))
+
+    def on_mount(self) -> None:
+        self.options.highlighted = min(self._choices)
+
+    @on(OptionList.OptionSelected)
+    def _selected(self, event: OptionList.OptionSelected) -> None:
+        self.post_message(self.Chosen(self._choices[event.option_index]))
+
+
+class Welcome(Menu):
+    def __init__(self) -> None:
+        super().__init__()
+        steps: list[Step] = ["tour", "setup", "new", "browse"]
+        for step in steps:
+            self.offer(step, *_STEPS[step])
+
+    def compose(self) -> ComposeResult:
+        with Vertical():
+            yield Static(_WORDMARK, id="wordmark")
+            yield Static(_PROMISE, id="promise")
+            yield self.options
+            yield Static("Press Enter to watch two versions of an agent compete.", id="nudge")
+
+
+class Picker(Menu):
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        super().__init__()
+        width = min(40, max(_NAME_WIDTH, *(len(entry.name) for entry in entries)))
+        group = ""
+        for entry in entries:
+            if entry.group != group:
+                gap = Content("\n" if group else "")
+                title = gap + shown(entry.group, "bold $text-primary")
+                self.options.add_option(Option(title, disabled=True))
+                group = entry.group
+            self.offer(entry.choice, entry.name, entry.about, width)
+
+    def compose(self) -> ComposeResult:
+        self.options.add_class("pane")
+        self.options.border_title = "Open a suite"
+        yield self.options
+
+
+def entries(shelf: Shelf, folder: Path) -> Iterator[Entry]:
+    """What the picker lists. It reads the files."""
+    for group, paths in ("In this folder", shelf.here), ("Recent", shelf.recent):
+        for path in paths:
+            name = short_path(path, folder)
+            yield Entry(group, path, name if len(name) <= 40 else f"…{name[-39:]}", _about(path))
+    for path in shelf.samples:
+        yield Entry("Samples", path, path.name, _about(path))
+    steps: list[Step] = ["new", "setup", "tour", "path"]
+    for step in steps:
+        yield Entry("Or", step, *_STEPS[step])
+
+
+def _about(path: Path) -> str:
+    with suppress(InputError, OSError):
+        if path.stat().st_size <= _LARGEST_DESCRIBED:
+            is_json = path.suffix.lower() == ".json"
+            match Document(str(path), read_text(path), json_format=is_json).data:
+                case {"description": str(description)}:
+                    return description
+    return ""

@@ -1,0 +1,132 @@
+"""The text of a suite, which comes out of the editor as it went in but for the user's edits."""
+
+import re
+from collections import defaultdict, deque
+from os.path import commonprefix
+from typing import ClassVar
+
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.color import Color
+from textual.widgets import TextArea
+from textual.widgets.text_area import TextAreaTheme
+
+from llmeval_tui.core.model.text import plain
+
+MAX_HIGHLIGHTED = 100_000
+"""In characters. Beyond it, highlighting makes each keystroke slow."""
+
+_LINE = re.compile(r"([^\r\n]*)(\r\n?|\n)")
+_BYTE_ORDER_MARK = "\ufeff"
+# A TextArea breaks lines at these too, so inside it noncharacters stand in for them.
+_FALSE_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
+_STAND_INS = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4\ufdd5\ufdd6\ufdd7"
+_INWARD = str.maketrans(_FALSE_BREAKS, _STAND_INS)
+_OUTWARD = str.maketrans(_STAND_INS, _FALSE_BREAKS)
+_SHOWN = str.maketrans(dict.fromkeys(_STAND_INS, "\ufffd"))
+_COLOURS = {
+    "yaml.field": "text-primary",
+    "json.label": "text-primary",
+    "number": "text-accent",
+    "float": "text-accent",
+    "boolean": "text-accent",
+    "constant.builtin": "text-accent",
+    "json.null": "text-accent",
+    "type": "text-secondary",
+}
+
+
+class Editor(TextArea):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(
+            "escape",
+            "app.leave_field",
+            "Back",
+            tooltip="Leave the editor. Your changes stay",
+            id="suite.leave_editor",
+        )
+    ]
+
+    def __init__(self) -> None:
+        super().__init__(show_line_numbers=True, soft_wrap=False, tab_behavior="indent")
+        self.indent_width = 2
+        self._opened = ""
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self._follow_theme())
+        self._follow_theme()
+
+    def on_key(self, event: events.Key) -> None:
+        """Enter keeps the indent, and Escape does what it does in every other text field."""
+        if event.key == "escape":
+            event.prevent_default()
+        elif event.key == "enter":
+            event.prevent_default()
+            event.stop()
+            row, column = min(self.selection)
+            before = self.document[row][:column]
+            indent = " " * (len(before) - len(before.lstrip(" -")))
+            self.replace(f"\n{indent}", *self.selection, maintain_selection_offset=False)
+
+    def open(self, source: str, *, is_json: bool) -> None:
+        self._opened = source
+        self.load_text("")
+        language = "json" if is_json else "yaml"
+        self.language = language if len(source) <= MAX_HIGHLIGHTED else None
+        self.load_text(_inward(source))
+
+    @property
+    def source(self) -> str:
+        """The text for the file. Each line that it had keeps its own line end."""
+        mark = _BYTE_ORDER_MARK if self._opened.startswith(_BYTE_ORDER_MARK) else ""
+        text = self.text.translate(_OUTWARD)
+        if "\r" not in self._opened:
+            return mark + text
+        lines = _LINE.findall(self._opened.removeprefix(mark))
+        ends: dict[str, deque[str]] = defaultdict(deque)
+        for line, end in lines:
+            ends[line].append(end)
+        usual = lines[0][1]
+        return mark + _LINE.sub(
+            lambda line: line[1] + (ends[line[1]].popleft() if ends[line[1]] else usual), text
+        )
+
+    def change_to(self, source: str) -> None:
+        """As one edit that can be undone, with the cursor at its start."""
+        self._opened = source
+        old, new = self.text, _inward(source)
+        start = len(commonprefix([old, new]))
+        kept = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+        first, last = _location(old, start), _location(old, len(old) - kept)
+        self.history.checkpoint()
+        self.replace(new[start : len(new) - kept], first, last)
+        self.history.checkpoint()
+        self.move_cursor(_location(new, start + new.startswith("\n", start)), center=True)
+
+    def go_to(self, line: int, column: int = 1) -> None:
+        self.move_cursor(self.clamp_visitable((line - 1, column - 1)))
+        self.scroll_to(y=max(0, line - 4), animate=False)
+
+    def get_line(self, line_index: int) -> Text:
+        line = plain(self.document.get_line(line_index)).translate(_SHOWN)
+        return Text(line, end="", no_wrap=True)
+
+    def _follow_theme(self) -> None:
+        variables = self.app.get_css_variables()
+        styles = {
+            token: Style(color=Color.parse(variables[name]).rich_color)
+            for token, name in _COLOURS.items()
+        }
+        theme = TextAreaTheme(self.app.theme, syntax_styles={**styles, "comment": Style(dim=True)})
+        self.register_theme(theme)
+        self.theme = theme.name
+
+
+def _inward(source: str) -> str:
+    return re.sub("\r\n?", "\n", source.removeprefix(_BYTE_ORDER_MARK)).translate(_INWARD)
+
+
+def _location(text: str, offset: int) -> tuple[int, int]:
+    return text.count("\n", 0, offset), offset - text.rfind("\n", 0, offset) - 1

@@ -1,0 +1,121 @@
+"""What the item under the outline's cursor comes to, once defaults and templates are applied."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from pydantic import BaseModel
+from textual.content import Content
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.api.trying import Pair
+from llmeval_tui.core.checks.base import Check
+from llmeval_tui.core.formats.reports.excerpts import clip
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.suite.prompts import rendered_bytes
+from llmeval_tui.core.suite.schema import Configuration
+from llmeval_tui.core.suite.suite import Case, Suite
+from llmeval_tui.core.suite.writers import to_flow_yaml, to_yaml
+from llmeval_tui.tui.suite.fields import fields_of, summary_of
+from llmeval_tui.tui.suite.outline import CheckOf, Item
+from llmeval_tui.tui.text import mark, one_line, shown
+from llmeval_tui.tui.widgets.reader import Reader, heading, wrapped
+
+_MUTED = "$text-muted"
+_LONGEST_SHOWN = 50_000
+
+
+class Preview(Reader):
+    def show(self, item: Item, pair: Pair) -> None:
+        match item:
+            case Case():
+                title, lines = f"{item.id} × {pair.configuration.id}", partial(_case, pair)
+            case CheckOf(case, place):
+                title, lines = case.checks[place].id, partial(_check, case.checks[place])
+            case Configuration():
+                title, lines = item.id, partial(_configuration, Pair(pair.suite, pair.case, item))
+            case _:
+                title, lines = pair.suite.id, partial(_suite, pair.suite)
+        self.border_title = one_line(title)
+        self.read(lines, from_top=True)
+
+
+def _suite(suite: Suite, width: int) -> Iterator[Content]:
+    settings = suite.settings
+    yield from wrapped(settings.description or "It has no description.", width, _MUTED)
+    sizes = [
+        counted(len(suite.cases), "case"),
+        counted(len(suite.configurations), "configuration"),
+        counted(settings.run.repeats, "repeat"),
+    ]
+    yield from _passage("Size", " × ".join(sizes), width)
+    rate = settings.gate.min_pass_rate if settings.gate else 1
+    yield from _passage("Gate", f"a pass rate of {figures.exact_rate(rate)}", width)
+    yield from _passage("Objective", settings.objective, width)
+
+
+def _configuration(pair: Pair, width: int) -> Iterator[Content]:
+    yield from wrapped(f"With what it sends for the case {pair.case.id}", width, _MUTED)
+    yield from _prompt(pair, width)
+    yield from _passage("Settings", to_yaml(_written(pair.configuration, "id")), width)
+
+
+def _case(pair: Pair, width: int) -> Iterator[Content]:
+    case, spec = pair.case, pair.configuration.spec
+    facts = [f"To {spec.provider} {spec.model or ''}".strip(), *(f"#{tag}" for tag in case.tags)]
+    facts += ["critical"] * case.critical + ["has a fixture"] * bool(pair.fixture)
+    yield from wrapped(" · ".join(facts), width, _MUTED)
+    yield from _prompt(pair, width)
+    if case.output is not None:
+        yield from _passage("Recorded answer", case.output, width)
+    yield from _section("Checks", (_check_line(check, width) for check in case.checks), width)
+
+
+def _prompt(pair: Pair, width: int) -> Iterator[Content]:
+    prompt = pair.prompt
+    if pair.case.context:
+        room = pair.configuration.spec.max_context_bytes
+        note = "" if room is None else f"room for {counted(room, 'byte')}"
+        yield from _section("Context", _context(pair.case, prompt.context_kept), width, note)
+    if prompt.instructions:
+        yield from _passage("Instructions", prompt.instructions, width)
+    for message in prompt.messages:
+        yield from _passage(f"Earlier: {message.role}", message.content, width)
+    yield from _passage("Input", prompt.input, width)
+    if tools := pair.suite.settings.tools_for(pair.configuration.spec):
+        yield from _passage("Tools", ", ".join(tool.name for tool in tools), width)
+
+
+def _context(case: Case, kept: tuple[str, ...]) -> Iterator[Content]:
+    for item in case.context:
+        fate = (
+            mark("passed", "kept    ") if item.id in kept else shown("- left out", "$text-warning")
+        )
+        size = shown(counted(rendered_bytes(item), "byte"), _MUTED)
+        yield Content("  ").join([fate, one_line(item.id, 40), size])
+
+
+def _check(check: Check, width: int) -> Iterator[Content]:
+    yield from wrapped(summary_of(type(check)), width)
+    yield from _passage("Settings", to_yaml(_written(check, "id")), width)
+    fields = [field for field in fields_of(type(check)) if field.name != "kind"]
+    lines = (wrapped(field.help, width, _MUTED, f"{field.name:<14}") for field in fields)
+    yield from _section(f"Fields of {check.kind}", (line for some in lines for line in some), width)
+
+
+def _check_line(check: Check, width: int) -> Content:
+    kind = "" if check.id == check.kind else f"{check.kind} "
+    settings = to_flow_yaml(_written(check, "id", "kind"))[1:-1]
+    line = one_line(check.id) + "  " + one_line(kind + settings, style=_MUTED)
+    return line.truncate(width, ellipsis=True)
+
+
+def _passage(title: str, text: str, width: int) -> Iterator[Content]:
+    return _section(title, wrapped(clip(text, _LONGEST_SHOWN).removesuffix("\n"), width), width)
+
+
+def _section(title: str, lines: Iterable[Content], width: int, note: str = "") -> Iterator[Content]:
+    yield from (Content(), heading(title, width, note), *lines)
+
+
+def _written(model: BaseModel, *without: str) -> dict[str, object]:
+    return model.model_dump(mode="json", exclude_defaults=True, exclude=set(without))

@@ -1,0 +1,200 @@
+"""One suite file in the editor: checked as it is typed, saved, and watched on disk."""
+
+import asyncio
+import os
+import shlex
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from textual import on
+from textual.app import ComposeResult, SuspendNotSupported
+from textual.containers import Vertical
+from textual.message import Message
+
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.suite.draft import Draft
+from llmeval_tui.tui.suite import saving
+from llmeval_tui.tui.suite.editor import Editor
+from llmeval_tui.tui.suite.paths import is_sample, short_path
+from llmeval_tui.tui.suite.problems import ProblemList
+from llmeval_tui.tui.text import mark, one_line, shown, tell
+from llmeval_tui.tui.widgets.dialogs import Choose
+from llmeval_tui.tui.workspace import Workspace
+
+_PAUSE_S = 0.25
+"""How long typing must stop before the text is checked."""
+_WATCH_EVERY_S = 1.0
+
+
+class Source(Vertical):
+    """Keeps the workspace's `suite` and `unsaved` true. Await its coroutines in a worker."""
+
+    @dataclass
+    class Checked(Message):
+        draft: Draft
+
+    def __init__(self, workspace: Workspace, path: Path, text: str) -> None:
+        super().__init__()
+        self.path = path
+        self.editor = Editor()
+        self.problems = ProblemList()
+        self.draft: Draft | None = None
+        """As it was last checked, which may be a few keystrokes ago."""
+        self._workspace = workspace
+        self._saved: str | None = text
+        """The file's text that the edits start from; None once the file is gone."""
+        self._stamps: dict[Path, tuple[int, int] | None] = {path: None}
+        self._outdated = False
+        self._checking = asyncio.Lock()
+
+    def compose(self) -> ComposeResult:
+        yield self.editor
+        yield self.problems
+
+    def on_mount(self) -> None:
+        self.editor.add_class("pane")
+        self.editor.open(self._saved or "", is_json=self.path.suffix.lower() == ".json")
+        self._pause = self.set_interval(_PAUSE_S, self._check_soon)
+        self.set_interval(_WATCH_EVERY_S, self._watch_files)
+        self._check_soon()
+
+    async def checked(self) -> Draft:
+        """The draft of the text as it is now. One is made at a time, so none overtakes another."""
+        async with self._checking:
+            text, draft = self.editor.source, self.draft
+            if draft is None or self._outdated or (draft.text, draft.path) != (text, self.path):
+                self._outdated = False
+                self.draft = draft = await asyncio.to_thread(Draft, text, self.path)
+                self._stamps |= _stamps([self.path.parent / name for name in draft.files])
+                self.problems.show(draft.problems, self.path)
+                self.post_message(self.Checked(draft))
+            if draft.text == self._saved:
+                self._workspace.suite = draft.suite
+            self._show_state()
+            return draft
+
+    async def save(self) -> bool:
+        draft = await self.checked()
+        try:
+            path = await saving.save(self.app, draft, self._saved, self._workspace.directory)
+        except InputError as error:
+            tell(self, error, "error")
+            return False
+        if path is None:
+            return False
+        self.path, self._saved = path, draft.text
+        self._stamps |= _stamps([path])
+        self._workspace.suite = draft.suite
+        self._workspace.suite_path = path
+        await self.checked()
+        return True
+
+    async def settle(self, then: str) -> bool:
+        """Ask what is to become of unsaved changes. False if the user would rather stay."""
+        if not self._workspace.unsaved:
+            return True
+        question = f"{self.path.name} has unsaved changes."
+        choices = {"save": f"Save and {then}", "discard": "Discard them", "stay": "Stay"}
+        answer = await self.app.push_screen_wait(Choose("Unsaved changes", question, choices))
+        if answer == "discard":
+            self._take(saving.text_on_disk(self.path))
+            await self.checked()
+        return await self.save() if answer == "save" else answer == "discard"
+
+    async def edit_outside(self) -> None:
+        """In `$VISUAL` or `$EDITOR`, which works on the file, so that has to be up to date."""
+        command = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+        if not command:
+            tell(self, "Set EDITOR to your editor's command, then start llmeval again.", "warning")
+            return
+        if not (await self.save() if is_sample(self.path) else await self.settle("edit")):
+            return
+        try:
+            with self.app.suspend():
+                problem = _run_editor(command, self.path)
+        except SuspendNotSupported:
+            problem = "This terminal cannot be handed to an editor."
+        if problem:
+            tell(self, problem, "error")
+        self._watch_files()
+
+    def next_problem(self) -> None:
+        at = self.problems.highlighted
+        self.problems.highlighted = 0 if at is None else (at + 1) % len(self.problems.problems)
+        self.problems.action_select()
+
+    @on(ProblemList.OptionSelected)
+    def _go_to_problem(self, event: ProblemList.OptionSelected) -> None:
+        problem = self.problems.problems[event.option_index]
+        if problem.file == str(self.path):
+            self.editor.go_to(problem.line, problem.column)
+            self.editor.focus()
+        else:
+            tell(self, f"Mend line {problem.line} of {problem.file}. It is read again once saved.")
+
+    @on(Editor.Changed)
+    def _edited(self) -> None:
+        self._show_state()
+        self._pause.reset()
+
+    def _check_soon(self) -> None:
+        self._pause.pause()
+        self.run_worker(self.checked)
+
+    def _watch_files(self) -> None:
+        stamps = _stamps(list(self._stamps))
+        changed = {path for path, stamp in stamps.items() if stamp != self._stamps[path]}
+        self._stamps = stamps
+        if changed - {self.path}:
+            self._outdated = True
+            self._check_soon()
+        if self.path not in changed or (text := saving.text_on_disk(self.path)) == self._saved:
+            return
+        name = self.path.name
+        if text is None:
+            self._take(None)
+            tell(self, f"{name} is gone or unreadable. Its text is still here to save.", "warning")
+        elif self._workspace.unsaved:
+            tell(self, f"{name} has changed on disk. Saving will ask which to keep.", "warning")
+        else:
+            self._take(text)
+            tell(self, f"{name} has changed on disk, and was read again.")
+
+    def _take(self, text: str | None) -> None:
+        """Start again from the file's text."""
+        self._saved = text
+        if text is None:
+            self._workspace.suite = None
+        else:
+            self.editor.change_to(text)
+        self._show_state()
+
+    def _show_state(self) -> None:
+        unsaved = self._workspace.unsaved = self.editor.source != self._saved
+        sample = is_sample(self.path)
+        name = self.path.name if sample else short_path(self.path, self._workspace.directory)
+        note = shown(" ● unsaved", "not bold $text-warning") if unsaved else ""
+        self.editor.border_title = one_line(f"{name} (sample)" if sample else name) + note
+        valid = mark("passed", "valid") if self.draft and self.draft.suite else shown("")
+        large = "" if self.editor.language else "too large to highlight: F4 opens $EDITOR "
+        self.editor.border_subtitle = shown(large) + valid
+
+
+def _stamps(paths: list[Path]) -> dict[Path, tuple[int, int] | None]:
+    stamps: dict[Path, tuple[int, int] | None] = dict.fromkeys(paths)
+    for path in paths:
+        with suppress(OSError, ValueError):
+            status = path.stat()
+            stamps[path] = status.st_mtime_ns, status.st_size
+    return stamps
+
+
+def _run_editor(command: str, path: Path) -> str | None:
+    """What went wrong, if anything. An error raised here would leave the app suspended."""
+    try:
+        subprocess.run([*shlex.split(command, posix=os.name != "nt"), path.absolute()], check=False)
+    except (OSError, ValueError) as error:
+        return f"Cannot start the editor {command}: {error}. Check VISUAL and EDITOR."
+    return None

@@ -1,0 +1,111 @@
+"""Trying one case, and keeping its checks up to date with the editor without a new call."""
+
+import asyncio
+import threading
+from dataclasses import dataclass
+
+from textual import work
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.widgets import Static
+
+from llmeval_tui.core.api.trying import Pair, recheck, try_case
+from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.core.model.trial import Trial
+from llmeval_tui.tui.text import one_line, shown
+from llmeval_tui.tui.widgets.trial_view import TrialView
+
+_STOP_WITHIN_S = 0.05
+
+
+@dataclass(slots=True)
+class _Try:
+    pair: Pair
+    fixtures: bool
+    result: Trial | LlmevalError | None = None
+    """None while it is asked."""
+
+
+class Tried(Vertical):
+    """It keeps each pair's last answer, and is on show while that pair is at hand."""
+
+    def __init__(self) -> None:
+        super().__init__(classes="pane")
+        self.display = False
+        self._pair: Pair | None = None
+        self._suite_is_valid = True
+        self._tries: dict[tuple[str, str], _Try] = {}
+        self._warning = Static(classes="warning")
+        self._view = TrialView()
+
+    def compose(self) -> ComposeResult:
+        yield self._warning
+        yield self._view
+
+    def follow(self, pair: Pair, *, suite_is_valid: bool) -> None:
+        self._pair, self._suite_is_valid = pair, suite_is_valid
+        self._update()
+
+    def ask(self, pair: Pair, *, fixtures: bool) -> None:
+        self.forget(pair)
+        attempt = self._tries[_key(pair)] = _Try(pair, fixtures)
+        self.run_worker(self._answer(attempt), group=str(_key(pair)))
+        self._update()
+
+    def forget(self, pair: Pair) -> None:
+        """A call that is still going on is canceled."""
+        self.workers.cancel_group(self, str(_key(pair)))
+        self._tries.pop(_key(pair), None)
+        self._update()
+
+    async def _answer(self, attempt: _Try) -> None:
+        unwanted = threading.Event()
+        try:
+            attempt.result = await asyncio.to_thread(lambda: asyncio.run(_ask(attempt, unwanted)))
+        except LlmevalError as error:
+            attempt.result = error
+        finally:
+            unwanted.set()
+        self._update()
+
+    def _update(self) -> None:
+        attempt = self._tries.get(_key(self._pair)) if self._pair else None
+        self.display = attempt is not None
+        if self.parent:
+            self.parent.set_class(self.display, "-tried")
+        if self._pair and attempt:
+            self._show(attempt, self._pair)
+
+    @work(exclusive=True, group="show")
+    async def _show(self, attempt: _Try, pair: Pair) -> None:
+        self.border_title = one_line(f"Tried {pair.case.id} × {pair.configuration.id}")
+        self.border_subtitle = None
+        warning = ""
+        if isinstance(attempt.result, Trial):
+            trial = await asyncio.to_thread(recheck, attempt.result, attempt.pair, pair)
+            simulated = attempt.fixtures or attempt.pair.configuration.spec.provider == "scripted"
+            self._view.show(trial, attempt.pair.prompt, simulated=simulated)
+            if pair.case.checks != attempt.pair.case.checks:
+                self.border_subtitle = "checked again, with no new call"
+            if not self._suite_is_valid:
+                warning = "These are the checks of the last valid text."
+            elif not pair.asks_as(attempt.pair):
+                warning = "The prompt or its settings have changed since this answer. Try it again."
+        else:
+            self._view.say(str(attempt.result or "Asking…"))
+        self._warning.display = bool(warning)
+        self._warning.update(shown(f"! {warning}"))
+
+
+def _key(pair: Pair) -> tuple[str, str]:
+    return pair.case.id, pair.configuration.id
+
+
+async def _ask(attempt: _Try, unwanted: threading.Event) -> Trial | None:
+    """On a loop of its own, whose end cancels the call, so that quitting need not wait for it."""
+    call = asyncio.create_task(
+        try_case(attempt.pair.suite, *_key(attempt.pair), fixtures=attempt.fixtures)
+    )
+    while not (call.done() or unwanted.is_set()):
+        await asyncio.wait([call], timeout=_STOP_WITHIN_S)
+    return call.result() if call.done() else None
