@@ -1,5 +1,222 @@
+"""The Run tab: a form before a run, its progress during, and its verdict after."""
+
+import asyncio
+from typing import ClassVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Vertical
+from textual.widget import Widget
+from textual.widgets import Button
+
+from llmeval_tui.core.analysis.report import Report
+from llmeval_tui.core.api.runs import OpenRun, find_run
+from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.tui.run import orders
+from llmeval_tui.tui.run.board import Board
+from llmeval_tui.tui.run.ending import NEXT_STEPS, Ending
+from llmeval_tui.tui.run.feed import Flights, Setbacks
+from llmeval_tui.tui.run.form import RunForm
+from llmeval_tui.tui.run.status import StatusLine
 from llmeval_tui.tui.tab import Tab
+from llmeval_tui.tui.text import tell
+from llmeval_tui.tui.widgets.empty import Empty
+from llmeval_tui.tui.widgets.line_table import LineTable
+from llmeval_tui.tui.widgets.trial_screen import TrialScreen
+from llmeval_tui.tui.workspace import Live, TabName, Workspace
+from llmeval_tui.worker import Start
 
 
 class RunTab(Tab):
-    pass
+    HELP = """\
+Choose what to run, and see the calls and cost before anything is sent. **Fixtures** are answers
+written in the suite: they cost nothing, and say nothing of a real model.
+
+Each configuration's pane leads with its pass rate and the range in which the true rate likely
+lies, which narrows as cases land. A bar for each check shows passes `■`, failures `×` and
+unknowns `·`. Failures are listed as they land: move the cursor to hold the list, and press End to
+follow it again.
+
+Every other tab works during a run. A stopped run keeps what had finished, and can be resumed.
+"""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("r", "start", "Run", tooltip="Start a run of the suite", id="run.start"),
+        Binding("s", "stop", "Stop", tooltip="Stop, keeping what has finished", id="run.stop"),
+        Binding("u", "resume", "Resume", tooltip="Ask what is missing or errored", id="run.resume"),
+        Binding("o", "results", "Results", tooltip="Open this run's results", id="run.results"),
+        Binding("c", "compare", "Compare", tooltip="See which is better", id="run.compare"),
+        Binding("n", "new", "New", tooltip="Choose the options of a new run", id="run.new"),
+        Binding("m", "set_up", "My model", tooltip="Set up a model of your own", id="run.set_up"),
+    ]
+
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        super().__init__(workspace, name)
+        self._empty = Empty("", "")
+        self._form = RunForm()
+        self._monitor = Vertical(id="monitor")
+        self._status, self._ending, self._board = StatusLine(), Ending(), Board()
+        self._flights, self._setbacks = Flights(), Setbacks()
+        self._report: Report | None = None
+        """Of the run that has ended, once it is read."""
+        self._laid_out_for: object = None
+
+    def compose(self) -> ComposeResult:
+        yield self._empty
+        yield self._form
+        with self._monitor:
+            yield self._status
+            yield self._ending
+            yield self._board
+            yield Container(self._setbacks, self._flights, id="feed")
+
+    def on_mount(self) -> None:
+        self.watch(self.workspace, "live", self._live_changed)
+        self.watch(self.workspace, "opened", self._opened_changed, init=False)
+        self.watch(self.workspace, "suite", self.entered, init=False)
+        self.watch(self.workspace, "suite_path", self.action_new, init=False)
+        self.app.screen_change_signal.subscribe(self, lambda _: self._paint())
+
+    def entered(self) -> None:
+        self._laid_out_for = None
+        self._paint()
+
+    def main_widget(self) -> Widget:
+        if self.workspace.live:
+            return self._setbacks
+        return self._form.start_button if self.workspace.suite else self
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action in self._actions() or action not in ("stop", *NEXT_STEPS)
+
+    def _actions(self) -> frozenset[str]:
+        """Those that apply now."""
+        live = self.workspace.live
+        if live is None:
+            return frozenset({"start"} if self.workspace.suite else ())
+        if not live.ended:
+            return frozenset({"stop"})
+        info, order = live.info, live.order
+        errors = live.progress and any(each.errors for each in live.progress.configurations)
+        applies = {
+            "resume": info and (info.status != "finished" or errors),
+            "results": info,
+            "compare": self._report and self._report.comparisons,
+            "start": isinstance(order, Start),
+            "new": True,
+            "set_up": isinstance(order, Start) and order.pace_s,
+        }
+        return frozenset(action for action, does in applies.items() if does)
+
+    def _live_changed(self, live: Live | None) -> None:
+        if live is None or live.info is None:
+            self._report = None
+            self._setbacks.clear()
+        elif live.progress:
+            self._setbacks.collect(live.progress)
+        self._paint()
+
+    def _opened_changed(self, opened: OpenRun | None) -> None:
+        live = self.workspace.live
+        if opened and live and live.ended and live.info and live.info.id == opened.info.id:
+            self._report = opened.report
+            self._paint()
+
+    def _paint(self) -> None:
+        if self.workspace.tab != "run" or not self.screen.is_current:
+            return
+        live = self.workspace.live
+        stage = (live and (live.order, live.ended), id(self._report), self._actions())
+        if stage != self._laid_out_for:
+            self._laid_out_for = stage
+            self._lay_out(live)
+        if live:
+            self._status.show(live)
+            self._board.display = live.progress is not None
+            self._setbacks.catch_up()
+        if live and live.progress:
+            self._board.show(live.progress.configurations)
+            self._flights.show(live.progress.in_flight)
+
+    def _lay_out(self, live: Live | None) -> None:
+        suite, path = self.workspace.suite, self.workspace.suite_path
+        self._monitor.display = live is not None
+        self._form.display = live is None and suite is not None
+        self._empty.display = live is None and suite is None
+        if live:
+            self._monitor.set_class(live.ended, "-ended")
+            self._flights.show(())
+            if live.ended:
+                self._ending.show(live, self._report, self._actions())
+                if self._report is None:
+                    self._open()
+        elif suite:
+            self._form.show(suite)
+        elif path:
+            self._empty.say(f"{path.name} cannot run yet", "Press 1 to mend its problems and save.")
+        else:
+            self._empty.say("No suite is open", "Press 1 to pick a suite or a sample.")
+        focused = self.screen.focused
+        if focused in (None, self) or not all(n.display for n in focused.ancestors_with_self):
+            self.screen.set_focus(self.main_widget())
+        self.refresh_bindings()
+
+    def _open(self) -> None:
+        """Make this run the one that Results and Compare show."""
+        live, opened = self.workspace.live, self.workspace.opened
+        if live and live.info and not (opened and opened.info.id == live.info.id):
+            self.workspace.open_run(live.info.id)
+
+    def _go_to(self, tab: TabName) -> None:
+        self._open()
+        self.workspace.show(tab)
+
+    @on(Button.Pressed)
+    async def _pressed(self, event: Button.Pressed) -> None:
+        await self.run_action(event.button.name or "start")
+
+    @on(LineTable.Selected)
+    @work(group="trial", exclusive=True)
+    async def _open_trial(self, event: LineTable.Selected) -> None:
+        if (live := self.workspace.live) and live.info:
+            try:
+                run = await asyncio.to_thread(find_run, live.info.id)
+            except LlmevalError as error:
+                tell(self, error, "error")
+            else:
+                self.app.push_screen(TrialScreen(run, list(self._setbacks.keys), event.row))
+
+    @work(group="order", exclusive=True)
+    async def action_start(self) -> None:
+        workspace = self.workspace
+        if not await orders.edits_are_settled(workspace):
+            return
+        if workspace.live:
+            workspace.start(workspace.live.order)
+        elif (suite := workspace.suite) and (options := await self._form.checked_options(suite)):
+            workspace.start(Start(str(workspace.suite_path), options))
+
+    def action_stop(self) -> None:
+        self.workspace.stop()
+
+    @work(group="order", exclusive=True)
+    async def action_resume(self) -> None:
+        if (live := self.workspace.live) and live.info:
+            cap_usd = live.progress.max_cost_usd if live.progress else None
+            await orders.resume(self.workspace, live.info, cap_usd)
+
+    def action_results(self) -> None:
+        self._go_to("results")
+
+    def action_compare(self) -> None:
+        self._go_to("compare")
+
+    def action_new(self) -> None:
+        if not self.workspace.running:
+            self.workspace.live = None
+        self.entered()
+
+    def action_set_up(self) -> None:
+        from llmeval_tui.tui.suite.setup import SetupDialog
+
+        self.app.push_screen(SetupDialog(self.workspace))

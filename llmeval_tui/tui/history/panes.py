@@ -1,0 +1,131 @@
+"""Below the list: the highlighted run, and its suite's pass rates by revision."""
+
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+
+from textual import work
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.api.history import AtRevision
+from llmeval_tui.core.api.runs import RunListing, open_run
+from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.tui.history import wording
+from llmeval_tui.tui.run.drawing import fitted
+from llmeval_tui.tui.run.orders import in_the_apps_words
+from llmeval_tui.tui.text import mark, one_line, shown
+from llmeval_tui.tui.widgets.intervals import interval_bar
+
+_MOST_TRIALS_READ = 5000
+"""Reading a larger run for its verdict would slow the cursor."""
+_CURSOR_PAUSE_S = 0.15
+_REVISIONS_SHOWN = 8
+
+
+class Details(VerticalScroll):
+    def __init__(self) -> None:
+        super().__init__(classes="pane")
+        self._facts, self._verdict = Static(), Static(id="verdict")
+        self._listing: RunListing | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._facts
+        yield self._verdict
+
+    def show(self, listing: RunListing) -> None:
+        if listing != self._listing:
+            self._listing = listing
+            self.border_title = shown(f"Run {listing.info.id}")
+            self._facts.update(Content("\n").join(_facts(listing)))
+            self._verdict.update()
+            self._read_verdict(listing)
+
+    @work(exclusive=True)
+    async def _read_verdict(self, listing: RunListing) -> None:
+        if listing.info.status == "running" or listing.done > _MOST_TRIALS_READ:
+            self._verdict.update(shown("Open it for the verdict.", "$text-muted"))
+            return
+        await asyncio.sleep(_CURSOR_PAUSE_S)
+        try:
+            report = (await asyncio.to_thread(open_run, listing.info.id)).report
+        except LlmevalError as error:
+            self._verdict.update(mark("error", str(error)))
+            return
+        decision = mark(report.decision.status) + " " + shown(report.decision.sentence)
+        self._verdict.update(decision + "\n" + shown(report.selection_note, "$text-muted"))
+
+
+def _facts(listing: RunListing) -> Iterator[Content]:
+    info = listing.info
+    facts = [wording.kind(info), f"{listing.done:,} of {counted(listing.planned, 'trial')}"]
+    if info.source != "suite" and info.simulated:
+        facts.append(info.source)
+    if info.shard:
+        facts.append(f"shard {info.shard[0]} of {info.shard[1]}")
+    if not info.simulated or info.spent_usd != 0:
+        facts.append(f"spent {figures.dollars(info.spent_usd)}")
+    yield shown(" · ".join(facts), "$text-muted")
+    width = min(16, max(map(len, listing.counts), default=0))
+    for name, counts in listing.counts.items():
+        line = fitted(one_line(name), width) + shown(f"{figures.rate(counts.pass_rate):>5}", "bold")
+        tallies = {"passed": counts.passed, "failed": counts.failed, "error": counts.errors}
+        marks = (mark(status, f"{count:,}") for status, count in tallies.items() if count)
+        yield Content("  ").join([line, *marks])
+    for reason in dict.fromkeys(info.stopped.values()):
+        yield mark("error", in_the_apps_words(reason))
+
+
+class Revisions(VerticalScroll):
+    BORDER_TITLE = "Pass rate by revision"
+
+    def __init__(self) -> None:
+        super().__init__(classes="pane")
+        self._chart = Static()
+        self._shown: tuple[RunInfo, Mapping[str, Sequence[AtRevision]]] | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._chart
+
+    def show(self, info: RunInfo, revisions: Mapping[str, Sequence[AtRevision]]) -> None:
+        if (info, revisions) != self._shown:
+            self._shown = info, revisions
+            self._draw()
+
+    def on_resize(self) -> None:
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._shown is None:
+            return
+        info, revisions = self._shown
+        note = "simulated · " if info.simulated else ""
+        self.border_subtitle = f"{note}0–100%, 95% range"
+        names = (len(at.revision) for each in revisions.values() for at in each)
+        name_width = min(12, max(names, default=0))
+        lines = []
+        for name, each in revisions.items():
+            lines.append(one_line(name, style="bold"))
+            if earlier := len(each[:-_REVISIONS_SHOWN]):
+                lines.append(shown(f"  {counted(earlier, 'earlier revision')}", "$text-muted"))
+            lines += [self._line(at, info, name_width) for at in each[-_REVISIONS_SHOWN:]]
+            if not each:
+                lines.append(shown("  nothing scored yet", "$text-muted"))
+        self._chart.update(Content("\n").join(lines))
+
+    def _line(self, at: AtRevision, highlighted: RunInfo, name_width: int) -> Content:
+        """A run that is unfinished or has errors is marked, since its rate may yet change."""
+        counts, run = at.counts, at.run
+        pointer = "▸ " if run.info.id == highlighted.id else "  "
+        name = shown(pointer, "$text-primary") + fitted(one_line(at.revision), name_width)
+        rate = shown(f"{figures.rate(counts.pass_rate):>6}", "bold")
+        incomplete = counts.errors or run.info.status != "finished"
+        rate += mark("error") if incomplete else " "
+        rate += shown(f"{f'of {counts.done:,}':<{10 if self.size.width > 50 else 8}}", "dim")
+        room = self.size.width - name.cell_length - rate.cell_length - 2
+        low, high = counts.pass_interval
+        return name + " " + interval_bar(low, counts.pass_rate, high, room) + rate

@@ -1,0 +1,65 @@
+"""After a run: what it found, and what to do next."""
+
+from collections.abc import Collection, Iterator
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.content import Content
+from textual.widgets import Button, Static
+
+from llmeval_tui.core.analysis.report import Report
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.tui.run.orders import in_the_apps_words
+from llmeval_tui.tui.text import colour_of, mark, shown
+from llmeval_tui.tui.workspace import Live
+
+NEXT_STEPS = {
+    "resume": "Resume",
+    "results": "Results",
+    "compare": "Compare",
+    "start": "Run again",
+    "new": "New run",
+    "set_up": "Use my own model",
+}
+"""The label of a button for each of the Run tab's actions."""
+
+_COMPARISONS_SHOWN = 2
+
+
+class Ending(Vertical):
+    def __init__(self) -> None:
+        super().__init__(classes="pane")
+        self._text = Static()
+
+    def compose(self) -> ComposeResult:
+        yield VerticalScroll(self._text)
+        with Horizontal(id="next"):
+            for action, label in NEXT_STEPS.items():
+                yield Button(label, name=action, compact=True)
+
+    def show(self, live: Live, report: Report | None, actions: Collection[str]) -> None:
+        self.border_title = "Verdict" if not live.problem else "Stopped" if live.info else "Not run"
+        self.border_subtitle = shown(f"run {live.info.id}" if live.info else "")
+        if live.problem:
+            lines = [mark("failed") + " " + shown(in_the_apps_words(live.problem))]
+        elif report:
+            lines = list(_findings(report))
+        else:
+            lines = [shown("Reading the results…", "$text-muted")]
+        self._text.update(Content("\n").join(lines))
+        for button in self.query(Button):
+            button.display = button.name in actions
+
+
+def _findings(report: Report) -> Iterator[Content]:
+    decision = report.decision
+    opening, stop, reasons = decision.sentence.partition(". ")
+    yield mark(decision.status, opening + stop).stylize("bold") + shown(reasons)
+    for reason in dict.fromkeys(report.info.stopped.values()):
+        yield shown(f"! {in_the_apps_words(reason)}", colour_of("error"))
+    yield shown("★ " if report.selection else "· ", "$text-primary") + shown(report.selection_note)
+    for comparison in report.comparisons[:_COMPARISONS_SHOWN]:
+        if comparison.difference is not None:
+            yield shown("± ", "$text-primary") + shown(comparison.headline)
+    if more := len(report.comparisons[_COMPARISONS_SHOWN:]):
+        yield shown(f"Compare has {counted(more, 'more comparison')}.", "$text-muted")

@@ -1,0 +1,126 @@
+"""What is streaming in now, and what has gone wrong so far."""
+
+from collections.abc import Sequence
+
+from textual.content import Content
+from textual.widget import Widget
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.model.events import InFlight, Progress, Setback
+from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.tui.run.drawing import fitted
+from llmeval_tui.tui.text import mark, one_line, shown
+from llmeval_tui.tui.widgets.line_table import Column, LineTable
+
+_WIDEST_ID = 18
+_LINES_PER_ANSWER = 4
+
+
+class Flights(Widget):
+    """The calls that have waited longest, each with the end of its answer so far."""
+
+    BORDER_TITLE = "In flight"
+
+    def __init__(self) -> None:
+        super().__init__(classes="pane")
+        self._flights: Sequence[InFlight] = ()
+
+    def show(self, flights: Sequence[InFlight]) -> None:
+        if flights != self._flights:
+            self._flights = flights
+            self.refresh()
+
+    def render(self) -> Content:
+        width, height = self.size
+        flights = self._flights[: max(1, height // 2)]
+        room = min(_LINES_PER_ANSWER, height // max(1, len(flights)) - 1)
+        return Content("\n").join(line for f in flights for line in _flight(f, width, room))
+
+
+def _flight(flight: InFlight, width: int, room: int) -> list[Content]:
+    waited = shown(f" {figures.milliseconds(flight.elapsed_ms)}", "$text-muted")
+    name = one_line(flight.key.case_id, style="bold")
+    name += one_line(f"· {flight.key.configuration_id}", style="$text-muted").pad_left(1)
+    answer = one_line(flight.text, 500) + shown("▌", "$primary")
+    if room == 1:  # The last wrapped line would often be a single word.
+        lines = [answer if len(answer) <= width else "…" + answer[1 - width :]]
+    else:
+        lines = answer.wrap(width)[-room:]
+    padding = [Content()] * (room - len(lines))
+    return [fitted(name, width - waited.cell_length) + waited, *lines, *padding]
+
+
+class Setbacks(LineTable):
+    """Trials that did not pass, oldest first. It follows the newest until the user takes over."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_class("pane")
+        self.clear()
+
+    def clear(self) -> None:
+        self.keys: list[TrialKey] = []
+        self._setbacks: dict[TrialKey, Setback] = {}
+        self._id_widths = [len("Case"), len("Configuration"), len("Check")]
+        self._total = 0
+        self._following = True
+
+    def collect(self, progress: Progress) -> None:
+        """Call it on every event, shown or not, since each holds only the latest few."""
+        self._total = sum(each.failed + each.errors for each in progress.configurations)
+        for setback in reversed(progress.setbacks):
+            if setback.key not in self._setbacks:
+                self.keys.append(setback.key)
+                self._setbacks[setback.key] = setback
+                lengths = map(len, (_case(setback.key), setback.key[1], setback.label))
+                self._id_widths = list(map(max, self._id_widths, lengths))
+
+    def catch_up(self) -> None:
+        listed, total = len(self.keys), self._total
+        title = shown("Failures") + shown(f" {total:,}" if total else " none", "not bold dim")
+        note = f"{listed:,} listed; Results has all" if listed < total else ""
+        if (self.border_title, self.border_subtitle or "") != (title.markup, note):
+            self.border_title, self.border_subtitle = title, note
+        if listed == self.count:
+            return
+        following = self._following and (self.is_vertical_scroll_end or not listed)
+        widths = (min(_WIDEST_ID, width) for width in self._id_widths)
+        case, configuration, check = widths
+        columns = [
+            Column("  Case", case + 2),
+            Column("Configuration", configuration),
+            Column("Check", check),
+            Column("Why", 8, grows=True),
+        ]
+        self.show(columns if listed else (), listed, self._cells_at)
+        if following:
+            self.action_jump(True)
+
+    def watch_row(self, before: int, row: int) -> None:
+        self._following = not self.keys
+        super().watch_row(before, row)
+
+    def action_jump(self, to_end: bool) -> None:
+        super().action_jump(to_end)
+        self._following = to_end
+
+    def action_select(self) -> None:
+        self._following = not self.keys
+        super().action_select()
+
+    def on_resize(self) -> None:
+        if self._following:
+            self.call_after_refresh(self.scroll_end, animate=False, x_axis=False)
+
+    def _cells_at(self, index: int) -> list[Content]:
+        setback = self._setbacks[self.keys[index]]
+        return [
+            mark(setback.status) + " " + one_line(_case(setback.key)),
+            one_line(setback.key.configuration_id),
+            one_line(setback.label),
+            one_line(setback.message, style="$text-muted"),
+        ]
+
+
+def _case(key: TrialKey) -> str:
+    return f"{key.case_id} #{key.repeat + 1}" if key.repeat else key.case_id

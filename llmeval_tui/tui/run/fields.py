@@ -1,0 +1,139 @@
+"""The fields in which a run's options are chosen."""
+
+from collections.abc import Sequence
+
+from textual.app import ComposeResult
+from textual.containers import Grid, Horizontal
+from textual.widgets import Checkbox, Input, Label, Select, SelectionList
+
+from llmeval_tui.core.api.running import starts_from_fixtures
+from llmeval_tui.core.api.runs import RunListing
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.suite.suite import Suite
+from llmeval_tui.tui.history.wording import when
+from llmeval_tui.tui.run.orders import dollars_in
+from llmeval_tui.tui.text import one_line
+
+_TYPED = {
+    "cases": ("Cases", "all, or globs: refund-*, late"),
+    "tags": ("Tags", "any"),
+    "limit": ("Limit", "no limit"),
+    "repeats": ("Repeats", ""),
+    "concurrency": ("Concurrency", ""),
+    "cap": ("Spend cap", "none, or dollars"),
+}
+_MODES = [("Live: call the models", False), ("Fixtures: simulated, free", True)]
+
+
+class _Tick(Checkbox):
+    """Empty when off, so that its state does not rest on colour."""
+
+    def watch_value(self) -> None:
+        super().watch_value()
+        self.BUTTON_INNER = "✓" if self.value else " "
+
+    def on_mount(self) -> None:
+        self.BUTTON_INNER = " "
+
+
+class Fields(Horizontal):
+    def __init__(self) -> None:
+        super().__init__()
+        self._fixtures = Select(_MODES, allow_blank=False, compact=True, id="mode")
+        self._typed = {
+            name: Input(placeholder=hint, compact=True, id=name)
+            for name, (_, hint) in _TYPED.items()
+        }
+        self._baseline = Select[str]([], prompt="none", compact=True, id="baseline")
+        self._reuse = _Tick("answers of earlier runs", compact=True, id="reuse")
+        self._stop_early = _Tick("once the winner is clear", compact=True, id="stop-early")
+        self._configurations = SelectionList[str](id="configurations", classes="pane")
+        self._suite: Suite | None = None
+
+    def compose(self) -> ComposeResult:
+        rows = [
+            ("Answers", self._fixtures),
+            *((_TYPED[name][0], field) for name, field in self._typed.items()),
+            ("Baseline", self._baseline),
+            ("Reuse", self._reuse),
+            ("Stop early", self._stop_early),
+        ]
+        with Grid(id="options", classes="pane") as grid:
+            grid.border_title = "Options"
+            for label, field in rows:
+                yield Label(label)
+                yield field
+        yield self._configurations
+
+    def show(self, suite: Suite) -> None:
+        """Choices outlive an edit of the suite, but not a change to another."""
+        before, self._suite = self._suite, suite
+        left_out: set[str] = set()
+        if before and before.path == suite.path:
+            left_out = {c.id for c in before.configurations} - set(self._configurations.selected)
+        else:
+            self._reset(suite)
+        self._configurations.clear_options().add_options(
+            (
+                one_line(c.id) + one_line(c.spec.model or c.spec.provider, 60, "dim").pad_left(2),
+                c.id,
+                c.id not in left_out,
+            )
+            for c in suite.configurations
+        )
+        self._configurations.border_title = "Configurations"
+        self._configurations.border_subtitle = "space ticks"
+        run = suite.settings.run
+        self._typed["repeats"].placeholder = str(run.repeats)
+        self._typed["concurrency"].placeholder = str(run.concurrency or "8, or 1 if local")
+        self._typed["limit"].placeholder = f"all {counted(len(suite.cases), 'case')}"
+
+    def offer_baselines(self, listings: Sequence[RunListing]) -> None:
+        chosen = self._baseline.selection
+        infos = [listing.info for listing in listings]
+        self._baseline.set_options(
+            (one_line(f"{info.id} {when(info.created_at)} {info.revision}"), info.id)
+            for info in infos
+        )
+        if chosen and any(info.id == chosen for info in infos):
+            self._baseline.value = chosen
+
+    def options(self) -> RunOptions:
+        """Raises InputError for a field that cannot be understood."""
+        ticked = self._configurations.selected
+        if not ticked:
+            raise InputError("Tick at least one configuration.")
+        every = len(ticked) == self._configurations.option_count
+        return RunOptions(
+            fixtures=bool(self._fixtures.selection),
+            configurations=() if every else tuple(ticked),
+            cases=self._words("cases"),
+            tags=self._words("tags"),
+            limit=self._number("limit"),
+            repeats=self._number("repeats"),
+            concurrency=self._number("concurrency"),
+            reuse=self._reuse.value,
+            max_cost=dollars_in(self._typed["cap"].value),
+            baseline=self._baseline.selection,
+            stop_early=self._stop_early.value,
+        )
+
+    def _reset(self, suite: Suite) -> None:
+        self._fixtures.value = starts_from_fixtures(suite)
+        self._baseline.clear()
+        self._reuse.value = self._stop_early.value = False
+        for field in self._typed.values():
+            field.clear()
+
+    def _words(self, name: str) -> tuple[str, ...]:
+        return tuple(filter(None, map(str.strip, self._typed[name].value.split(","))))
+
+    def _number(self, name: str) -> int | None:
+        text = self._typed[name].value.strip()
+        try:
+            return int(text) if text else None
+        except ValueError:
+            label = _TYPED[name][0]
+            raise InputError(f'“{label}” is a whole number, such as 20, not "{text}".') from None

@@ -1,0 +1,127 @@
+"""Before a run: its options, and what it would call and cost."""
+
+import asyncio
+from contextlib import suppress
+from typing import ClassVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.content import Content
+from textual.widgets import Button, Checkbox, Input, Select, SelectionList, Static
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.api.running import Estimate, estimate_run
+from llmeval_tui.core.api.runs import list_runs
+from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.model.usage import total_of
+from llmeval_tui.core.suite.suite import Suite
+from llmeval_tui.tui.run.drawing import fitted
+from llmeval_tui.tui.run.fields import Fields
+from llmeval_tui.tui.run.orders import in_the_apps_words
+from llmeval_tui.tui.text import mark, one_line, shown
+
+_TYPING_PAUSE_S = 0.1
+_FIGURE_WIDTH = 12
+
+
+class RunForm(Vertical):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "app.focus_previous", show=False),
+        Binding("down", "app.focus_next", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.start_button = Button("Start", id="start", compact=True)
+        self._fields = Fields()
+        self._total = Static(id="total")
+        self._details = Static(id="details")
+        self._suite: Suite | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._fields
+        with Vertical(id="estimate", classes="pane") as pane:
+            pane.border_title = "Estimate"
+            with Horizontal(id="go"):
+                yield self.start_button
+                yield self._total
+            yield VerticalScroll(self._details, can_focus=False)
+
+    def show(self, suite: Suite) -> None:
+        if suite is not self._suite:
+            self._suite = suite
+            self._fields.show(suite)
+        self._offer_baselines(suite.id)
+        self._estimate_soon()
+
+    async def checked_options(self, suite: Suite) -> RunOptions | None:
+        """Shows the estimate and gives the options, or shows what is wrong with them."""
+        try:
+            options = self._fields.options()
+            estimate = await asyncio.to_thread(estimate_run, suite, options)
+        except LlmevalError as error:
+            self._total.update(mark("failed", "Cannot start yet"))
+            self._details.update(shown(in_the_apps_words(error)))
+            return None
+        self._total.update(_total(estimate, options))
+        self._details.update(_details(estimate))
+        return options
+
+    @on(Input.Submitted)
+    def _typed(self) -> None:
+        self.start_button.focus()
+
+    @on(Input.Changed)
+    @on(Select.Changed)
+    @on(Checkbox.Changed)
+    @on(SelectionList.SelectedChanged)
+    def _estimate_soon(self) -> None:
+        self._estimate()
+
+    @work(group="estimate", exclusive=True)
+    async def _estimate(self) -> None:
+        await asyncio.sleep(_TYPING_PAUSE_S)
+        if self._suite:
+            await self.checked_options(self._suite)
+
+    @work(group="baselines", exclusive=True)
+    async def _offer_baselines(self, suite_id: str) -> None:
+        with suppress(LlmevalError):  # Starting the run says what is wrong with the store.
+            listings = await asyncio.to_thread(list_runs)
+            self._fields.offer_baselines([r for r in listings if r.info.suite_id == suite_id])
+
+
+def _total(estimate: Estimate, options: RunOptions) -> Content:
+    calls = counted(estimate.calls, "simulated call" if options.fixtures else "call")
+    if estimate.judge_calls:
+        calls += f" and up to {counted(estimate.judge_calls, 'judge call')}"
+    usd = estimate.cost_usd
+    cost = "cost unknown" if usd is None else f"about {figures.dollars(usd)}" if usd else "free"
+    total = shown(f"{calls} · {cost}", "bold")
+    if usd and options.max_cost is not None and usd > options.max_cost:
+        return total + "  " + mark("error", "may reach the cap")
+    return total
+
+
+def _details(estimate: Estimate) -> Content:
+    names = [one_line(each.id) for each in estimate.configurations]
+    width = min(26, max(13, *(name.cell_length for name in names)))
+
+    def line(name: Content, *cells: str) -> Content:
+        return fitted(name, width) + "".join(cell.rjust(_FIGURE_WIDTH) for cell in cells)
+
+    heading = line(shown("Configuration"), "Calls", "Tokens in", "Tokens out", "Cost")
+    rows = [
+        line(
+            name,
+            *map(figures.tokens, (each.calls, each.input_tokens, each.output_tokens)),
+            figures.dollars(total_of([each.cost_usd, each.judge_usd])),
+        )
+        for name, each in zip(names, estimate.configurations, strict=True)
+    ]
+    notes = shown(" ".join(estimate.notes), "$text-muted")
+    return Content("\n").join([heading.stylize("bold $text-muted"), *rows, Content(), notes])
