@@ -72,8 +72,9 @@ class Workspace(Widget):
         """Where to look for suites."""
         self.save_suite: Callable[[], Awaitable[bool]] | None = None
         """The editor's save, which says whether it saved. Await it in a worker: it may ask."""
+        self.wanted: str | None = None
+        """The run that is open or being read."""
         self._engine: EngineProcess | None = None
-        self._wanted: str | None = None
         self._read_again_at = float("inf")
 
     def on_mount(self) -> None:
@@ -109,7 +110,7 @@ class Workspace(Widget):
 
     def open_run(self, reference: str | None) -> None:
         """Read a run into `opened`, away from the screen's loop. None closes it."""
-        self._wanted = reference
+        self.wanted = reference
         self._read_again_at = float("inf")
         self.run_worker(self._read(reference), group="read", exclusive=True)
 
@@ -130,7 +131,7 @@ class Workspace(Widget):
                     tell(self, message, "warning")
                 return live
             case Finished(info):
-                if self._wanted == info.id:
+                if self.wanted == info.id:
                     self.open_run(info.id)
                 if self.tab != "run":
                     tell(self, f"Run {info.id} has ended.")
@@ -142,14 +143,14 @@ class Workspace(Widget):
 
     def _keep_up(self) -> None:
         if self.tab in ("results", "compare") and time.monotonic() >= self._read_again_at:
-            self.open_run(self._wanted)
+            self.open_run(self.wanted)
 
     async def _read(self, reference: str | None) -> None:
         start = time.monotonic()
         try:
             self.opened = await asyncio.to_thread(_open, reference) if reference else None
         except LlmevalError as error:
-            self.opened = None
+            self.opened = self.wanted = None
             tell(self, error, "error")
         now = time.monotonic()
         growing = self.opened is not None and self.opened.info.status == "running"
