@@ -1,5 +1,219 @@
+"""The open run, in one of five views, and what can be done with it."""
+
+import asyncio
+import io
+from pathlib import Path
+from typing import ClassVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+
+from llmeval_tui.core.api.runs import OpenRun, find_run
+from llmeval_tui.core.formats.export import save_report, write_report
+from llmeval_tui.core.model.errors import InputError, LlmevalError
+from llmeval_tui.tui.results.breakdown import BreakdownView
+from llmeval_tui.tui.results.cases import CasesView
+from llmeval_tui.tui.results.export_dialog import ExportDialog
+from llmeval_tui.tui.results.plot import PlotView
+from llmeval_tui.tui.results.summary import SummaryView
+from llmeval_tui.tui.results.view import View
+from llmeval_tui.tui.results.view_bar import ViewBar
+from llmeval_tui.tui.results.violations import ViolationsView
 from llmeval_tui.tui.tab import Tab
+from llmeval_tui.tui.text import tell
+from llmeval_tui.tui.widgets.empty import Empty
+from llmeval_tui.tui.widgets.trial_view import copy_answer
+from llmeval_tui.tui.workspace import Workspace
+
+_VIEWS: dict[type[View], str] = {
+    SummaryView: "The selection, every configuration's figures, and the failures",
+    CasesView: "Every case against every configuration",
+    PlotView: "Pass rate against cost or latency",
+    BreakdownView: "Pass rates by tag, complexity and check",
+    ViolationsView: "The rules that agents broke",
+}
 
 
 class ResultsTab(Tab):
-    pass
+    HELP = """\
+# Results
+Which configuration to use, and what the others got wrong. Press a view's underlined letter to go
+there, and Enter on a row to see the trials behind it.
+
+`★` selected, `✓` passed or meets the gate, `✗` failed, `!` an error or no verdict, `?` not scored,
+`·` not run, `~` passed some repeats and failed others, `◆` a critical case.
+
+The range beside a pass rate is its 95% interval, and `┼` on its bar is the gate. `pass^3` is the
+chance that three tries at a case all pass. Cost and tokens are totals for the run.
+"""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(
+            Binding(
+                view.NAME[0],
+                f"view('{view.NAME}')",
+                f"Show the {view.NAME}",
+                show=False,
+                tooltip=about,
+                id=f"results.{view.NAME}",
+            )
+            for view, about in _VIEWS.items()
+        ),
+        Binding("slash", "search", "Filter", tooltip="Find cases by text", id="results.filter"),
+        Binding("e", "export", "Export", tooltip="Save the run to a file", id="results.export"),
+        Binding("r", "review", "Review", tooltip="Label trials yourself", id="results.review"),
+        Binding(
+            "y",
+            "copy_answer",
+            "Copy the answer",
+            show=False,
+            tooltip="Copy the answer of the trial under the cursor",
+            id="results.copy_answer",
+        ),
+        Binding(
+            "m",
+            "copy_summary",
+            "Copy as Markdown",
+            show=False,
+            tooltip="Copy a summary for a pull request",
+            id="results.copy_summary",
+        ),
+        Binding(
+            "escape",
+            "back",
+            "Back to the summary",
+            show=False,
+            tooltip="Leave this view",
+            id="results.back",
+        ),
+    ]
+
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        super().__init__(workspace, name)
+        self._bar = ViewBar(view.NAME for view in _VIEWS)
+        self._empty = Empty("Looking for the latest run…", "")
+        self._views: dict[str, View] = {}
+        self._current = SummaryView.NAME
+        self._arranging = asyncio.Lock()
+
+    def compose(self) -> ComposeResult:
+        yield self._bar
+        yield self._empty
+
+    def on_mount(self) -> None:
+        self.watch(self.workspace, "opened", self._run_changed, init=False)
+
+    def main_widget(self) -> Widget:
+        view = self._views.get(self._current)
+        return view.main_widget() if view else self
+
+    def entered(self) -> None:
+        self.call_next(self._arrange)
+        if self.workspace.opened is None:
+            self._open_latest()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        view = self._views.get(self._current)
+        if view is None:
+            return False
+        if action == "back":
+            return view.main_widget().has_focus and not isinstance(view, SummaryView)
+        return True
+
+    async def action_view(self, name: str) -> None:
+        self._current = name
+        await self._arrange()
+        self.screen.set_focus(self.main_widget())
+
+    async def action_back(self) -> None:
+        await self.action_view(SummaryView.NAME)
+
+    async def action_search(self) -> None:
+        await self.action_view(CasesView.NAME)
+        self.query_one(CasesView).search()
+
+    @on(BreakdownView.Chosen)
+    async def _show_cases(self, event: BreakdownView.Chosen) -> None:
+        await self.action_view(CasesView.NAME)
+        self.query_one(CasesView).narrow_to(event.wanted)
+
+    def action_export(self) -> None:
+        opened = self._opened
+
+        def save(path: Path, with_outputs: bool) -> None:
+            save_report(path, opened.run, opened.report, with_outputs=with_outputs)
+
+        stem = f"llmeval-{opened.info.id}"
+        self.app.push_screen(ExportDialog(self.workspace.directory, stem, save))
+
+    def action_review(self) -> None:
+        from llmeval_tui.tui.review.screen import ReviewScreen
+
+        self.app.push_screen(ReviewScreen(self._opened.run))
+
+    def action_copy_answer(self) -> None:
+        if key := self._views[self._current].highlighted():
+            self.run_worker(copy_answer(self, self._opened.run, key))
+        else:
+            tell(self, "Put the cursor on a trial first. Press c to see them all.")
+
+    @work(group="copy", exclusive=True)
+    async def action_copy_summary(self) -> None:
+        opened, text = self._opened, io.StringIO()
+        try:
+            await asyncio.to_thread(write_report, "markdown", opened.run, opened.report, text)
+        except LlmevalError as error:
+            tell(self, error, "error")
+        else:
+            self.app.copy_to_clipboard(text.getvalue())
+            tell(self, "Copied the summary as Markdown.")
+
+    @property
+    def _opened(self) -> OpenRun:
+        return self._views[self._current].opened
+
+    @work(group="latest", exclusive=True)
+    async def _open_latest(self) -> None:
+        try:
+            latest = await asyncio.to_thread(find_run, "latest")
+        except InputError:
+            self._empty.say("No results yet.", "Press 1 to pick a suite, and 2 to run it.")
+        except LlmevalError as error:
+            self._empty.say("The stored runs cannot be read.", str(error))
+        else:
+            if self.workspace.wanted is None:
+                self.workspace.open_run(latest.id)
+            self._empty.say("Opening the run…", "Press 5 to pick another.")
+
+    def _run_changed(self) -> None:
+        if self.workspace.tab == "results":
+            self.call_next(self._arrange)
+
+    async def _arrange(self) -> None:
+        """Views last as long as their run is open, so each keeps its cursor as the run grows."""
+        async with self._arranging:
+            opened, had_focus = self.workspace.opened, self.has_focus_within
+            if any(not opened or v.opened.run.id != opened.run.id for v in self._views.values()):
+                if had_focus:
+                    self.screen.set_focus(self)
+                self._views, self._current = {}, SummaryView.NAME
+                self._empty.say("No run is open.", "Press 5 to pick one.")
+                await self.remove_children(View)
+            self.set_class(opened is not None, "-open")
+            if opened:
+                await self._bring_forward(opened)
+            if self.workspace.tab == "results" and (self.has_focus or not had_focus):
+                self.screen.set_focus(self.main_widget())
+            self.refresh_bindings()
+
+    async def _bring_forward(self, opened: OpenRun) -> None:
+        name = self._current
+        with self.app.batch_update():
+            if name not in self._views:
+                self._views[name] = next(view for view in _VIEWS if name == view.NAME)(opened)
+                await self.mount(self._views[name])
+            for view in self._views.values():
+                view.display = name == view.NAME
+            self._views[name].show(opened)
+            self._bar.show(name, opened.info)

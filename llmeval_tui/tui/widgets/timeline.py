@@ -70,6 +70,8 @@ class _Timeline:
 
     def _call(self, turn: int) -> Iterator[Content]:
         call = self._outcome.calls[turn]
+        if (call.usage, call.elapsed_ms, call.error) == (None, None, None):
+            return
         tokens = "tokens unknown"
         if usage := call.usage:
             tokens = f"{usage.input_tokens:,} in, {usage.output_tokens:,} out"
@@ -96,7 +98,8 @@ class _Timeline:
                 text = inline
             else:
                 below += self._value("", arguments, "")
-        yield self._timed(text, step, f"${colour}")
+        timed_as_call = step.tool is None and step.elapsed_ms is None
+        yield text if timed_as_call else self._timed(text, step, f"${colour}")
         yield from below
         if step.error is not None:
             yield from self._value("! ", step.error or "failed", "$text-warning")
@@ -132,7 +135,7 @@ class _Bars:
         starts = [event.started_at for event in timed if event.started_at is not None]
         self._origin = min(starts) if starts and len(starts) == len(timed) else None
         self._span_ms = max((self._start_ms(e) + (e.elapsed_ms or 0) for e in timed), default=0)
-        self._cells = min(30, width // 5) if self._span_ms > 0 and width >= _BARS_FROM_WIDTH else 0
+        self._cells = min(30, width // 5) if self._span_ms >= 1 and width >= _BARS_FROM_WIDTH else 0
         self.room = 1 + self._cells + _TIME_WIDTH if timed else 0
 
     def of(self, event: Step | ModelCall, colour: str) -> Content:

@@ -1,0 +1,197 @@
+"""The configurations side by side, led by their pass rates."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual import on
+from textual.binding import Binding, BindingType
+from textual.content import Content
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.candidates import Candidate
+from llmeval_tui.core.analysis.report import Report
+from llmeval_tui.core.formats.reports.results import simulated_ids
+from llmeval_tui.tui.text import colour_of, mark, one_line, shown
+from llmeval_tui.tui.widgets.intervals import interval_bar
+from llmeval_tui.tui.widgets.line_table import Column, LineTable
+
+_MUTED = "$text-muted"
+_BAR_WIDTHS = (10, 40)
+_WIDEST_NAME = 40
+
+
+@dataclass(frozen=True, slots=True)
+class _Figure:
+    title: str
+    value: Callable[[Candidate], float | None]
+    words: Callable[[float | None], str]
+    style: str = ""
+    highest_first: bool = False
+
+    def cell(self, candidate: Candidate) -> Content:
+        value = self.value(candidate)
+        if value is None:
+            return shown(figures.UNKNOWN, _MUTED)
+        return shown(self.words(value), self.style if value else "")
+
+
+def _figures(report: Report) -> Iterator[_Figure]:
+    """Those that say something of this run, the most telling first."""
+    candidates, count, time = report.candidates, figures.tokens, figures.milliseconds
+    yield _Figure("pass", lambda c: c.pass_rate, figures.rate, highest_first=True)
+    if any(c.errors for c in candidates):
+        yield _Figure("errors", lambda c: c.errors, count, "$text-warning")
+    if any(c.pending for c in candidates):
+        yield _Figure("pending", lambda c: c.pending, count)
+    if (k := min((len(c.pass_hat_k) for c in candidates if c.pass_hat_k), default=0)) > 1:
+        yield _Figure(
+            f"pass^{k}",
+            lambda c: c.pass_hat_k[k - 1] if c.pass_hat_k else None,
+            figures.rate,
+            highest_first=True,
+        )
+    if any(c.flaky for c in candidates):
+        yield _Figure("flaky", lambda c: len(c.flaky), count, "$text-warning")
+    yield _Figure("p50", lambda c: c.p50_ms, time)
+    yield _Figure("p95", lambda c: c.p95_ms, time)
+    yield _Figure("cost", lambda c: c.estimated_usd, figures.dollars)
+    yield _Figure("tokens", lambda c: c.generated_tokens, count)
+    if any(c.mean_steps not in (None, 1) for c in candidates):
+        yield _Figure("steps", lambda c: c.mean_steps, lambda steps: f"{steps:.1f}")
+    if report.info.judges:
+        yield _Figure("judge cost", lambda c: c.judge_usd, figures.dollars)
+
+
+def is_selected(report: Report, configuration_id: str) -> bool:
+    return report.selection is not None and report.selection.configuration_id == configuration_id
+
+
+def ranked(report: Report) -> list[Candidate]:
+    """The selection, and then by pass rate."""
+    return sorted(
+        report.candidates,
+        key=lambda c: (not is_selected(report, c.configuration_id), -(c.pass_rate or 0)),
+    )
+
+
+def standing_mark(report: Report, candidate: Candidate) -> Content:
+    if is_selected(report, candidate.configuration_id):
+        return shown("★", "$text-success")
+    return mark(candidate.gate.status)
+
+
+class CandidateTable(LineTable):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("o", "sort", "Sort", tooltip="Sort by the next column", id="results.sort"),
+        Binding(
+            "O",
+            "reverse",
+            "Reverse the order",
+            show=False,
+            tooltip="Sort the other way",
+            id="results.reverse",
+        ),
+    ]
+
+    def __init__(self, report: Report) -> None:
+        super().__init__()
+        self.add_class("pane")
+        self._report = report
+        self._order: Sequence[Candidate] = ()
+        self._titles: list[str] = []
+        self._sorted_by: str | None = None
+        self._reversed = False
+
+    @property
+    def candidate(self) -> Candidate | None:
+        return self._order[self.row] if self._order else None
+
+    def tabulate(self, report: Report) -> None:
+        """The cursor follows its configuration."""
+        at, self._report = self.candidate, report
+        wanted = list(_figures(report))
+        self._order = self._sorted(wanted)
+        self._titles = ["configuration", *(figure.title for figure in wanted)]
+        rows = [
+            [self._name(c), self._rate(c), *(figure.cell(c) for figure in wanted[1:])]
+            for c in self._order
+        ]
+        columns = [self._column(n, [row[n] for row in rows]) for n in range(len(self._titles))]
+        room = self.size.width - 3 - sum(column.width + 2 for column in columns)
+        if room >= _BAR_WIDTHS[0]:
+            width = min(room, _BAR_WIDTHS[1])
+            self._titles.insert(2, "pass")
+            columns.insert(2, Column("0 to 100%", width))
+            for row, candidate in zip(rows, self._order, strict=True):
+                row.insert(2, self._bar(candidate, width))
+        self.show(columns, len(rows), rows.__getitem__)
+        self.border_title = "Configurations" + (" · simulated" if report.info.simulated else "")
+        self.border_subtitle = "→ more columns" if room < -3 else "enter opens its failures"
+        if at:
+            self.row = [c.configuration_id for c in self._order].index(at.configuration_id)
+
+    def on_resize(self) -> None:
+        self.tabulate(self._report)
+
+    def action_sort(self) -> None:
+        choices = [None, *dict.fromkeys([*self._titles[1:], self._titles[0]])]
+        at = choices.index(self._sorted_by) if self._sorted_by in choices else 0
+        self._sorted_by, self._reversed = choices[(at + 1) % len(choices)], False
+        self.tabulate(self._report)
+
+    def action_reverse(self) -> None:
+        self._sorted_by, self._reversed = self._sorted_by or "pass", not self._reversed
+        self.tabulate(self._report)
+
+    @on(LineTable.HeaderClicked)
+    def _sort_by_header(self, event: LineTable.HeaderClicked) -> None:
+        title = self._titles[event.column]
+        self._sorted_by, self._reversed = title, title == self._sorted_by and not self._reversed
+        self.tabulate(self._report)
+
+    def _sorted(self, among: Sequence[_Figure]) -> list[Candidate]:
+        """Unknown values come last either way."""
+        order = ranked(self._report)
+        if self._sorted_by == "configuration":
+            return sorted(order, key=lambda c: c.configuration_id, reverse=self._reversed)
+        if figure := next((f for f in among if f.title == self._sorted_by), None):
+            sign, value = -1 if figure.highest_first != self._reversed else 1, figure.value
+            order.sort(key=lambda c: (value(c) is None, sign * (value(c) or 0)))
+        return order
+
+    def _column(self, index: int, cells: Sequence[Content]) -> Column:
+        name = self._titles[index]
+        title = "pass rate (95%)" if name == "pass" else name
+        if name == self._sorted_by:
+            title += " ▼" if name.startswith("pass") != self._reversed else " ▲"
+        width = max([len(title), *(cell.cell_length for cell in cells)])
+        return Column(title, width, align="left" if index < 2 else "right")
+
+    def _name(self, candidate: Candidate) -> Content:
+        report, name = self._report, candidate.configuration_id
+        style = "bold" if is_selected(report, name) else ""
+        text = one_line(name, min(_WIDEST_NAME, max(14, self.size.width // 4)), style)
+        simulated = simulated_ids(report.info)
+        if name in simulated and len(simulated) < len(report.candidates):
+            text += shown(" simulated", "$text-warning")
+        return standing_mark(report, candidate) + " " + text
+
+    def _rate(self, candidate: Candidate) -> Content:
+        if candidate.pass_rate is None:
+            return shown(figures.UNKNOWN, _MUTED)
+        rate = shown(f"{figures.rate(candidate.pass_rate):>5} ", "bold")
+        return rate + shown(f"[{figures.interval(candidate.pass_interval)}]", _MUTED)
+
+    def _bar(self, candidate: Candidate, width: int) -> Content:
+        if candidate.pass_rate is None:
+            return Content()
+        (low, high), gate = candidate.pass_interval, self._report.info.gate
+        return interval_bar(
+            low,
+            candidate.pass_rate,
+            high,
+            width,
+            mark_at=gate.min_pass_rate if gate and gate.min_pass_rate < 1 else None,
+            colour=colour_of(candidate.gate.status),
+        )

@@ -1,0 +1,135 @@
+"""The first view of a run: what to use, how the others did, and what they got wrong."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Static
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.report import Report
+from llmeval_tui.core.api.runs import OpenRun
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.tui.results.candidate_table import (
+    CandidateTable,
+    is_selected,
+    ranked,
+    standing_mark,
+)
+from llmeval_tui.tui.results.plot import Plot
+from llmeval_tui.tui.results.trial_list import Listing, TrialList
+from llmeval_tui.tui.results.view import View
+from llmeval_tui.tui.text import mark, shown, tell
+from llmeval_tui.tui.widgets.line_table import LineTable
+from llmeval_tui.tui.widgets.reader import Reader, heading, wrapped
+from llmeval_tui.tui.widgets.trial_screen import TrialScreen
+
+
+class SummaryView(View):
+    NAME = "summary"
+
+    def __init__(self, opened: OpenRun) -> None:
+        super().__init__(opened)
+        self._verdict = Static(id="verdict")
+        self._candidates = CandidateTable(opened.report)
+        self._reasons = Reader(id="reasons", classes="pane")
+        self._reasons.border_title = "Why"
+        self._failures = TrialList(opened, "Failures")
+        self._plot = Plot(opened.report)
+
+    def compose(self) -> ComposeResult:
+        yield self._verdict
+        yield self._candidates
+        with Horizontal():
+            with Vertical():
+                yield self._reasons
+                yield self._failures
+            yield self._plot
+
+    def main_widget(self) -> Widget:
+        return self._candidates
+
+    def highlighted(self) -> TrialKey | None:
+        return self._failures.key
+
+    def draw(self) -> None:
+        report = self.opened.report
+        self._verdict.update(_verdict(report))
+        self._candidates.tabulate(report)
+        self._reasons.read(partial(_reasons, report))
+        self._plot.plot(report)
+        self.set_class(self._plot.has_points, "-plotted")
+        self.work_out(partial(_failures, self.opened), self._list_failures)
+
+    def _list_failures(self, listing: Listing) -> None:
+        self._failures.list(listing)
+        self._failures.display = bool(listing.rows)
+        self._failures.border_subtitle = f"{counted(len(listing.rows), 'trial')} did not pass"
+
+    @on(LineTable.Selected)
+    def _open_trials(self, event: LineTable.Selected) -> None:
+        if event.table is self._candidates and (candidate := self._candidates.candidate):
+            keys = partial(_telling_trials, self.opened, candidate.configuration_id)
+            self.run_worker(partial(self._work_out, keys, self._open), group="open", exclusive=True)
+
+    def _open(self, keys: list[TrialKey]) -> None:
+        if keys:
+            self.app.push_screen(TrialScreen(self.opened.run, keys))
+        else:
+            tell(self, "This configuration has no results yet.")
+
+
+def _failures(opened: OpenRun) -> Listing:
+    """Critical cases first, and the selection's own failures after the others'."""
+    critical = frozenset(case.id for case in opened.table.cases if case.critical)
+    rows = sorted(
+        (row for row in opened.table.rows if row.status != "passed"),
+        key=lambda row: (
+            row.case_id not in critical,
+            is_selected(opened.report, row.configuration_id),
+        ),
+    )
+    return Listing.of(rows, critical)
+
+
+def _telling_trials(opened: OpenRun, configuration_id: str) -> list[TrialKey]:
+    """Those that did not pass, or all of them if all did."""
+    failed = [key for key in _failures(opened).keys if key.configuration_id == configuration_id]
+    return failed or [r.key for r in opened.table.rows if r.configuration_id == configuration_id]
+
+
+def _verdict(report: Report) -> Content:
+    """A selection is advice to use it only where the run has ended and its gate holds."""
+    opening, _, grounds = report.decision.sentence.partition(". ")
+    decision = mark(report.decision.status, f"{opening}.").stylize("bold") + " " + shown(grounds)
+    note = shown(report.selection_note)
+    if report.selection is None:
+        return Content("\n").join([decision, shown("– ", "$text-muted") + note])
+    lead = shown("★ ", "$text-success")
+    if report.info.status == "running":
+        lead += shown("So far: ", "bold")
+    elif report.decision.status == "holds" and report.info.status == "finished":
+        name = figures.name(report.selection.configuration_id)
+        return Content("\n").join([shown(f"★ Use {name}. ", "bold $text-success") + note, decision])
+    return Content("\n").join([decision, lead + note])
+
+
+def _reasons(report: Report, width: int) -> Iterator[Content]:
+    for configuration_id, why in report.info.stopped.items():
+        stopped = f"{figures.name(configuration_id)} stopped early: {why}"
+        yield from wrapped(stopped, width, "$text-warning", mark("error") + " ")
+    for candidate in ranked(report):
+        if not is_selected(report, candidate.configuration_id):
+            yield from wrapped(
+                candidate.standing, width, lead=standing_mark(report, candidate) + " "
+            )
+    for comparison in report.comparisons:
+        yield from wrapped(comparison.headline, width, lead=shown("⇄ ", "$text-primary"))
+    yield heading("Limitations", width)
+    for limitation in report.limitations:
+        yield from wrapped(limitation, width, "$text-muted", "· ")
