@@ -42,7 +42,7 @@ def section(name: str, command: Any) -> Iterator[str]:
     yield f"### `{name}`"
     for paragraph in inspect.cleandoc(command.help).split("\n\n"):
         if paragraph.startswith("\b"):
-            block = paragraph.removeprefix("\b\n").removeprefix("Examples:\n")
+            block = re.sub("^\b\n(Examples?:\n)?", "", paragraph)
             yield f"```sh\n{textwrap.dedent(block)}\n```"
         else:
             yield paragraph
