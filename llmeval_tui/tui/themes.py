@@ -20,6 +20,7 @@ DARK = Theme(
         "block-cursor-foreground": "#ffffff",
         "block-cursor-blurred-background": "#262e3f",
         "footer-key-foreground": "#6ea8fe",
+        "text-muted": "#949cab",  # The default, "auto 60%", is not dimmed inside `Content`.
     },
 )
 
@@ -42,5 +43,6 @@ LIGHT = Theme(
         "block-cursor-foreground": "#10141c",
         "block-cursor-blurred-background": "#e2e6ec",
         "footer-key-foreground": "#2160c4",
+        "text-muted": "#626a78",
     },
 )
