@@ -88,10 +88,12 @@ class Matchmaker:
 
     def default(self, opened: OpenRun | None) -> Picks:
         """The first comparison of `opened` or the latest run, or else with the run before it."""
-        if opened is None and not Store.default().runs():
-            return None, None
-        opened = opened or self._open("latest")
-        for first in opened.report.comparisons:
+        if opened is None:
+            if not (runs := Store.default().runs()):
+                return None, None
+            opened = self._open(runs[0].id)
+        if opened.report.comparisons:
+            first = opened.report.comparisons[0]
             return (
                 Pick(first.a.run_id, first.a.configuration_id),
                 Pick(first.b.run_id, first.b.configuration_id),
@@ -143,11 +145,10 @@ class Matchmaker:
             apart=_apart(comparison, critical),
         )
 
-    def _open(self, reference: str) -> OpenRun:
-        known = self._read.get(reference)
+    def _open(self, run_id: str) -> OpenRun:
+        known = self._read.get(run_id)
         if known is None or known.info.status == "running":
-            known = open_run(reference)
-            self._read[known.info.id] = known
+            known = self._read[run_id] = open_run(run_id)
         return known
 
 

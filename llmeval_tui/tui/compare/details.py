@@ -6,7 +6,6 @@ from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.content import Content
 
 from llmeval_tui.core.api.matchup import ListedCase, Matchup
 from llmeval_tui.tui.compare.case_screen import CaseScreen
@@ -14,6 +13,8 @@ from llmeval_tui.tui.compare.lists import CaseList, GroupList, ListPane
 from llmeval_tui.tui.compare.side_by_side import SideBySide
 from llmeval_tui.tui.text import shown
 from llmeval_tui.tui.widgets.line_table import LineTable
+
+_ROOM_FOR_TWO = 152
 
 
 class Details(Vertical):
@@ -52,7 +53,7 @@ class Details(Vertical):
         self._arrange()
 
     def action_next_list(self) -> None:
-        lists = [self._differing, *[self._apart] * bool(self._apart.cases), self._groups]
+        lists = self._lists()
         at = lists.index(self.current) if self.current in lists else 0
         self.current = lists[(at + 1) % len(lists)]
         self._arrange()
@@ -63,24 +64,30 @@ class Details(Vertical):
             self.current = pane
             self._arrange()
 
+    def on_resize(self) -> None:
+        self.set_class(self.size.width >= _ROOM_FOR_TWO, "-roomy")
+        self._arrange()
+
+    def _lists(self) -> list[ListPane]:
+        apart = [self._apart] if self._apart.cases else []
+        return [self._differing, *apart, self._groups]
+
     def _arrange(self) -> None:
         if isinstance(self.current, CaseList):
             self._cases = self.current
-        apart = len(self._apart.cases)
         titles: dict[ListPane, str] = {
             self._differing: f"Cases that differ ({len(self._differing.cases):,})",
-            self._apart: f"Set apart ({apart:,})",
+            self._apart: f"Set apart ({len(self._apart.cases):,})",
             self._groups: "By check and tag",
         }
         for pane, title in titles.items():
             pane.set_class(pane is self.current, "-current")
             pane.set_class(pane is self._cases, "-cases")
             pane.border_title = shown(title)
-        if not apart:
-            del titles[self._apart]
-        for pane in (self._differing, self._apart, self._groups):
-            others = [title for other, title in titles.items() if other is not pane]
-            pane.border_subtitle = Content(" · ".join(others)) if pane is self.current else None
+            pane.border_subtitle = None
+        in_view = (self._cases, self._groups) if self.has_class("-roomy") else (self.current,)
+        if others := [titles[pane] for pane in self._lists() if pane not in in_view]:
+            in_view[0].border_subtitle = shown("also: " + " · ".join(others))
         self._show_preview()
 
     @on(LineTable.Highlighted)

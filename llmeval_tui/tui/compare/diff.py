@@ -1,8 +1,9 @@
 """Two answers with the words marked that only one of them has."""
 
-import os
 import re
 from difflib import SequenceMatcher
+from itertools import compress, count
+from operator import ne
 
 from textual.content import Content, Span
 
@@ -20,7 +21,8 @@ def word_diff(a: str, b: str) -> tuple[Content, Content]:
     """Long answers are cut to a window that opens just before they part."""
     start = 0
     if max(len(a), len(b)) > _SHOWN and a != b:
-        start = max(0, len(os.path.commonprefix([a, b])) - _LEAD_IN)
+        parting = next(compress(count(), map(ne, a, b)), min(len(a), len(b)))
+        start = max(0, parting - _LEAD_IN)
     texts = [plain(text[start : start + _SHOWN]).expandtabs(4) for text in (a, b)]
     words = [list(_WORD.finditer(text)) for text in texts]
     matcher = SequenceMatcher(None, [w[0] for w in words[0]], [w[0] for w in words[1]])

@@ -25,7 +25,7 @@ class Latest(Generic[T]):
         self._subject, self._next = subject, job
         if not self._busy:
             self._busy = True
-            self._owner.run_worker(self._work)
+            self._owner.run_worker(self._work())
 
     async def _work(self) -> None:
         while job := self._next:

@@ -17,6 +17,7 @@ from llmeval_tui.core.analysis.breakdown import (
 )
 from llmeval_tui.core.api.matchup import Contender, ListedCase, Matchup
 from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.core.model.trial import TrialRow
 from llmeval_tui.tui.compare.latest import Latest
 from llmeval_tui.tui.text import colour_of, mark, one_line, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
@@ -69,12 +70,13 @@ class CaseList(ListPane):
     def show(self, matchup: Matchup, cases: Sequence[ListedCase], if_none: str) -> None:
         """The cursor stays on its case as others arrive."""
         current, self.cases = self.case if self.table.row else None, cases
+        result_width = 1 if matchup.a.info.repeats == matchup.b.info.repeats == 1 else 7
         columns = [
             Column("", 11),
             Column("Case", 16, grows=True),
-            Column("A", 5),
-            Column("B", 5),
-            Column("Checks that differ", 14, grows=True),
+            Column("A", result_width),
+            Column("B", result_width),
+            Column("What failed", 21),
         ]
         self.table.show(columns, len(cases), lambda row: _case_cells(matchup, cases[row]))
         if current in cases:
@@ -84,12 +86,14 @@ class CaseList(ListPane):
 
 def _case_cells(matchup: Matchup, case: ListedCase) -> list[Content]:
     sides = matchup.a, matchup.b
-    a, b = (
-        {c.id for row in side.rows.get(case.id, ()) for c in row.checks if c.status == "failed"}
-        for side in sides
-    )
-    checks = one_line(", ".join(sorted(a ^ b or a)), style="$text-muted")
+    a, b = (_faults(side.rows.get(case.id, ())) for side in sides)
+    checks = one_line(", ".join([*sorted(a ^ b), *sorted(a & b)]), style="$text-muted")
     return [case_label(case), case_name(case), *(_result(s, case.id) for s in sides), checks]
+
+
+def _faults(rows: Sequence[TrialRow]) -> set[str]:
+    checks = {check.id for row in rows for check in row.checks if check.status == "failed"}
+    return checks | {row.error_category.replace("_", " ") for row in rows if row.error_category}
 
 
 def _result(contender: Contender, case_id: str) -> Content:
@@ -133,7 +137,7 @@ class GroupList(ListPane):
             Column("A", 5, align="right"),
             Column("B", 5, align="right"),
             Column("worse 0 better", _BAR + 1),
-            Column("B is", 8),
+            Column("B is", 9),
         ]
         whole = matchup.comparison.method == "paired" and not (
             matchup.comparison.errored or matchup.comparison.pending
@@ -153,7 +157,7 @@ def _groups(matchup: Matchup) -> _Groups:
 def _group_cells(name: str, group: GroupDifference, whole: bool) -> list[Content]:
     """A group's interval allows for neither missing trials nor an early stop."""
     estimate = group.estimate
-    status, word = _DIRECTIONS[estimate.verdict if whole else "inconclusive"]
+    status, word = _DIRECTIONS[estimate.verdict] if whole else ("not_evaluated", "partial")
     low, high = estimate.interval
     bar = interval_bar(
         low, estimate.difference, high, _BAR, axis=(-1, 1), mark_at=0, colour=colour_of(status)

@@ -1,8 +1,9 @@
 """One case as both sides answered it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
+from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Grid, VerticalScroll
 from textual.content import Content
@@ -10,6 +11,7 @@ from textual.widgets import Static
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.matchup import Contender, ListedCase, Matchup
+from llmeval_tui.core.formats.reports.excerpts import clip
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.trial import Trial, TrialKey
 from llmeval_tui.tui.compare.diff import word_diff
@@ -52,11 +54,14 @@ class SideBySide(VerticalScroll):
         if self._shown and self._shown[1:] != (case, repeat):
             self.scroll_home(animate=False)
         self._shown = matchup, case, repeat
+        if not self.size.width:
+            return
         width = max(20, self.size.width // 2 - 3)
-        subject = case, matchup.repeats(case)[repeat], matchup.a.info.id, matchup.b.info.id
-        self._latest.ask(subject, partial(_page, matchup, case, repeat, width))
+        self._latest.ask((case, repeat), partial(_page, matchup, case, repeat, width))
 
-    def on_resize(self) -> None:
+    @on(events.Show)
+    @on(events.Resize)
+    def _fit(self) -> None:
         if self._shown:
             self.show(*self._shown)
 
@@ -101,7 +106,8 @@ def _trial(side: Contender, key: TrialKey | None) -> Trial | None:
 
 def _question(matchup: Matchup, case: ListedCase) -> Content:
     a, b = (side.run.case(case.id) if side.run else None for side in (matchup.a, matchup.b))
-    inputs = {"Input": found.input for found in (a, b) if found}
+    either = b or a
+    inputs = {"Input": either.input} if either else {}
     if a and b and a.input != b.input:
         inputs = {"A's input": a.input, "B's input": b.input}
     return Content("\n").join(
@@ -146,10 +152,10 @@ def _failures(trial: Trial) -> Content:
 
 
 def _detail(text: str) -> Content:
-    return shown(text if len(text) <= _DETAIL else text[:_DETAIL] + "…", "$text-muted")
+    return shown(clip(text, _DETAIL), "$text-muted")
 
 
 def _steps(trial: Trial, width: int) -> Content:
     if not any(step.tool for step in trial.outcome.steps or ()):
         return Content()
-    return timeline(trial.outcome, trial.checks, width)
+    return timeline(replace(trial.outcome, calls=()), trial.checks, width)

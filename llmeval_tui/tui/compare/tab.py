@@ -1,7 +1,5 @@
 """Whether B is really better than A, and where they differ."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import ClassVar, TypeAlias
 
 from textual.app import ComposeResult
@@ -64,10 +62,11 @@ Is the candidate **B** really better than the baseline **A**, or was it luck?
         super().__init__(workspace, name)
         self._matchmaker = Matchmaker()
         self._latest = Latest(self, self._arrived)
-        self._wanted: Callable[[OpenRun | None], Picks] = self._default
+        self._chosen: Picks | None = None
+        """The user's own choice, which holds until another run is opened."""
         self._picks: Picks = None, None
         self._matchup: Matchup | None = None
-        self._difference = DEFAULT_DIFFERENCE
+        self._difference: float | None = None
         self._opened_id = workspace.opened.info.id if workspace.opened else None
         self._labels = SideLabel("A", self.action_pick), SideLabel("B", self.action_pick)
         self._details = Details()
@@ -86,7 +85,7 @@ Is the candidate **B** really better than the baseline **A**, or was it luck?
 
     def on_mount(self) -> None:
         self.watch(self.workspace, "opened", self._opened, init=False)
-        self.watch(self.workspace, "compared", self._asked)
+        self.watch(self.workspace, "compared", self._asked, init=False)
         self.set_interval(_FOLLOW_S, self._follow)
 
     def main_widget(self) -> Widget:
@@ -98,8 +97,6 @@ Is the candidate **B** really better than the baseline **A**, or was it luck?
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         matchup = self._matchup
-        if action == "pick":
-            return any(self._picks)
         if action == "judge":
             return bool(matchup and matchup.a.run and matchup.b.run)
         return action not in ("swap", "difference") or matchup is not None
@@ -119,7 +116,7 @@ Is the candidate **B** really better than the baseline **A**, or was it luck?
         self._choose((self._picks[1], self._picks[0]))
 
     def action_difference(self) -> None:
-        following = _DIFFERENCES.index(self._difference) + 1
+        following = _DIFFERENCES.index(self._difference or DEFAULT_DIFFERENCE) + 1
         self._difference = _DIFFERENCES[following % len(_DIFFERENCES)]
         self._compare()
 
@@ -130,23 +127,20 @@ Is the candidate **B** really better than the baseline **A**, or was it luck?
             dialog = PairwiseDialog(a.run, a.side.configuration_id, b.run, b.side.configuration_id)
             self.app.push_screen(dialog)
 
-    def _default(self, opened: OpenRun | None) -> Picks:
-        return self._matchmaker.default(opened)
-
     def _choose(self, picks: Picks) -> None:
-        self._picks, self._wanted = picks, lambda _: picks
-        self.workspace.compared = None
+        self._picks = self._chosen = picks
+        self.workspace.compared = None  # So that asking for the same two runs again is a change.
         self._compare()
 
     def _asked(self, runs: tuple[str, str] | None) -> None:
         if runs:
-            self._wanted = lambda _: self._matchmaker.between(*runs)
-            self._compare()
+            self._chosen = None
+        self._compare()
 
     def _opened(self, opened: OpenRun | None) -> None:
         run_id = opened.info.id if opened else None
         if run_id != self._opened_id and run_id not in (self.workspace.compared or ()):
-            self._wanted, self.workspace.compared = self._default, None
+            self._chosen = self.workspace.compared = None
         self._opened_id = run_id
         self._compare()
 
@@ -157,15 +151,17 @@ Is the candidate **B** really better than the baseline **A**, or was it luck?
             self._compare()
 
     def _compare(self) -> None:
-        if self.workspace.tab == "compare":
-            job = partial(self._find, self._wanted, self.workspace.opened, self._difference)
-            self._latest.ask((self._wanted, self._opened_id), job)
+        if self.workspace.tab != "compare":
+            return
+        matchmaker, chosen = self._matchmaker, self._chosen
+        runs, opened = self.workspace.compared, self.workspace.opened
+        difference = self._difference or DEFAULT_DIFFERENCE
 
-    def _find(
-        self, wanted: Callable[[OpenRun | None], Picks], opened: OpenRun | None, difference: float
-    ) -> _Found:
-        a, b = picks = wanted(opened)
-        return picks, self._matchmaker.match(a, b, opened, difference) if a and b else None
+        def find() -> _Found:
+            a, b = chosen or (matchmaker.between(*runs) if runs else matchmaker.default(opened))
+            return (a, b), matchmaker.match(a, b, opened, difference) if a and b else None
+
+        self._latest.ask((chosen, runs, self._opened_id), find)
 
     def _arrived(self, found: _Found | LlmevalError) -> None:
         had_one = self._matchup is not None
@@ -190,7 +186,7 @@ Is the candidate **B** really better than the baseline **A**, or was it luck?
         self.refresh_bindings()
 
     def _draw(self, matchup: Matchup) -> None:
-        self.query_one(VerdictPane).show(matchup)
+        self.query_one(VerdictPane).show(matchup, advise=self._difference is not None)
         self.query_one(DifferenceAxis).comparison = matchup.comparison
         self.query_one(WilsonAxis).comparison = matchup.comparison
         self.query_one(Changes).comparison = matchup.comparison
@@ -202,6 +198,6 @@ def _nothing_to_compare(picks: Picks) -> tuple[str, str]:
         return (
             "There is only one side so far.",
             "Add a configuration in Suite (1), or change the suite and run it again (2).\n"
-            "Or press a to pick a baseline from any other run.",
+            "Or press a or b to pick the other side from any run.",
         )
     return "Nothing to compare yet.", "Run a suite with two configurations (2), or run one twice."

@@ -32,7 +32,8 @@ class VerdictPane(VerticalScroll):
     def compose(self) -> ComposeResult:
         yield Static()
 
-    def show(self, matchup: Matchup) -> None:
+    def show(self, matchup: Matchup, *, advise: bool) -> None:
+        """The cases needed are given if there is no winner, or on `advise`."""
         comparison = matchup.comparison
         title = mark(*standing(comparison))
         if matchup.a.side.simulated or matchup.b.side.simulated:
@@ -47,7 +48,8 @@ class VerdictPane(VerticalScroll):
             lines.append(mark(decision.status, opening + decision.sentence))
         if comparison.caveats:
             lines.append(shown(" ".join(comparison.caveats), "$text-warning"))
-        lines.append(shown(comparison.advice, "$text-muted"))
+        if advise or comparison.verdict == "inconclusive":
+            lines.append(shown(comparison.advice, "$text-muted"))
         self.query_one(Static).update(Content("\n").join(lines))
 
 
