@@ -10,16 +10,14 @@ from typer import Argument
 
 from llmeval_tui.cli.exits import BAD_INPUT
 from llmeval_tui.cli.streams import say, show
+from llmeval_tui.core.api.starter import DEFAULT_NAME, write_starter
 from llmeval_tui.core.model.errors import InputError
-
-_STARTER = Path(__file__).with_name("starter.yaml")
-_DEFAULT_NAME = "suite.yaml"
 
 
 def init(
     path: Annotated[
         Path, Argument(metavar="PATH", help="A YAML file to create, or a folder for one.")
-    ] = Path(_DEFAULT_NAME),
+    ] = Path(DEFAULT_NAME),
 ) -> None:
     """Write a starter suite that runs at once.
 
@@ -28,18 +26,7 @@ def init(
       llmeval init
       llmeval init evals/support.yaml
     """
-    if path.is_dir() or not path.suffix:
-        path /= _DEFAULT_NAME
-    if path.suffix.lower() not in (".yaml", ".yml"):
-        raise InputError(f"The starter is YAML, so name it {path.with_suffix('.yaml')}.")
-    if path.exists():
-        raise InputError(f"{path} already exists, and is left as it is. Give another name.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(_STARTER.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}.") from None
+    path = write_starter(path)
     name = shlex.quote(str(path))
     say(f"Wrote {path}\n  To run it:   llmeval run {name}\n  To edit it:  llmeval {name}")
 
