@@ -67,7 +67,7 @@ class SummaryView(View):
         self.work_out(partial(_failures, self.opened), self._list_failures)
 
     def _list_failures(self, listing: Listing) -> None:
-        self._failures.list(listing)
+        self._failures.fill(listing)
         self._failures.display = bool(listing.rows)
         self._failures.border_subtitle = f"{counted(len(listing.rows), 'trial')} did not pass"
 

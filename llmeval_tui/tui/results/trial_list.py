@@ -42,7 +42,7 @@ class TrialList(LineTable):
     def key(self) -> TrialKey | None:
         return self._listing.keys[self.row] if self.count else None
 
-    def list(self, listing: Listing) -> None:
+    def fill(self, listing: Listing) -> None:
         """The cursor follows its trial, once it has been moved from the top."""
         key, self._listing = self.key if self.row else None, listing
         repeat_width = 0 if self._info.repeats == 1 else 4

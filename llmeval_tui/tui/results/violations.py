@@ -95,7 +95,7 @@ class ViolationsView(View, can_focus=True):
 
     def _list_trials(self) -> None:
         if self._broken:
-            self._trials.list(self._broken[self._rules.row].trials)
+            self._trials.fill(self._broken[self._rules.row].trials)
             self._preview_trial()
 
     def _preview_trial(self) -> None:
