@@ -39,14 +39,15 @@ def live_bars() -> Iterator[OnEvent]:
 
 
 def picture(progress: Progress, height: int) -> Group:
-    """Checks share the lines that the configurations leave, those that fail most coming first."""
+    """Checks share the lines that the configurations leave, and those that fail most get them."""
     configurations = progress.configurations
     checks_each = max(0, (height - 3) // len(configurations) - 1)
     grid = Table.grid(*(Column(no_wrap=True) for _ in range(3)), padding=(0, 2))
     for each in configurations:
         bar = _bar(each.passed, each.failed, each.errors, each.total)
         grid.add_row(styled(excerpt(each.id, _NAME_WIDTH), "bold"), bar, _standing(each))
-        for check in sorted(each.checks, key=lambda check: -check.failed)[:checks_each]:
+        worst = sorted(each.checks, key=lambda check: -check.failed)[:checks_each]
+        for check in sorted(worst, key=each.checks.index):
             counts = check.passed, check.failed, check.unknown
             name = styled(f"  {excerpt(check.id, _NAME_WIDTH - 2)}", "dim")
             grid.add_row(name, _bar(*counts, sum(counts)), _counts(*counts))

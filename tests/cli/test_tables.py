@@ -106,7 +106,7 @@ def test_bars_fit_the_terminal_and_show_a_lone_failure(capsys):
     lines = capsys.readouterr().out.splitlines()
     assert len(lines) < 24
     assert "×" in lines[0] and "500/1,000  99.8%" in lines[0]
-    assert lines[1].split()[0] == "[b]"
+    assert lines[-2].split()[0] == "[b]"
 
 
 def test_a_log_gets_a_line_now_and_then(capsys):

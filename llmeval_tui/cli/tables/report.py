@@ -14,6 +14,7 @@ from llmeval_tui.core.api.runs import StoredRun
 from llmeval_tui.core.formats.reports import digest
 from llmeval_tui.core.formats.reports.digest import CandidateLine, Digest
 from llmeval_tui.core.model.run import RunTable
+from llmeval_tui.core.model.text import counted
 
 
 def print_report(run: StoredRun, table: RunTable, report: Report, with_outputs: bool) -> None:
@@ -40,10 +41,14 @@ def _add_candidates(page: Page, summary: Digest) -> None:
     if not lines:
         return
     every_simulated = all(line.simulated for line in lines)
-    page.heading("Candidates", "simulated" if every_simulated else "")
+    headings, notes = list(lines[0].cells), ["simulated"] if every_simulated else []
+    if len({line.candidate.cases_total for line in lines}) == 1:
+        headings = [heading for heading in headings if heading != "Cases"]
+        notes.insert(0, counted(lines[0].candidate.cases_total, "case"))
+    page.heading("Candidates", " · ".join(notes))
     page.table(
-        ["", "Pass rate", "95% range", *lines[0].cells],
-        (list(_cells(line, line.simulated and not every_simulated)) for line in lines),
+        ["", "Pass rate", "95% range", *headings],
+        (list(_cells(line, headings, line.simulated and not every_simulated)) for line in lines),
     )
     page.gap()
     page.text(styled(summary.selection_note, "bold" if any(c.selected for c in lines) else ""))
@@ -54,14 +59,14 @@ def _add_candidates(page: Page, summary: Digest) -> None:
     )
 
 
-def _cells(line: CandidateLine, mark_simulated: bool) -> Iterator[Cell]:
+def _cells(line: CandidateLine, headings: list[str], mark_simulated: bool) -> Iterator[Cell]:
     candidate, status = line.candidate, line.candidate.gate.status
     name = figures.name(candidate.configuration_id) + (" (simulated)" if mark_simulated else "")
     weight = "bold " if line.selected else ""
     yield styled(f"{SIGNS[status]} {name}", weight + COLOURS[status])
     yield styled(figures.rate(candidate.pass_rate), "bold")
     yield figures.interval(candidate.pass_interval)
-    yield from line.cells.values()
+    yield from (line.cells[heading] for heading in headings)
 
 
 def _next_steps(run: StoredRun, report: Report, summary: Digest) -> Iterator[tuple[str, str]]:
