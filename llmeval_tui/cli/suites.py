@@ -10,14 +10,13 @@ from typer import Argument
 
 from llmeval_tui.cli.exits import BAD_INPUT
 from llmeval_tui.cli.streams import say, show
-from llmeval_tui.core.api.starter import DEFAULT_NAME, write_starter
 from llmeval_tui.core.model.errors import InputError
 
 
 def init(
     path: Annotated[
-        Path, Argument(metavar="PATH", help="A YAML file to create, or a folder for one.")
-    ] = Path(DEFAULT_NAME),
+        Path, Argument(metavar="PATH", help="A YAML file to create, or a folder for suite.yaml.")
+    ] = Path(),
 ) -> None:
     """Write a starter suite that runs at once.
 
@@ -26,6 +25,8 @@ def init(
       llmeval init
       llmeval init evals/support.yaml
     """
+    from llmeval_tui.core.api.starter import write_starter
+
     path = write_starter(path)
     name = shlex.quote(str(path))
     say(f"Wrote {path}\n  To run it:   llmeval run {name}\n  To edit it:  llmeval {name}")
