@@ -114,7 +114,7 @@ class CandidateTable(LineTable):
         self._order = self._sorted(wanted)
         self._titles = ["configuration", *(figure.title for figure in wanted)]
         rows = [
-            [self._name(c), self._rate(c), *(figure.cell(c) for figure in wanted[1:])]
+            [self._label(c), self._rate(c), *(figure.cell(c) for figure in wanted[1:])]
             for c in self._order
         ]
         columns = [self._column(n, [row[n] for row in rows]) for n in range(len(self._titles))]
@@ -168,7 +168,7 @@ class CandidateTable(LineTable):
         width = max([len(title), *(cell.cell_length for cell in cells)])
         return Column(title, width, align="left" if index < 2 else "right")
 
-    def _name(self, candidate: Candidate) -> Content:
+    def _label(self, candidate: Candidate) -> Content:
         report, name = self._report, candidate.configuration_id
         style = "bold" if is_selected(report, name) else ""
         text = one_line(name, min(_WIDEST_NAME, max(14, self.size.width // 4)), style)

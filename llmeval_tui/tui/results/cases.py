@@ -106,9 +106,10 @@ class CasesView(View):
     def draw(self) -> None:
         if self._index.opened is not self.opened:
             self._index = CaseIndex(self.opened)
-        if self._filters.wanted.text:
+        wanted = self._filters.wanted
+        if wanted.text:
             self._grid.border_subtitle = "searching…"
-        self.work_out(partial(_find, self._index, self._filters.wanted), self._fill)
+        self.work_out(partial(_find, self._index, wanted), self._fill, wanted)
         self.refresh_bindings()
 
     def narrow_to(self, wanted: CaseFilter) -> None:

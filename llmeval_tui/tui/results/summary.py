@@ -1,5 +1,6 @@
 """The first view of a run: what to use, how the others did, and what they got wrong."""
 
+import asyncio
 from collections.abc import Iterator
 from functools import partial
 
@@ -72,12 +73,10 @@ class SummaryView(View):
         self._failures.border_subtitle = f"{counted(len(listing.rows), 'trial')} did not pass"
 
     @on(LineTable.Selected)
-    def _open_trials(self, event: LineTable.Selected) -> None:
-        if event.table is self._candidates and (candidate := self._candidates.candidate):
-            keys = partial(_telling_trials, self.opened, candidate.configuration_id)
-            self.run_worker(partial(self._work_out, keys, self._open), group="open", exclusive=True)
-
-    def _open(self, keys: list[TrialKey]) -> None:
+    async def _open_trials(self, event: LineTable.Selected) -> None:
+        if event.table is not self._candidates or not (candidate := self._candidates.candidate):
+            return
+        keys = await asyncio.to_thread(_telling_trials, self.opened, candidate.configuration_id)
         if keys:
             self.app.push_screen(TrialScreen(self.opened.run, keys))
         else:

@@ -1,6 +1,5 @@
 """What the views of a run have in common."""
 
-import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import ClassVar, TypeVar
@@ -11,6 +10,7 @@ from textual.widget import Widget
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.tui.compare.latest import Latest
 from llmeval_tui.tui.text import tell
 
 T = TypeVar("T")
@@ -24,6 +24,7 @@ class View(Vertical):
     def __init__(self, opened: OpenRun) -> None:
         super().__init__(id=f"results-{self.NAME}")
         self.opened = opened
+        self._latest: Latest[Callable[[], None]] = Latest(self, self._deliver)
 
     def on_mount(self) -> None:
         self.draw()
@@ -44,14 +45,14 @@ class View(Vertical):
         """The trial under the cursor, in a view that lists trials."""
         return None
 
-    def work_out(self, compute: Callable[[], T], then: Callable[[T], None]) -> None:
-        """Compute in a thread. The result is dropped if something newer was asked for meanwhile."""
-        self.run_worker(partial(self._work_out, compute, then), group="view", exclusive=True)
+    def work_out(
+        self, compute: Callable[[], T], then: Callable[[T], None], subject: object = None
+    ) -> None:
+        """Compute in a thread. The result is dropped if the subject has changed meanwhile."""
+        self._latest.ask(subject, lambda: partial(then, compute()))
 
-    async def _work_out(self, compute: Callable[[], T], then: Callable[[T], None]) -> None:
-        try:
-            result = await asyncio.to_thread(compute)
-        except LlmevalError as error:
-            tell(self, error, "error")
+    def _deliver(self, result: Callable[[], None] | LlmevalError) -> None:
+        if isinstance(result, LlmevalError):
+            tell(self, result, "error")
         else:
-            then(result)
+            result()
