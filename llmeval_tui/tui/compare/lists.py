@@ -18,6 +18,7 @@ from llmeval_tui.core.analysis.breakdown import (
 from llmeval_tui.core.api.matchup import Contender, ListedCase, Matchup
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.trial import TrialRow
+from llmeval_tui.tui.compare.axes import reach_of
 from llmeval_tui.tui.compare.latest import Latest
 from llmeval_tui.tui.text import colour_of, mark, one_line, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
@@ -142,7 +143,8 @@ class GroupList(ListPane):
         whole = matchup.comparison.method == "paired" and not (
             matchup.comparison.errored or matchup.comparison.pending
         )
-        self.table.show(columns, len(groups), lambda row: _group_cells(*groups[row], whole))
+        reach = reach_of(0, *(end for _, group in groups for end in group.estimate.interval))
+        self.table.show(columns, len(groups), lambda row: _group_cells(*groups[row], reach, whole))
         self.note("No case is scored on both sides.")
 
 
@@ -154,13 +156,19 @@ def _groups(matchup: Matchup) -> _Groups:
     return matchup, sorted(groups, key=lambda g: (g[1].a == g[1].b, g[1].b - g[1].a))
 
 
-def _group_cells(name: str, group: GroupDifference, whole: bool) -> list[Content]:
+def _group_cells(name: str, group: GroupDifference, reach: float, whole: bool) -> list[Content]:
     """A group's interval allows for neither missing trials nor an early stop."""
     estimate = group.estimate
     status, word = _DIRECTIONS[estimate.verdict] if whole else ("not_evaluated", "partial")
     low, high = estimate.interval
     bar = interval_bar(
-        low, estimate.difference, high, _BAR, axis=(-1, 1), mark_at=0, colour=colour_of(status)
+        low,
+        estimate.difference,
+        high,
+        _BAR,
+        axis=(-reach, reach),
+        mark_at=0,
+        colour=colour_of(status),
     )
     rates = shown(figures.rate(group.a)), shown(figures.rate(group.b))
     return [one_line(name), shown(f"{group.cases:,}"), *rates, bar, mark(status, word)]
