@@ -1,6 +1,7 @@
 """The forms that add a case, a check or a configuration. Each answers with the edited text."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from textual import on
 from textual.widget import Widget
@@ -33,6 +34,7 @@ _SPEC_FIELDS = {
     "scripted": ("replies",),
     "recorded": (),
 }
+"""The usual settings of each provider. It cannot do without the first."""
 
 
 class _Adding(Form[str]):
@@ -78,7 +80,8 @@ class CheckForm(_Adding):
     async def _kind_chosen(self, event: Select.Changed) -> None:
         kind = KINDS[str(event.value)]
         self._summary.update(shown(summary_of(kind)))
-        fields = [field for field in fields_of(kind) if field.name != "kind"]
+        # With `split` left out, what has commas in it is always a list.
+        fields = [field for field in fields_of(kind) if field.name not in ("kind", "split")]
         await self.rows.show(sorted(fields, key=lambda field: field.name in ("id", "negate")))
 
     def result(self) -> str:
@@ -108,6 +111,7 @@ class ConfigurationForm(_Adding):
     @on(Select.Changed)
     async def _provider_chosen(self, event: Select.Changed) -> None:
         spec = fields_of(Spec, _SPEC_FIELDS[str(event.value)])
+        spec[:1] = [replace(field, required=True) for field in spec[:1]]
         variant = fields_of(PromptVariant, ["instructions"])
         await self.rows.show([*fields_of(Configuration, ["id"]), *spec, *variant])
 

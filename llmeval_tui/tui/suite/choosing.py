@@ -14,7 +14,7 @@ from textual.message import Message
 from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
-from llmeval_tui.core.api.samples import samples_directory
+from llmeval_tui.core.api.samples import default_suite_path, samples_directory
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.suite.document import Document
 from llmeval_tui.core.suite.files import read_text
@@ -56,6 +56,7 @@ class Shelf:
         seen = {path.resolve() for path in here}
         recent = [path for path in recent_suites() if path not in seen and not is_sample(path)]
         samples = [path for path in find_suites(samples_directory()) if path.resolve() not in seen]
+        samples.sort(key=lambda path: path != default_suite_path())
         return cls(here, recent, samples)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict, deque
-from os.path import commonprefix
 from typing import ClassVar
 
 from rich.style import Style
@@ -97,8 +96,8 @@ class Editor(TextArea):
         """As one edit that can be undone, with the cursor at its start."""
         self._opened = source
         old, new = self.text, _inward(source)
-        start = len(commonprefix([old, new]))
-        kept = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+        start = _shared_start(old, new)
+        kept = _shared_start(old[start:][::-1], new[start:][::-1])
         first, last = _location(old, start), _location(old, len(old) - kept)
         self.history.checkpoint()
         self.replace(new[start : len(new) - kept], first, last)
@@ -126,6 +125,11 @@ class Editor(TextArea):
 
 def _inward(source: str) -> str:
     return re.sub("\r\n?", "\n", source.removeprefix(_BYTE_ORDER_MARK)).translate(_INWARD)
+
+
+def _shared_start(a: str, b: str) -> int:
+    pairs = enumerate(zip(a, b, strict=False))
+    return next((index for index, (x, y) in pairs if x != y), min(len(a), len(b)))
 
 
 def _location(text: str, offset: int) -> tuple[int, int]:

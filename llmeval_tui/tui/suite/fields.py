@@ -1,8 +1,8 @@
-"""A form's fields, made from a model's: its types decide the widgets, its descriptions the help."""
+"""A form's fields, made from a model's: types decide the widgets, and descriptions the help."""
 
-import inspect
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from types import NoneType
 
 from pydantic import BaseModel
 from textual.app import ComposeResult
@@ -18,7 +18,7 @@ from llmeval_tui.tui.text import shown
 
 
 def summary_of(model: type[BaseModel]) -> str:
-    return " ".join(inspect.cleandoc(model.__doc__ or "").replace("`", "").split())
+    return " ".join((model.__doc__ or "").split())
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,14 +29,25 @@ class Field:
     required: bool = False
     default: Json = None
 
+    @property
+    def is_list(self) -> bool:
+        """Whether commas part what is typed. A judge's rubric may be a list too, but is prose."""
+        items, scalars = self.shape.items, self.shape.scalars
+        return items is not None and (str not in scalars or items.scalars == {str})
+
+    def takes_only(self, scalar: type) -> bool:
+        return self.shape.scalars - {NoneType} == {scalar}
+
     def read(self, typed: str) -> Json:
         """Text stays as typed. Anything else is written as in a suite file."""
         shape, start = self.shape, typed.lstrip()[:1]
         bracketed = (start == "[" and shape.items) or (start == "{" and shape.values)
-        if (shape.scalars - {type(None)} == {str} and not bracketed) or is_template(typed):
+        if is_template(typed) and (typed.lstrip().startswith("{{") or not bracketed):
             return typed
-        if shape.items and not shape.scalars - {type(None)} and not bracketed:
+        if not bracketed and self.is_list:
             typed = f"[{typed}]"
+        elif not bracketed and self.takes_only(str):
+            return typed
         try:
             return resolve(Document(self.name, typed, json_format=False).data, shape)
         except SuiteError as error:
@@ -49,7 +60,7 @@ def fields_of(model: type[BaseModel], names: Iterable[str] | None = None) -> lis
     fields = {
         name: Field(
             name,
-            (info.description or "").replace("`", ""),
+            info.description or "",
             shapes[name],
             info.is_required(),
             None if info.is_required() else info.default,
@@ -69,14 +80,17 @@ class Row(Horizontal):
         super().__init__(classes="row")
         self.field = field
         self.entry: Input | Checkbox
-        if field.shape.scalars - {type(None)} == {bool}:
-            self.entry = Checkbox(value=bool(field.default), compact=True, name=field.name)
+        if field.takes_only(bool):
+            self.entry = Checkbox(_yes_or_no(field.default), bool(field.default), compact=True)
         else:
             self.entry = Input(typed, _placeholder(field), compact=True, name=field.name)
 
     def compose(self) -> ComposeResult:
         yield Label(shown(self.field.name, "bold" if self.field.required else ""))
         yield self.entry
+
+    def on_checkbox_changed(self, event: Checkbox.Changed) -> None:
+        event.checkbox.label = _yes_or_no(event.value)
 
 
 class Rows(Vertical):
@@ -101,11 +115,15 @@ class Rows(Vertical):
         return values
 
 
+def _yes_or_no(value: Json) -> str:
+    return "yes" if value else "no"
+
+
 def _placeholder(field: Field) -> str:
-    if field.shape.items and str not in field.shape.scalars:
-        return "one, another"
+    if field.shape.items and field.is_list:
+        return "{name: value}, {name: value}" if field.shape.items.model else "one, another"
     if field.shape.values and str not in field.shape.scalars:
         return "{name: value}"
     if field.required:
         return "required"
-    return "" if field.default is None else str(field.default)
+    return "optional" if field.default in (None, "") else str(field.default)

@@ -79,11 +79,11 @@ class Outline(LineTable):
             self._go_to(self._rows[self._rows.index("cases") + 1 :][:1])
 
     def visit(self, case_id: str) -> None:
-        if self.pair and self.pair.case.id != case_id:
-            if cases := [case for case in self.pair.suite.cases if case.id == case_id]:
-                self.pair = Pair(self.pair.suite, cases[0], self.pair.configuration)
-                with self.prevent(self.Highlighted):
-                    self._go_to(cases)
+        if self.pair and (cases := [c for c in self.pair.suite.cases if c.id == case_id]):
+            self.pair = Pair(self.pair.suite, cases[0], self.pair.configuration)
+            with self.prevent(self.Highlighted):
+                self._go_to(cases)
+            self.post_message(self.Moved())
 
     def next_configuration(self) -> None:
         if self.pair:
@@ -173,8 +173,8 @@ class Outline(LineTable):
                 sign = shown("  ● ", "$text-primary") if chosen else _muted("  ○ ")
                 return sign + one_line(item.id)
             case Case():
-                note = shown(" critical", "$text-warning") if item.critical else ""
-                return _arrow(item.id in self._unfolded_cases, "  ") + one_line(item.id) + note
+                star = shown("★ " if item.critical else "  ", "$text-warning")
+                return star + _arrow(item.id in self._unfolded_cases) + one_line(item.id)
             case CheckOf(case, place):
                 branch = "└" if place == len(case.checks) - 1 else "├"
                 return _muted(f"    {branch} ") + one_line(case.checks[place].id)
@@ -197,8 +197,8 @@ def name_of(item: Item) -> object:
     return item if isinstance(item, str) else item.id
 
 
-def _arrow(unfolded: bool, indent: str = "") -> Content:
-    return _muted(f"{indent}{'▾' if unfolded else '▸'} ")
+def _arrow(unfolded: bool) -> Content:
+    return _muted("▾ " if unfolded else "▸ ")
 
 
 def _muted(text: str) -> Content:

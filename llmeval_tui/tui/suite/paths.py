@@ -9,7 +9,7 @@ from llmeval_tui.core.api.samples import samples_directory
 
 def typed_path(text: str, folder: Path) -> Path:
     """Quotes come with a path that was dragged into the terminal."""
-    return folder / os.path.expanduser(text.strip().strip("'\""))  # noqa: PTH111 - never raises
+    return folder / os.path.expanduser(text.strip().strip("'\""))  # noqa: PTH111 (it never raises)
 
 
 def short_path(path: Path, folder: Path) -> str:
@@ -24,6 +24,10 @@ def unused_path(path: Path) -> Path:
     """`path`, or else `name-2`, `name-3` and so on."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
     return next(each for each in numbered if not each.exists()) if path.exists() else path
+
+
+def is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (it never raises)
 
 
 def is_sample(path: Path) -> bool:

@@ -1,6 +1,6 @@
 """What the item under the outline's cursor comes to, once defaults and templates are applied."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from pydantic import BaseModel
@@ -61,13 +61,13 @@ def _configuration(pair: Pair, width: int) -> Iterator[Content]:
 
 def _case(pair: Pair, width: int) -> Iterator[Content]:
     case, spec = pair.case, pair.configuration.spec
-    facts = [f"To {spec.provider} {spec.model or ''}".strip(), *(f"#{tag}" for tag in case.tags)]
-    facts += ["critical"] * case.critical + ["has a fixture"] * bool(pair.fixture)
+    facts = [f"{spec.provider} {spec.model or ''}".strip(), *(f"#{tag}" for tag in case.tags)]
+    facts += ["★ critical"] * case.critical + ["has a fixture"] * bool(pair.fixture)
     yield from wrapped(" · ".join(facts), width, _MUTED)
     yield from _prompt(pair, width)
     if case.output is not None:
         yield from _passage("Recorded answer", case.output, width)
-    yield from _section("Checks", (_check_line(check, width) for check in case.checks), width)
+    yield from _section("Checks", _check_lines(case.checks, width), width)
 
 
 def _prompt(pair: Pair, width: int) -> Iterator[Content]:
@@ -102,11 +102,13 @@ def _check(check: Check, width: int) -> Iterator[Content]:
     yield from _section(f"Fields of {check.kind}", (line for some in lines for line in some), width)
 
 
-def _check_line(check: Check, width: int) -> Content:
-    kind = "" if check.id == check.kind else f"{check.kind} "
-    settings = to_flow_yaml(_written(check, "id", "kind"))[1:-1]
-    line = one_line(check.id) + "  " + one_line(kind + settings, style=_MUTED)
-    return line.truncate(width, ellipsis=True)
+def _check_lines(checks: Sequence[Check], width: int) -> Iterator[Content]:
+    room = min(width // 2, max(len(check.id) for check in checks))
+    for check in checks:
+        kind = "" if check.id == check.kind else f"{check.kind} "
+        settings = to_flow_yaml(_written(check, "id", "kind"))
+        name = one_line(check.id, room).truncate(room + 2, pad=True)
+        yield from wrapped(clip(kind + settings.removesuffix("{}"), 300), width, _MUTED, name)
 
 
 def _passage(title: str, text: str, width: int) -> Iterator[Content]:

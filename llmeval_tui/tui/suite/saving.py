@@ -47,6 +47,18 @@ async def _save_copy(app: App[None], draft: Draft, why: str, folder: Path) -> Pa
     if not (typed := await app.push_screen_wait(Ask("Save a copy", question, name))):
         return None
     target = typed_path(typed, folder)
+    try:
+        target = _new_file(target, draft)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _copy_named_files(draft, target.parent)
+    except OSError as error:
+        raise InputError(f"cannot write {target}: {error.strerror or error}.") from None
+    _write(draft.text, target)
+    return target
+
+
+def _new_file(target: Path, draft: Draft) -> Path:
+    """The suffix has to go on saying what format the text is in."""
     if target.is_dir():
         target /= draft.path.name
     elif (target.suffix.lower() == ".json") != draft.is_json or not target.suffix:
@@ -55,12 +67,6 @@ async def _save_copy(app: App[None], draft: Draft, why: str, folder: Path) -> Pa
         raise InputError(f"{target} is among the samples. Save your copy in another folder.")
     if target.exists():
         raise InputError(f"{target} exists already, so nothing was saved. Choose another name.")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        _copy_named_files(draft, target.parent)
-    except OSError as error:
-        raise InputError(f"cannot save in {target.parent}: {error.strerror or error}.") from None
-    _write(draft.text, target)
     return target
 
 

@@ -22,13 +22,14 @@ from llmeval_tui.tui.text import mark, shown
 from llmeval_tui.tui.workspace import Workspace
 
 _PROVIDERS = {
-    "openai": ("OpenAI, or a server like it (llama.cpp, vLLM)", "gpt-5-mini"),
+    "openai": ("OpenAI, or llama.cpp, vLLM and the like", "gpt-5-mini"),
     "anthropic": ("Anthropic", "claude-haiku-4-5"),
     "ollama": ("Ollama", "llama3.2"),
     "openrouter": ("OpenRouter", "meta-llama/llama-3.3-70b-instruct"),
     "sglang": ("SGLang", "default"),
 }
 """Each with its label, and a model to start from."""
+_KEY_HELP = "The name of the variable that holds the key, not the key itself."
 _FILE = Field("file", "The suite to write. No file is replaced.", Shape({str}), required=True)
 
 
@@ -54,7 +55,7 @@ class SetupDialog(Form[Path]):
         fields = [
             replace(model, required=True),
             replace(url, default=base_url_of(usual)),
-            replace(key, help="The name of the variable that holds the key, not the key itself."),
+            replace(key, help=_KEY_HELP, default="a variable's name"),
             _FILE,
         ]
         if not self.rows.children:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from textual import on
+from textual import on, work
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.containers import Vertical
 from textual.message import Message
@@ -45,7 +45,9 @@ class Source(Vertical):
         self._workspace = workspace
         self._saved: str | None = text
         """The file's text that the edits start from; None once the file is gone."""
-        self._stamps: dict[Path, tuple[int, int] | None] = {path: None}
+        self._on_disk: str | None = text
+        self._stamps: dict[Path, tuple[int, int] | None] = {path: (0, 0)}
+        """The time and size of the suite, and of each file that it names, when last looked at."""
         self._outdated = False
         self._checking = asyncio.Lock()
 
@@ -67,7 +69,8 @@ class Source(Vertical):
             if draft is None or self._outdated or (draft.text, draft.path) != (text, self.path):
                 self._outdated = False
                 self.draft = draft = await asyncio.to_thread(Draft, text, self.path)
-                self._stamps |= _stamps([self.path.parent / name for name in draft.files])
+                named = _stamps([self.path.parent / name for name in draft.files])
+                self._stamps = named | self._stamps
                 self.problems.show(draft.problems, self.path)
                 self.post_message(self.Checked(draft))
             if draft.text == self._saved:
@@ -84,7 +87,8 @@ class Source(Vertical):
             return False
         if path is None:
             return False
-        self.path, self._saved = path, draft.text
+        self.path = path
+        self._saved = self._on_disk = draft.text
         self._stamps |= _stamps([path])
         self._workspace.suite = draft.suite
         self._workspace.suite_path = path
@@ -139,9 +143,10 @@ class Source(Vertical):
         self._show_state()
         self._pause.reset()
 
-    def _check_soon(self) -> None:
+    @work
+    async def _check_soon(self) -> None:
         self._pause.pause()
-        self.run_worker(self.checked)
+        await self.checked()
 
     def _watch_files(self) -> None:
         stamps = _stamps(list(self._stamps))
@@ -150,26 +155,31 @@ class Source(Vertical):
         if changed - {self.path}:
             self._outdated = True
             self._check_soon()
-        if self.path not in changed or (text := saving.text_on_disk(self.path)) == self._saved:
-            return
+        if self.path in changed and (text := saving.text_on_disk(self.path)) != self._on_disk:
+            self._on_disk = text
+            self._follow_disk()
+        elif self._on_disk != self._saved and not self._workspace.unsaved:
+            self._follow_disk()  # The edits that stood in the way have been undone.
+
+    def _follow_disk(self) -> None:
         name = self.path.name
-        if text is None:
+        if self._on_disk is None:
             self._take(None)
             tell(self, f"{name} is gone or unreadable. Its text is still here to save.", "warning")
-        elif self._workspace.unsaved:
+        elif self._workspace.unsaved and self._on_disk != self.editor.source:
             tell(self, f"{name} has changed on disk. Saving will ask which to keep.", "warning")
         else:
-            self._take(text)
+            self._take(self._on_disk)
             tell(self, f"{name} has changed on disk, and was read again.")
 
     def _take(self, text: str | None) -> None:
         """Start again from the file's text."""
-        self._saved = text
+        self._saved = self._on_disk = text
         if text is None:
             self._workspace.suite = None
         else:
             self.editor.change_to(text)
-        self._show_state()
+        self._edited()
 
     def _show_state(self) -> None:
         unsaved = self._workspace.unsaved = self.editor.source != self._saved

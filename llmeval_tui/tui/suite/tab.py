@@ -15,7 +15,7 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.suite.files import read_text
 from llmeval_tui.tui.preferences import remember
-from llmeval_tui.tui.suite.paths import typed_path, unused_path
+from llmeval_tui.tui.suite.paths import is_folder, typed_path, unused_path
 from llmeval_tui.tui.tab import Tab
 from llmeval_tui.tui.text import tell
 from llmeval_tui.tui.widgets.dialogs import Ask
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from llmeval_tui.tui.suite.choosing import Menu
     from llmeval_tui.tui.suite.workbench import Workbench
 
-TOUR_PACE_S = 1.6
-"""For each answer. The tour's trials go in five waves, so it lasts about eight seconds."""
+TOUR_PACE_S = 1.3
+"""For each answer. The tour's trials go in six waves, so it lasts about eight seconds."""
 
 
 class SuiteTab(Tab):
@@ -36,6 +36,8 @@ A **suite** asks each **configuration** (a model, a prompt or an agent) every **
 **checks** to the answers.
 
 Move through the outline to see the exact prompt that a case sends with the configuration marked ●.
+A case marked ★ is critical: it must pass whatever the gate's rate.
+
 Problems are listed as you type. Once you have **tried** a case, editing its checks grades that
 answer again with no new call. Opening a suite never runs its code; trying or running it does.
 
@@ -101,7 +103,7 @@ In the editor, Ctrl+Z undoes, Ctrl+Y redoes and Escape leaves.
                 question = Ask("Open a path", "A suite, or a folder of suites:")
                 if typed := await self.app.push_screen_wait(question):
                     path = typed_path(typed, self.workspace.directory)
-                    await (self._open(path) if path.suffix else self._offer(path))
+                    await (self._offer(path) if is_folder(path) else self._open(path))
             case step:
                 await self.run_action("pick" if step == "browse" else step)
 
@@ -112,12 +114,12 @@ In the editor, Ctrl+Z undoes, Ctrl+Y redoes and Escape leaves.
         if path is None or not await self._open(path):
             await self._offer(self.workspace.directory, at_launch=path is None)
 
-    @work
-    async def _follow(self, path: Path | None) -> None:
+    def _follow(self) -> None:
+        path = self.workspace.suite_path
         if path and self._bench and path == self._bench.source.path:
             remember(suite=path)
         elif path:
-            await self._open(path)
+            self.run_worker(self._open(path))
 
     async def _open(self, path: Path) -> bool:
         """If it cannot be, or the user would rather not, the suite at hand stays open."""

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from dataclasses import dataclass
+from functools import partial
 
 from textual import work
 from textual.app import ComposeResult
@@ -49,7 +50,7 @@ class Tried(Vertical):
     def ask(self, pair: Pair, *, fixtures: bool) -> None:
         self.forget(pair)
         attempt = self._tries[_key(pair)] = _Try(pair, fixtures)
-        self.run_worker(self._answer(attempt), group=str(_key(pair)))
+        self.run_worker(partial(self._answer, attempt), group=str(_key(pair)))
         self._update()
 
     def forget(self, pair: Pair) -> None:

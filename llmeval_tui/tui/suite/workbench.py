@@ -63,7 +63,7 @@ class Workbench(Container):
         self.watch(self._workspace, "unsaved", self.refresh_bindings)
 
     def main_widget(self) -> Widget:
-        return self.source.problems if self.has_class("-never-valid") else self.outline
+        return self.outline if self.outline.pair or not self.source.draft else self.source.problems
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         pair, unsaved = self.outline.pair, self._workspace.unsaved
@@ -85,7 +85,7 @@ class Workbench(Container):
 
     @on(Source.Checked)
     def _checked(self, event: Source.Checked) -> None:
-        suite, had_focus = event.draft.suite, self.has_focus_within
+        suite = event.draft.suite
         if suite:
             self.outline.show_suite(suite)
         self.set_class(self.outline.pair is None, "-never-valid")
@@ -93,12 +93,10 @@ class Workbench(Container):
         if suite is None:
             self.outline.border_subtitle = shown("as last valid", "$text-warning")
             self._show_pair()
-        if had_focus and not (self.screen.focused and self._can_keep(self.screen.focused)):
-            self.main_widget().focus()
+        lost_focus = self.screen.focused is None or self.outline.has_focus
+        if lost_focus and self.display and self._workspace.tab == "suite":
+            self.screen.set_focus(self.main_widget())
         self.refresh_bindings()
-
-    def _can_keep(self, focused: Widget) -> bool:
-        return focused.display if focused is not self.outline else self.outline.pair is not None
 
     @on(Outline.Moved)
     def _show_pair(self) -> None:
