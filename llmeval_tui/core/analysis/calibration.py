@@ -206,6 +206,11 @@ def calibrate_pairs(labels: Iterable[LabelledPreference]) -> PairCalibration:
     )
 
 
+def is_rated(calibration: Calibration | PairCalibration) -> bool:
+    """Whether it says enough of the judge to replace an earlier calibration."""
+    return calibration.rating != "unknown" and calibration.agreement.total > 0
+
+
 def _passes(score: float, threshold: float, negate: bool) -> bool:
     return (score >= threshold) != negate
 

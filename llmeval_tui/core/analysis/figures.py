@@ -61,6 +61,11 @@ def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{math.floor(round(p * 1000, 9)) / 1000:.3f}"
 
 
+def kappa(value: float | None) -> str:
+    """`0.86`."""
+    return "undefined" if value is None else f"{value:z.2f}"
+
+
 def milliseconds(ms: float | None) -> str:
     """`0.42 ms`, `442 ms`, `1.25 s`, `73.0 s`."""
     if ms is None:

@@ -37,7 +37,7 @@ class WinRate:
         if not self.judged:
             if not self.errors:
                 return "There are no pairs to judge."
-            return f"No verdict: the judge failed on every pair ({self.errors:,})."
+            return f"No verdict: no pair could be judged ({self.errors:,} tried)."
         a, b = figures.name(a), figures.name(b)
         parts = [
             f"{self._headline(a, b)}: the win rate of {b} is {figures.rate(self.rate)} "
@@ -45,12 +45,12 @@ class WinRate:
             f"the order changed the verdict on {self.order_changed:,}",
         ]
         if self.errors:
-            parts.append(f"the judge failed on {self.errors:,} more")
+            parts.append(f"{self.errors:,} more could not be judged")
         return "; ".join(parts) + "."
 
     def _headline(self, a: str, b: str) -> str:
         if self.errors_decide:
-            return "No verdict, as the judge's errors could change it"
+            return "No verdict, as the pairs without one could change it"
         if self.verdict == "inconclusive":
             return f"No clear preference between {a} and {b}"
         winner, loser = (b, a) if self.verdict == "better" else (a, b)

@@ -55,3 +55,7 @@ class Labels:
         with self._database.transaction() as connection:
             sql = "DELETE FROM labels WHERE suite_id = ? AND id = ?"
             connection.execute(sql, (self._suite_id, exchange.id))
+
+
+def labelled_suites(database: Database) -> list[str]:
+    return [name for (name,) in database.query("SELECT DISTINCT suite_id FROM labels")]

@@ -19,7 +19,7 @@ def test_both_orders_are_averaged_and_errors_stand_apart():
     assert (result.order_changed, result.errors, result.verdict) == (6, 1, "better")
     assert result.sentence("old", "new") == (
         "The judge prefers new to old: the win rate of new is 85% (73–93%) over 40 pairs; "
-        "the order changed the verdict on 6; the judge failed on 1 more."
+        "the order changed the verdict on 6; 1 more could not be judged."
     )
 
 

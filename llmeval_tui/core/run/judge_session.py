@@ -1,0 +1,140 @@
+"""Asking one judge many questions outside a run, with a run's retries, limits and reuse."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, TypeAlias, TypeVar
+
+from llmeval_tui.core.checks.judge import Judge
+from llmeval_tui.core.judges.base import Ask
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.outcome import Failure, Outcome
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.providers.keys import Keys
+from llmeval_tui.core.run.budget import Budget
+from llmeval_tui.core.run.job import Job
+from llmeval_tui.core.run.plan import overridden
+from llmeval_tui.core.run.preflight import preflight
+from llmeval_tui.core.run.responders import Responders
+from llmeval_tui.core.store.judgements import Judgements
+from llmeval_tui.core.store.store import Store
+from llmeval_tui.core.suite.schema import JudgeSpec
+from llmeval_tui.core.suite.suite import Case, Suite
+
+T = TypeVar("T")
+
+OnProgress: TypeAlias = Callable[[int, int], None]
+"""Is told how many questions are done, and how many there are."""
+
+
+@dataclass(frozen=True, slots=True)
+class Question(Generic[T]):
+    scope: tuple[str | int, ...]
+    """Questions that read alike share a stored reply only if this is the same too."""
+    put: Callable[[Ask], Awaitable[T]]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JudgeWork:
+    """Who judged, and what it took."""
+
+    id: str
+    model: str | None
+    simulated: bool
+    calls: int
+    reused: int
+    """Replies that came from the store, for nothing."""
+    spent_usd: float | None
+    stopped: str | None
+    """Why the judge could not be asked everything, with the fix."""
+
+
+class JudgeSession:
+    """Making one refuses a limit that could not be kept. It serves one `answer`."""
+
+    def __init__(self, store: Store, suite: Suite, judge: JudgeSpec, options: RunOptions) -> None:
+        alone = suite.settings.model_copy(update={"configurations": [], "judges": [judge]})
+        case = Case(id="", input="", checks=(Judge(kind="judge", judge=judge.id),))
+        suite = replace(suite, settings=overridden(alone, options), cases=(case,))
+        job = Job(suite=suite, options=options, keys=Keys(suite.directory))
+        preflight(job, generates=False)
+        self.judge = judge
+        self.store = store
+        self.judgements = Judgements(store, job.keys.scrub)
+        self._scrub = job.keys.scrub
+        self._budget = Budget(self.judgements, options.max_cost)
+        self._responders = Responders(job, self._budget)
+        self._responder = self._responders.judges[judge.id]
+        self._fatal: Failure | None = None
+        self._calls = self._reused = 0
+
+    @property
+    def work(self) -> JudgeWork:
+        return JudgeWork(
+            id=self.judge.id,
+            model=self.judge.spec.model,
+            simulated=self._responder.prepared,
+            calls=self._calls,
+            reused=self._reused,
+            spent_usd=self._budget.spent_usd,
+            stopped=self._fatal.message if self._fatal else None,
+        )
+
+    async def answer(
+        self,
+        questions: Sequence[Question[T]],
+        usable: Callable[[T], bool],
+        on_progress: OnProgress | None = None,
+    ) -> list[T]:
+        """Replies are stored as they land, where they led to a `usable` answer."""
+        answers: dict[int, T] = {}
+
+        async def work(waiting: Iterator[tuple[int, Question[T]]]) -> None:
+            for index, question in waiting:
+                answers[index] = await self._put(question, usable)
+                if on_progress:
+                    on_progress(len(answers), len(questions))
+                await asyncio.sleep(0)  # Or stored replies would leave no moment to cancel.
+
+        waiting = enumerate(questions)
+        try:
+            async with self._responders, asyncio.TaskGroup() as workers:
+                for _ in range(self._responder.endpoint.concurrency):
+                    workers.create_task(work(waiting))
+        except ExceptionGroup as group:
+            raise group.exceptions[0] from None
+        return [answers[index] for index in range(len(questions))]
+
+    async def _put(self, question: Question[T], usable: Callable[[T], bool]) -> T:
+        paid: list[tuple[str, Outcome]] = []
+
+        async def ask(prompt: Prompt) -> Outcome:
+            prompt = replace(prompt, input=self._scrub(prompt.input))
+            fingerprint = self._responder.fingerprint(prompt, *question.scope)
+            if reply := self._stored(fingerprint):
+                self._reused += 1
+                return reply
+            paid.append((fingerprint, await self._call(prompt)))
+            return paid[-1][1]
+
+        answer = await question.put(ask)
+        if self._responder.reusable and usable(answer):
+            self.judgements.save_replies(paid)
+        return answer
+
+    def _stored(self, fingerprint: str) -> Outcome | None:
+        if not self._responder.reusable:
+            return None
+        return self.store.earlier_judge_reply(fingerprint, self.judge.spec.reuse_for_seconds)
+
+    async def _call(self, prompt: Prompt) -> Outcome:
+        if self._fatal:
+            return Outcome(failure=self._fatal, attempts=0)
+        reply = await self._responder.ask_as_judge(prompt)
+        self._calls += reply.answered
+        failure = reply.failure
+        if failure:
+            failure = replace(failure, message=self._scrub(failure.message))
+            if failure.fatal:
+                self._fatal = self._fatal or failure
+        return replace(reply, text=self._scrub(reply.text), failure=failure)

@@ -1,0 +1,168 @@
+"""A judge's choice between two sides: the stored result, or an offer to ask for one."""
+
+import asyncio
+import threading
+from functools import partial
+from typing import ClassVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.widgets import Button, ProgressBar, Static
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.api import judging
+from llmeval_tui.core.api.runs import StoredRun
+from llmeval_tui.core.formats.judge_results import Pairwise
+from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.tui.text import mark, shown
+from llmeval_tui.tui.widgets.dialogs import Dialog
+from llmeval_tui.tui.widgets.intervals import interval_bar
+
+_MUTED = "$text-muted"
+_STATUSES = {"better": "passed", "worse": "failed", "inconclusive": "flaky"}
+_BAR_WIDTH = 48
+_POLL_S = 0.1
+
+
+class PairwiseDialog(Dialog[None]):
+    HELP = """\
+# Judge A against B
+A judge reads each pair of answers twice, once in each order. B's win rate counts a tie as half a
+win, and there is a winner only if its interval is clear of 50%. Replies are kept, so asking again
+pays only for what is new.
+"""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("w", "ask", "Ask the judge", tooltip="Start the calls", id="pairwise.ask")
+    ]
+
+    def __init__(
+        self, a: StoredRun, a_configuration: str, b: StoredRun, b_configuration: str
+    ) -> None:
+        super().__init__()
+        self._a, self._b = (a, a_configuration), (b, b_configuration)
+        self._plan: judging.PairwisePlan | None = None
+        self._stop = threading.Event()
+        self._progress = 0, 0
+        self._result, self._offer = Static(), Static("Counting the calls…", id="offer")
+        self._bar = ProgressBar(show_eta=False)
+        self._ask = Button("Ask the judge", id="ask", compact=True)
+        self._cancel = Button("Stop", id="stop", compact=True)
+
+    def compose(self) -> ComposeResult:
+        a, b = figures.name(self._a[1]), figures.name(self._b[1])
+        with self.frame(f"Judge: A {a} against B {b}"):
+            yield VerticalScroll(self._result, self._offer)
+            yield self._bar
+            yield Horizontal(self._ask, self._cancel, classes="buttons")
+
+    def on_mount(self) -> None:
+        self._ask.display = False
+        self._set_asking(False)
+        self.set_interval(_POLL_S, self._show_progress)
+        self._prepare(None)
+
+    def on_unmount(self) -> None:
+        self._stop.set()
+
+    @on(Button.Pressed, "#ask")
+    def action_ask(self) -> None:
+        if plan := self._plan:
+            self._plan = None
+            self._judge(plan)
+
+    @on(Button.Pressed, "#stop")
+    def _stop_asking(self) -> None:
+        self._stop.set()
+
+    @work
+    async def _prepare(self, result: Pairwise | None, problem: str = "") -> None:
+        """Show `result`, or else the stored one, and offer to ask."""
+        choice, options = judging.JudgeChoice(), RunOptions()
+        try:
+            result = result or await asyncio.to_thread(judging.stored_pairwise, *self._a, *self._b)
+            self._result.display = result is not None
+            self._result.update(_result(result) if result else "")
+            self._plan = await asyncio.to_thread(
+                judging.prepare_pairwise, self._a, self._b, None, choice, options
+            )
+        except LlmevalError as error:
+            self._offer.update(shown(str(error), _MUTED if result else "$text-warning"))
+            return
+        offer = await asyncio.to_thread(partial(_offer, self._plan, again=result is not None))
+        self._offer.update(shown(problem + "\n\n" if problem else "", "$text-warning") + offer)
+        self._ask.label = "Ask again" if result else "Ask the judge"
+        self._ask.display = True
+        self._ask.focus()
+
+    @work
+    async def _judge(self, plan: judging.PairwisePlan) -> None:
+        self._stop.clear()
+        self._progress = 0, plan.calls // 2
+        self._ask.display = False
+        self._set_asking(True)
+        self._cancel.focus()
+        try:
+            # On a loop of its own, so that a fast judge does not hold up the screen.
+            result = await asyncio.to_thread(lambda: asyncio.run(self._until_stopped(plan)))
+            problem = (result.judge.stopped or "") if result else "Stopped. Its replies are kept."
+        except LlmevalError as error:
+            result, problem = None, str(error)
+        self._set_asking(False)
+        self._prepare(result, problem)
+
+    async def _until_stopped(self, plan: judging.PairwisePlan) -> Pairwise | None:
+        def note(done: int, total: int) -> None:
+            self._progress = done, total
+
+        asking = asyncio.create_task(plan.go(note))
+        while not (asking.done() or self._stop.is_set()):
+            await asyncio.wait([asking], timeout=_POLL_S)
+        return asking.result()[0] if asking.done() else None  # Closing the loop cancels it.
+
+    def _set_asking(self, asking: bool) -> None:
+        self._bar.display = self._cancel.display = asking
+
+    def _show_progress(self) -> None:
+        if self._bar.display:
+            done, total = self._progress
+            self._bar.update(progress=done, total=total)
+            self._offer.update(f"Judged {done:,} of {counted(total, 'pair')}")
+
+
+def _offer(plan: judging.PairwisePlan, *, again: bool) -> Content:
+    cost = plan.cost_usd
+    price = "an unknown cost" if cost is None else f"about {figures.dollars(cost)}"
+    offer = shown(
+        f"Judge {figures.name(plan.session.judge.id)} would compare "
+        f"{counted(len(plan.pairs), 'pair')} in both orders: {counted(plan.calls, 'call')} at "
+        f"{price}, less any replies that are kept.",
+        _MUTED if again else "",
+    )
+    return offer if again else Content("\n").join([offer, Content(), *_notes(plan.notes)])
+
+
+def _result(result: Pairwise) -> Content:
+    rate = result.win_rate
+    status = "error" if rate.errors_decide else _STATUSES[rate.verdict]
+    low, high = rate.interval
+    bar = interval_bar(low, rate.rate, high, _BAR_WIDTH, mark_at=0.5)
+    lines = [
+        mark(status, result.sentence).stylize("bold"),
+        *([shown("SIMULATED", "$text-warning")] if result.simulated else []),
+        Content(),
+        shown("A wins ", _MUTED) + bar + shown(" B wins", _MUTED),
+        Content(),
+        *(shown(f"{label:<14}", _MUTED) + shown(text) for label, text in result.facts.items()),
+        Content(),
+        *_notes(result.notes),
+    ]
+    return Content("\n").join(lines)
+
+
+def _notes(notes: tuple[str, ...]) -> list[Content]:
+    return [shown(f"• {note}", _MUTED) for note in notes]

@@ -1,0 +1,1 @@
+"""The Review screen: labelling answers, and watching how often the judge agrees."""

@@ -1,0 +1,129 @@
+"""What the Review screen's panes say, as lines of a given width."""
+
+from collections.abc import Iterator, Sequence
+
+from textual.content import Content
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.calibration import Agreement
+from llmeval_tui.core.api.reviewing import CheckAgreement, Reviewable
+from llmeval_tui.core.checks.judge import Judge
+from llmeval_tui.core.formats.reports.excerpts import clip
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.model.verdict import Verdict
+from llmeval_tui.tui.text import colour_of, mark, shown
+from llmeval_tui.tui.widgets.intervals import interval_bar
+from llmeval_tui.tui.widgets.reader import heading, wrapped
+from llmeval_tui.tui.widgets.timeline import timeline_lines
+
+_MUTED = "$text-muted"
+_LONGEST_TEXT = 100_000
+_WORDS = {"passed": "pass", "failed": "fail", "error": "no verdict", "not_evaluated": "not asked"}
+_RATINGS = {"good": "passed", "fair": "flaky", "poor": "failed", "unreliable": "error"}
+
+
+def label_mark(passes: bool) -> Content:
+    return mark("passed", "pass") if passes else mark("failed", "fail")
+
+
+def outcome_line(answer: Reviewable, passes: bool) -> Content:
+    """`you ✗ fail · judge ✓ pass · false pass`."""
+    parts = [shown("you ", _MUTED) + label_mark(passes)]
+    for _, verdict in answer.judged:
+        parts.append(shown("judge ", _MUTED) + mark(verdict.status, _WORDS[verdict.status]))
+        if verdict.status in ("passed", "failed") and verdict.passed != passes:
+            parts.append(shown(f"false {_WORDS[verdict.status]}", "bold $text-warning"))
+    return shown(" · ", _MUTED).join(parts)
+
+
+def answer_page(answer: Reviewable, passes: bool | None, width: int) -> Iterator[Content]:
+    """Nothing that a check or a judge found is on it until there is a label."""
+    exchange, outcome = answer.exchange, answer.trial.outcome
+    turns = "\n".join(f"{turn.role}: {turn.content}" for turn in exchange.messages)
+    if passes is not None:
+        for check, verdict in answer.judged:
+            yield from _verdict(check, verdict, width)
+    yield from _passage("Instructions", exchange.instructions, width, _MUTED)
+    yield from _passage("Earlier turns", turns, width)
+    yield from _passage("Input", exchange.input, width)
+    if any(step.tool for step in outcome.steps or ()):
+        yield heading("Trajectory", width)
+        checks = () if passes is None else answer.trial.checks
+        yield from timeline_lines(outcome, checks, width, unfolded=True)
+        yield Content()
+    yield from _passage("Answer", exchange.output or "(empty)", width, "bold")
+    yield from _passage("Reference", exchange.reference, width)
+    for check, _ in answer.judged:
+        note = "negated: an answer that meets it should fail" if check.negate else check.id
+        yield heading("Rubric", width, note).truncate(width, ellipsis=True)
+        for item in check.criteria:
+            yield from wrapped(item.criterion, width, lead="• ")
+        yield Content()
+    yield from _passage("Context", exchange.context, width, _MUTED)
+
+
+def agreement_page(
+    agreements: Sequence[CheckAgreement], has_judge: bool, width: int
+) -> Iterator[Content]:
+    if not has_judge:
+        text = "This run has no judge. Export your labels (x) as a golden set to test one with."
+        yield from wrapped(text, width, _MUTED)
+    elif not agreements:
+        text = "Label answers with p and f. The judge's verdict stays hidden until you have."
+        yield from wrapped(text, width, _MUTED)
+    for each in agreements:
+        if len(agreements) > 1:
+            yield heading(figures.name(each.check.id), width).truncate(width, ellipsis=True)
+        yield from _agreement(each, width)
+        yield Content()
+
+
+def _verdict(check: Judge, verdict: Verdict, width: int) -> Iterator[Content]:
+    yield heading("Judge", width, check.id).truncate(width, ellipsis=True)
+    first, _, rest = clip(verdict.explanation, _LONGEST_TEXT).partition("\n")
+    lead = mark(verdict.status, _WORDS[verdict.status]).stylize("bold") + "  "
+    yield from wrapped(first, width, lead=lead)
+    for line in rest.splitlines():
+        reason = line.startswith("  ")
+        yield from wrapped(line.strip(), width, "" if reason else _MUTED, "  " if reason else "")
+    yield Content()
+
+
+def _passage(title: str, text: str, width: int, style: str = "") -> Iterator[Content]:
+    if text:
+        yield heading(title, width)
+        yield from wrapped(clip(text, _LONGEST_TEXT), width, style)
+        yield Content()
+
+
+def _agreement(each: CheckAgreement, width: int) -> Iterator[Content]:
+    calibration, agreement = each.calibration, each.calibration.agreement
+    if each.simulated:
+        yield shown("SIMULATED judge", "$text-warning")
+    if agreement.total:
+        low, high = agreement.interval
+        yield shown(f"{figures.rate(agreement.rate)} agree", "bold") + shown(
+            f"  {figures.interval(agreement.interval)}", _MUTED
+        )
+        yield interval_bar(low, agreement.rate, high, width)
+        yield shown(f"kappa {figures.kappa(agreement.kappa)}") + shown(
+            f"  {counted(agreement.total, 'label')}", _MUTED
+        )
+        yield Content()
+        yield from _confusion(agreement)
+        yield Content()
+    status = _RATINGS.get(calibration.rating, "not_evaluated")
+    yield from wrapped(calibration.sentence, width, colour_of(status))
+    if calibration.suggestion:
+        yield Content()
+        yield from wrapped(calibration.suggestion.sentence, width)
+
+
+def _confusion(agreement: Agreement) -> Iterator[Content]:
+    yield shown(f"{'judge':>8}{'pass':>7}{'fail':>7}", _MUTED)
+    for label, row in agreement.confusion.items():
+        cells = (
+            shown(f"{count:>7,}", "bold $text-warning" if count and verdict != label else "")
+            for verdict, count in row.items()
+        )
+        yield shown(f"you {label}", _MUTED) + Content().join(cells)
