@@ -49,22 +49,18 @@ def compare(
       llmeval compare 3f2a:qwen3:8b 91bc --difference 0.05
     """
     from llmeval_tui.cli.output import Output
-    from llmeval_tui.core.analysis import comparison
+    from llmeval_tui.core.analysis.comparison import DEFAULT_DIFFERENCE
+    from llmeval_tui.core.api.matchup import compare_runs
     from llmeval_tui.core.api.runs import files_behind, find_side
 
     (before, a_id), (after, b_id) = find_side(a), find_side(b)
     output = Output(format, files, with_outputs, inputs=chain(files_behind(a), files_behind(b)))
-    tables = before.table(), after.table()
-    a_ids, b_ids = ([c.id for c in table.info.configurations] for table in tables)
+    a_ids, b_ids = ([c.id for c in run.info.configurations] for run in (before, after))
     a_id, b_id = a_id or _implied(a, a_ids, b_id, b_ids), b_id or _implied(b, b_ids, a_id, a_ids)
     if (before.id, a_id) == (after.id, b_id):
         say("A and B are the same configuration of the same run.")
-    result = comparison.compare(
-        comparison.Side(tables[0], a_id),
-        comparison.Side(tables[1], b_id),
-        difference=comparison.DEFAULT_DIFFERENCE if difference is None else difference,
-        max_regressions=max_regressions,
-    )
+    difference = DEFAULT_DIFFERENCE if difference is None else difference
+    result = compare_runs((before, a_id), (after, b_id), difference, max_regressions)
     output.comparison(result, before, after)
     raise typer.Exit(result.decision.exit_code)
 

@@ -75,6 +75,26 @@ class Matchup:
         return [(x.key, y.key) for x, y in unlike]
 
 
+def compare_runs(
+    a: tuple[StoredRun, str],
+    b: tuple[StoredRun, str],
+    difference: float,
+    max_regressions: int | None,
+) -> Comparison:
+    """Each side is a run and a configuration's id. It is corrected as a run's report has it."""
+    first, second = OpenRun.of(a[0]), OpenRun.of(b[0])
+    picks = Pick(first.info.id, a[1]), Pick(second.info.id, b[1])
+    runs = {run.info.id: run for run in (first, second)}
+    reporter = _reporter(runs, *picks) or _reporter(runs, *reversed(picks))
+    return compare(
+        Side(first.table, a[1]),
+        Side(second.table, b[1]),
+        difference=difference,
+        max_regressions=max_regressions,
+        comparisons=len(reporter.report.comparisons) if reporter else 1,
+    )
+
+
 def stored_runs() -> list[RunInfo]:
     """Newest first."""
     return [run.info for run in Store.default().runs()]

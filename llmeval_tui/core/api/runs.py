@@ -22,15 +22,18 @@ class OpenRun:
     table: RunTable
     report: Report
 
+    @classmethod
+    def of(cls, run: StoredRun) -> "OpenRun":
+        table = run.table()
+        return cls(run, table, report_of(run, table))
+
     @property
     def info(self) -> RunInfo:
         return self.table.info
 
 
 def open_run(reference: str) -> OpenRun:
-    run = find_run(reference)
-    table = run.table()
-    return OpenRun(run, table, report_of(run, table))
+    return OpenRun.of(find_run(reference))
 
 
 def find_run(reference: str) -> StoredRun:
