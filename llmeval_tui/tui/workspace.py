@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -112,7 +113,7 @@ class Workspace(Widget):
         """Read a run into `opened`, away from the screen's loop. None closes it."""
         self.wanted = reference
         self._read_again_at = float("inf")
-        self.run_worker(self._read(reference), group="read", exclusive=True)
+        self.run_worker(partial(self._read, reference), group="read", exclusive=True)
 
     async def _follow(self, engine: EngineProcess) -> None:
         async for event in engine.events():
