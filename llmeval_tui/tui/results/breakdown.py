@@ -27,7 +27,7 @@ _RATES: Mapping[str, Callable[[Side], list[GroupRate]]] = {
     "check": breakdown.rates_by_check,
 }
 _MUTED = "$text-muted"
-_KIND_WIDTH, _FIGURES_WIDTH = 10, 24
+_KIND_WIDTH, _FIGURES_WIDTH = 10, 22
 
 
 class _Line(NamedTuple):
@@ -74,17 +74,17 @@ class BreakdownView(View):
         at = self._lines[self._table.row][:2] if self._lines else None
         self._lines = lines
         names = [configuration.id for configuration in self.opened.info.configurations]
-        name_width = min(26, max([4, *(len(line.name) for line in lines)]))
+        name_width = min(self.size.width // 5, max([4, *(len(line.name) for line in lines)]))
         room = self.size.width - 7 - _KIND_WIDTH - name_width
         bar = min(30, room // max(1, len(names)) - _FIGURES_WIDTH - 4)
         bar = bar if bar >= 8 else 0
-        columns = [Column("by", _KIND_WIDTH if bar else 5), Column("name", name_width)]
+        columns = [Column("by", _KIND_WIDTH), Column("name", name_width)]
         columns += [Column(name, _FIGURES_WIDTH + (bar and bar + 2)) for name in names]
 
         def cells(index: int) -> list[Content]:
             kind, name, rates = lines[index]
-            figures = (_cell(rates.get(side), bar) for side in names)
-            return [shown(kind, _MUTED), one_line(name), *figures]
+            sides = (_cell(rates.get(side), bar) for side in names)
+            return [shown(kind, _MUTED), one_line(name), *sides]
 
         self._table.show(columns, len(lines), cells)
         self._table.row = next((n for n, line in enumerate(lines) if line[:2] == at), 0)

@@ -1,7 +1,7 @@
 """The configurations side by side, led by their pass rates."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from textual import on
@@ -17,7 +17,7 @@ from llmeval_tui.tui.widgets.intervals import interval_bar
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 
 _MUTED = "$text-muted"
-_BAR_WIDTHS = (10, 40)
+_BAR_WIDTHS = (10, 60)
 _WIDEST_NAME = 40
 
 
@@ -125,6 +125,7 @@ class CandidateTable(LineTable):
             columns.insert(2, Column("0 to 100%", width))
             for row, candidate in zip(rows, self._order, strict=True):
                 row.insert(2, self._bar(candidate, width))
+        columns[0] = replace(columns[0], grows=True)
         self.show(columns, len(rows), rows.__getitem__)
         self.border_title = "Configurations" + (" · simulated" if report.info.simulated else "")
         self.border_subtitle = "→ more columns" if room < -3 else "enter opens its failures"

@@ -43,7 +43,7 @@ class CaseFilter:
 
 
 class CaseIndex:
-    """A run's trials by case. Use it in a thread first: each part is worked out when first needed."""
+    """A run's trials by case. Each part is worked out on first use, so use it in a thread."""
 
     def __init__(self, opened: OpenRun) -> None:
         self.opened = opened

@@ -149,7 +149,7 @@ class CasesView(View):
         if key := self.highlighted():
             self._preview.open(self.opened.run, key)
         else:
-            self._preview.say("")
+            self._preview.say("No case to show.")
 
     @on(LineTable.Selected)
     def _open(self) -> None:

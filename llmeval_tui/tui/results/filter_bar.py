@@ -67,8 +67,10 @@ class FilterBar(Horizontal):
         with self.prevent(Select.Changed):
             self.group.set_options((one_line(_label(group), 40), group) for group in groups)
             self.check.set_options((one_line(f"✗ {check}", 40), check) for check in checks)
-            self.group.value = wanted.group if wanted.group in groups else Select.NULL
-            self.check.value = wanted.check if wanted.check in checks else Select.NULL
+            if wanted.group and wanted.group in groups:
+                self.group.value = wanted.group
+            if wanted.check and wanted.check in checks:
+                self.check.value = wanted.check
 
     @on(Input.Changed)
     def _typed(self) -> None:

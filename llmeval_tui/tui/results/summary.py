@@ -29,6 +29,7 @@ from llmeval_tui.tui.text import mark, shown, tell
 from llmeval_tui.tui.widgets.line_table import LineTable
 from llmeval_tui.tui.widgets.reader import Reader, heading, wrapped
 from llmeval_tui.tui.widgets.trial_screen import TrialScreen
+from llmeval_tui.tui.widgets.trial_view import TrialView
 
 
 class SummaryView(View):
@@ -42,15 +43,14 @@ class SummaryView(View):
         self._reasons.border_title = "Why"
         self._failures = TrialList(opened, "Failures")
         self._plot = Plot(opened.report)
+        self._preview = TrialView(classes="pane")
 
     def compose(self) -> ComposeResult:
         yield self._verdict
         yield self._candidates
         with Horizontal():
-            with Vertical():
-                yield self._reasons
-                yield self._failures
-            yield self._plot
+            yield Vertical(self._reasons, self._failures)
+            yield Vertical(self._plot, self._preview, id="beside")
 
     def main_widget(self) -> Widget:
         return self._candidates
@@ -69,8 +69,14 @@ class SummaryView(View):
 
     def _list_failures(self, listing: Listing) -> None:
         self._failures.fill(listing)
-        self._failures.display = bool(listing.rows)
+        self.set_class(bool(listing.rows), "-failures")
         self._failures.border_subtitle = f"{counted(len(listing.rows), 'trial')} did not pass"
+        self._preview_failure()
+
+    @on(LineTable.Highlighted, "TrialList")
+    def _preview_failure(self) -> None:
+        if key := self._failures.key:
+            self._preview.open(self.opened.run, key)
 
     @on(LineTable.Selected)
     async def _open_trials(self, event: LineTable.Selected) -> None:
@@ -103,7 +109,7 @@ def _telling_trials(opened: OpenRun, configuration_id: str) -> list[TrialKey]:
 
 
 def _verdict(report: Report) -> Content:
-    """A selection is advice to use it only where the run has ended and its gate holds."""
+    """A selection is advice to use it only where the whole run has ended and its gate holds."""
     opening, _, grounds = report.decision.sentence.partition(". ")
     decision = mark(report.decision.status, f"{opening}.").stylize("bold") + " " + shown(grounds)
     note = shown(report.selection_note)
@@ -112,8 +118,13 @@ def _verdict(report: Report) -> Content:
     lead = shown("★ ", "$text-success")
     if report.info.status == "running":
         lead += shown("So far: ", "bold")
-    elif report.decision.status == "holds" and report.info.status == "finished":
+    elif (
+        report.decision.status == "holds"
+        and report.info.status == "finished"
+        and not report.info.shard
+    ):
         name = figures.name(report.selection.configuration_id)
+        note = shown(report.selection_note.replace(f"{name} is selected", "It is selected", 1))
         return Content("\n").join([shown(f"★ Use {name}. ", "bold $text-success") + note, decision])
     return Content("\n").join([decision, lead + note])
 
@@ -129,6 +140,7 @@ def _reasons(report: Report, width: int) -> Iterator[Content]:
             )
     for comparison in report.comparisons:
         yield from wrapped(comparison.headline, width, lead=shown("⇄ ", "$text-primary"))
+    yield Content()
     yield heading("Limitations", width)
     for limitation in report.limitations:
         yield from wrapped(limitation, width, "$text-muted", "· ")

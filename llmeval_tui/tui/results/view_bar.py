@@ -35,7 +35,7 @@ class ViewBar(Horizontal):
     def show(self, view: str, info: RunInfo) -> None:
         for label in self._labels:
             label.set_class(label.name == view, "-active")
-        flags = [info.status] if info.status != "finished" else []
+        flags: list[str] = [info.status] if info.status != "finished" else []
         flags += ["simulated"] if info.simulated else []
         made = f"{datetime.fromtimestamp(info.created_at):%d %b %H:%M}"
         facts = " · ".join([f"{info.suite_id} {info.revision}".strip(), info.id, made])
