@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from llmeval_tui.cli.exits import NO_VERDICT
 from llmeval_tui.cli.options import FilesOption, Format, FormatOption, WithOutputsOption
 from llmeval_tui.cli.streams import say
 from llmeval_tui.core.model.errors import Diagnostic
@@ -85,6 +86,58 @@ def check(
         on_problem=_BrokenRecords(),
     )
     run_to_verdict(launch, output)
+
+
+@app.command()
+def curate(
+    traces: TracesArgument,
+    rules: RulesOption,
+    into: Annotated[Path, Option("--into", metavar="SUITE", help="The suite to add cases to.")],
+    messages: MessagesOption = "messages",
+    case: CaseOption = None,
+    outcome: OutcomeOption = None,
+    limit: Annotated[
+        int, Option("--limit", metavar="N", min=1, max=200, help="How many traces to sample.")
+    ] = 20,
+    mask: Annotated[
+        bool,
+        Option("--mask/--no-mask", help="Replace e-mail addresses, phone and card numbers, keys."),
+    ] = True,
+    judge: Annotated[
+        str | None,
+        Option("--judge", metavar="ID", help="Let this judge of the suite propose expectations."),
+    ] = None,
+    yes: Annotated[bool, Option("--yes", "-y", help="Add every proposal, unreviewed.")] = False,
+) -> None:
+    """Propose cases from the interesting traces, and add those you accept to a suite.
+
+    On a terminal you review each one. Without one, and without --yes, they are only listed.
+
+    \b
+    Example:
+      llmeval traces curate traces/ --checks rules.yaml --into suite.yaml
+    """
+    from llmeval_tui.cli import proposals
+    from llmeval_tui.cli.watch import until_stopped
+    from llmeval_tui.core.api.curating import Destination, Labeller, propose_cases
+    from llmeval_tui.core.api.traces import TranscriptFields, prepare_check
+
+    destination = Destination(into)
+    labeller = None if judge is None else Labeller(destination, judge)
+    fields = TranscriptFields(messages, case, outcome)
+    launch = prepare_check(
+        traces, rules, fields, judged_by=destination.suite, on_problem=_BrokenRecords()
+    )
+    curation = until_stopped(propose_cases(launch, destination, limit=limit, mask=mask))
+    say(proposals.account_of(curation, into, limit))
+    found = curation.proposals
+    if labeller and found:
+        found = until_stopped(labeller.label(found))
+        say(proposals.account_of_labelling(labeller))
+    if found:
+        proposals.settle(found, into, yes=yes)
+    if curation.ungraded or (labeller and labeller.failed):
+        raise typer.Exit(NO_VERDICT)
 
 
 @app.command()

@@ -13,6 +13,14 @@ from llmeval_tui.core.suite.yaml_reader import Unquoted, plain_scalar
 _NEEDS_ESCAPES = re.compile("[\r\x85\u2028\u2029]")
 
 
+class OneLine(dict[str, Json]):
+    """A mapping that YAML has in braces, on one line, even within block style."""
+
+
+class OneLineList(list[Json]):
+    """Likewise for a list, in brackets."""
+
+
 class _Dumper(yaml.SafeDumper):
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, indentless=False)
@@ -29,6 +37,12 @@ class _Dumper(yaml.SafeDumper):
             style = "|" if as_block else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
+    def represent_one_line(self, mapping: OneLine) -> yaml.MappingNode:
+        return self.represent_mapping("tag:yaml.org,2002:map", mapping, flow_style=True)
+
+    def represent_one_line_list(self, items: OneLineList) -> yaml.SequenceNode:
+        return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=True)
+
     def represent_exact(self, number: ExactNumber) -> yaml.ScalarNode:
         # Under the tag that PyYAML would infer, it writes the number bare.
         tag = self.resolve(yaml.ScalarNode, number.text, (True, False))  # type: ignore[no-untyped-call]
@@ -36,6 +50,8 @@ class _Dumper(yaml.SafeDumper):
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(OneLine, _Dumper.represent_one_line)
+_Dumper.add_representer(OneLineList, _Dumper.represent_one_line_list)
 _Dumper.add_representer(ExactNumber, _Dumper.represent_exact)
 
 

@@ -24,6 +24,10 @@ _REPORT_START = re.compile(r"""\s*\{\s*["']output["']\s*:""")
 
 
 def case_of(prompt: Prompt) -> dict[str, Json]:
+    results = [
+        {"tool": each.tool, "args": each.args, "returns": each.result, "error": each.error}
+        for each in prompt.tool_results
+    ]
     return {
         "id": prompt.case_id,
         "input": prompt.input,
@@ -31,6 +35,7 @@ def case_of(prompt: Prompt) -> dict[str, Json]:
         "messages": [asdict(message) for message in prompt.messages],
         "vars": dict(prompt.variables),
         "max_steps": prompt.max_steps,
+        **({"tool_results": results} if results else {}),
     }
 
 

@@ -1,0 +1,1 @@
+"""The flywheel: making regression cases of recorded agent runs."""

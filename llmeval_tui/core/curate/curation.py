@@ -1,0 +1,95 @@
+"""From a graded run to the cases that it suggests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from llmeval_tui.core.curate.destination import Destination, normalised
+from llmeval_tui.core.curate.proposals import Proposal, Proposer
+from llmeval_tui.core.curate.sampling import Lead, sample
+from llmeval_tui.core.curate.signals import Norms, Signal, signals_of
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.core.store.stored_run import StoredRun
+from llmeval_tui.core.suite.rules import moved
+
+_NO_INPUT = Prompt(input="")
+_NOT_GRADED = (Category.NOT_EVALUATED, Category.CHECK_FAILED, Category.JUDGE_FAILED)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Curation:
+    proposals: Sequence[Proposal]
+    """The most interesting first."""
+    traces: int
+    interesting: int
+    without_input: int
+    """Interesting traces that do not record what was asked, and so cannot be cases."""
+    known: int
+    """Sampled traces whose inputs the suite already has."""
+    ungraded: int
+    """Traces on which a rule reached no verdict, or that could not be read."""
+
+
+def curate(run: StoredRun, destination: Destination, *, limit: int, mask: bool) -> Curation:
+    """The sample does not depend on the suite's cases, so curating again proposes nothing more."""
+    proposer = Proposer(destination, mask=mask)
+    norms = Norms(run.trials())
+    leads: list[Lead] = []
+    graded = without_input = 0
+    traces = run.info.unread + sum(1 for _ in run.answer_keys())
+    for trial in run.trials():
+        graded += trial.error_category not in _NOT_GRADED
+        if signals := signals_of(trial, norms):
+            if _prompt(run, trial.key).input.strip():
+                leads.append(Lead(trial.key, signals, trial.steps or 0))
+            else:
+                without_input += 1
+    case_ids: set[str] = set()
+    inputs: set[str] = set()
+
+    def claim(lead: Lead) -> bool:
+        if lead.key.case_id in case_ids:
+            return False
+        if (text := normalised(proposer.input_of(_prompt(run, lead.key)))) in inputs:
+            return False
+        case_ids.add(lead.key.case_id)
+        inputs.add(text)
+        return True
+
+    sampled = sample(leads, limit, claim)
+    new = [lead for lead in sampled if not proposer.is_known(_prompt(run, lead.key))]
+    return Curation(
+        proposals=[_proposal(run, lead.key, lead.signals, proposer) for lead in new],
+        traces=traces,
+        interesting=len(leads) + without_input,
+        without_input=without_input,
+        known=len(sampled) - len(new),
+        ungraded=traces - graded,
+    )
+
+
+def promote(run: StoredRun, key: TrialKey, destination: Destination) -> Proposal:
+    """One trial as a case, whether or not anything is wrong with it."""
+    proposer, prompt, trial = Proposer(destination, mask=True), _prompt(run, key), run.trial(key)
+    if trial is None or not prompt.input.strip():
+        raise InputError("This trial does not record what was asked, so it cannot be a case.")
+    if proposer.is_known(prompt):
+        raise InputError(f"{destination.path.name} already has a case with this input.")
+    return _proposal(run, key, signals_of(trial, Norms(())), proposer)
+
+
+def _proposal(
+    run: StoredRun, key: TrialKey, signals: Sequence[Signal], proposer: Proposer
+) -> Proposal:
+    trial, answer, case = run.trial(key), run.answer(key), run.case(key.case_id)
+    assert trial and answer
+    folder = proposer.destination.suite.directory
+    rules = [moved(check, run.directory, folder) for check in (case.checks if case else ())]
+    source = answer.source or f"run {run.id}, case {key.case_id}"
+    return proposer.propose(trial, _prompt(run, key), source, rules, signals)
+
+
+def _prompt(run: StoredRun, key: TrialKey) -> Prompt:
+    return run.prompt(key) or _NO_INPUT

@@ -1,0 +1,125 @@
+"""The suite file that cases are added to, with its comments and layout left as they are."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from llmeval_tui.core.model.errors import InputError, SuiteError
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.suite.check_lists import unused_name
+from llmeval_tui.core.suite.document import Document
+from llmeval_tui.core.suite.editing import append_item, set_value
+from llmeval_tui.core.suite.files import read_text, write_atomically
+from llmeval_tui.core.suite.load import parse_suite, suite_from_data
+from llmeval_tui.core.suite.schema import Defaults, SuiteFile
+from llmeval_tui.core.suite.shapes import Shape, resolve
+from llmeval_tui.core.suite.suite import Suite
+from llmeval_tui.core.suite.templates import TemplateError, template
+from llmeval_tui.core.suite.validation import validate
+
+_PLACEHOLDER = {"id": "(new)", "input": "", "checks": [{"kind": "json_valid"}]}
+"""Lets a suite that has no case yet be loaded. It is never written."""
+_DATE = re.compile(r"\d{4}-\d\d-\d\d$")
+
+
+@dataclass(frozen=True, slots=True)
+class Merged:
+    added: tuple[str, ...]
+    """The ids of the new cases. With none, the file was not written."""
+    revision: str
+
+
+def normalised(text: str) -> str:
+    """Inputs that are equal in this form are duplicates."""
+    return " ".join(text.casefold().split())
+
+
+class Destination:
+    """The file as it was when this was made. It must be a valid suite, but needs no case yet."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._is_json = path.suffix.lower() == ".json"
+        self._text = read_text(path)
+        document = Document(str(path), self._text, json_format=self._is_json)
+        self._data = resolve(document.data, Shape(model=SuiteFile))
+        is_empty = isinstance(self._data, dict) and not any(
+            map(self._data.get, ("cases", "datasets"))
+        )
+        self.suite: Suite = parse_suite(self._appended([_PLACEHOLDER] if is_empty else []), path)
+        self.defaults = validate(Defaults, self._data.get("defaults", {}))
+        self.default_checks = self.suite.cases[0].checks[: len(self.defaults.checks)]
+
+    def has(self, text: str) -> bool:
+        """Whether a case, or a row of a dataset, already has this input."""
+        return normalised(text) in self._inputs
+
+    def unwrapped(self, text: str) -> str:
+        """Without the text that `defaults.input` would put around it again."""
+        try:
+            wrapping = template(self.defaults.input or "").render(
+                {**self.defaults.vars, "input": "\0"}
+            )
+        except TemplateError:
+            return text
+        before, _, after = wrapping.partition("\0")
+        if "\0" in wrapping and text.startswith(before) and text.endswith(after):
+            return text.removeprefix(before).removesuffix(after)
+        return text
+
+    def verify(self, cases: Sequence[Json]) -> None:
+        """Raises InputError unless the suite could take these cases."""
+        try:
+            suite_from_data({**self._data, "cases": cases, "datasets": []}, self.suite.directory)
+        except SuiteError as error:
+            raise self._refusal(error) from None
+
+    def merge(self, cases: Sequence[Json]) -> Merged:
+        """Add the cases whose inputs are new, as the next revision."""
+        ids, inputs, new = {case.id for case in self.suite.cases}, set(self._inputs), []
+        for case in cases:
+            if (text := normalised(case["input"])) not in inputs:
+                new.append({**case, "id": unused_name(case["id"], ids)})
+                ids.add(new[-1]["id"])
+                inputs.add(text)
+        if not new:
+            return Merged((), self.suite.settings.revision)
+        revision = next_revision(self.suite.settings.revision)
+        text = set_value(self._appended(new), ("revision",), revision, is_json=self._is_json)
+        try:
+            parse_suite(text, self.path)
+        except SuiteError as error:
+            raise self._refusal(error) from None
+        if read_text(self.path) != self._text:
+            raise InputError(f"{self.path} changed while cases were being added. Try again.")
+        with write_atomically(self.path) as file:
+            file.write(text)
+        return Merged(tuple(case["id"] for case in new), revision)
+
+    @cached_property
+    def _inputs(self) -> set[str]:
+        """As they are written, and as they are sent."""
+        texts = [case.get("input") for case in self._data.get("cases") or ()]
+        for case in self.suite.cases:
+            texts += case.input, case.variables.get("input")
+        return {normalised(text) for text in texts if isinstance(text, str)}
+
+    def _appended(self, cases: Sequence[Json]) -> str:
+        text = self._text
+        for case in cases:
+            text = append_item(text, ("cases",), case, is_json=self._is_json)
+        return text
+
+    def _refusal(self, error: SuiteError) -> InputError:
+        lines = dict.fromkeys(f"  {d.message}. {d.fix}".rstrip() for d in error.diagnostics)
+        return InputError("\n".join([f"{self.path} cannot take the new cases:", *lines]))
+
+
+def next_revision(revision: str) -> str:
+    """`3` gives `4`, and `v1.09` gives `v1.10`. A name or a date gets a number."""
+    number = re.search(r"[0-9]{1,9}$", revision)
+    if number and not _DATE.search(revision):
+        return f"{revision[: number.start()]}{int(number[0]) + 1:0{len(number[0])}}"
+    return f"{revision}-2" if revision else "2"

@@ -1,0 +1,194 @@
+"""A graded trace as a case that a suite could take."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+
+from llmeval_tui.core.checks.json_values import equal, includes
+from llmeval_tui.core.checks.kinds import AnyCheck
+from llmeval_tui.core.curate.destination import Destination
+from llmeval_tui.core.curate.masking import Masked, Masker
+from llmeval_tui.core.curate.signals import Signal
+from llmeval_tui.core.model.limits import MAX_NESTING
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.spec import MODEL_PROVIDERS
+from llmeval_tui.core.model.step import Step
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.model.trial import Trial
+from llmeval_tui.core.suite.check_lists import unused_name
+from llmeval_tui.core.suite.writers import OneLine, OneLineList
+from llmeval_tui.core.targets.reports import too_deep
+
+TAG = "from-traces"
+
+_HALF_EMOJI = re.compile("[\ud800-\udfff]")
+_ROOM_TO_NEST = MAX_NESTING - 4
+"""A tool result stands four levels down in its suite."""
+_WORDS_IN_ID = 4
+_FILLER = re.compile(
+    r"hi|hello|hey|there|please|thanks?|you[r]?|i|me|my|we|our|it|its|a|an|the|this|that|some|"
+    r"to|of|for|from|with|in|on|at|as|so|and|or|but|if|am|is|are|was|be|been|do|have|has|had|"
+    r"can|could|would|will|like|need|want|help|looking|hoping|just|upcoming|.{0,2}|.*[\d'’].*"
+)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Proposal:
+    case: dict[str, Json]
+    """As it would be written in the suite."""
+    trial: Trial
+    """The trace as it was recorded, with nothing masked."""
+    prompt: Prompt
+    signals: Sequence[Signal]
+    masker: Masker
+    notes: tuple[str, ...] = ()
+    """What to know before accepting it."""
+
+    @property
+    def id(self) -> str:
+        return str(self.case["id"])
+
+    @property
+    def masked(self) -> Sequence[Masked]:
+        return self.masker.masked
+
+    def with_checks(self, checks: Sequence[Json]) -> "Proposal":
+        written = [OneLine(check) if isinstance(check, dict) else check for check in checks]
+        return replace(self, case={**self.case, "checks": written})
+
+    @property
+    def entry(self) -> dict[str, Json]:
+        """The case without its empty fields."""
+        return {name: value for name, value in self.case.items() if value}
+
+
+class Proposer:
+    def __init__(self, destination: Destination, *, mask: bool) -> None:
+        self.destination = destination
+        self._mask = mask
+        self._ids = {case.id for case in destination.suite.cases}
+
+    def input_of(self, prompt: Prompt) -> str:
+        """What the input of a trace's case would be."""
+        text = self.destination.unwrapped(prompt.input)
+        return str(_writable(Masker(text if self._mask else None).apply(text)))
+
+    def is_known(self, prompt: Prompt) -> bool:
+        """Whether the suite has its input, as it was recorded or as it would be written."""
+        return self.destination.has(prompt.input) or self.destination.has(self.input_of(prompt))
+
+    def propose(
+        self,
+        trial: Trial,
+        prompt: Prompt,
+        source: str,
+        rules: Sequence[AnyCheck],
+        signals: Sequence[Signal],
+    ) -> Proposal:
+        steps = trial.outcome.steps or ()
+        asked = {
+            "input": self.destination.unwrapped(prompt.input),
+            "messages": [asdict(message) for message in prompt.messages],
+            "instructions": prompt.instructions if self._needs_instructions() else "",
+        }
+        # The input comes first, so that its stand-ins are numbered as in `input_of`.
+        calls = [[step.args, step.result, step.error] for step in steps]
+        material = [asked, calls, trial.outcome.text, prompt.instructions, source]
+        masker = Masker(material if self._mask else None)
+        asked = _writable(masker.apply(asked))
+        self._ids.add(case_id := unused_name(_slug(asked["input"]), self._ids))
+        replayed = [step for step in steps if self._replays(step)]
+        results = _writable(masker.apply(_tool_results(replayed)))
+        case = {
+            "id": case_id,
+            **asked,
+            "tags": OneLineList(dict.fromkeys([TAG, *(signal.kind for signal in signals)])),
+            "source": _writable(masker.apply(source)),
+            "checks": [],
+            "tool_results": list(map(OneLine, results)),
+        }
+        proposal = Proposal(
+            case=case,
+            trial=trial,
+            prompt=prompt,
+            signals=signals,
+            masker=masker,
+            notes=tuple(self._notes(trial)),
+        )
+        return proposal.with_checks(masker.apply(list(self._own_checks(rules))))
+
+    def _needs_instructions(self) -> bool:
+        """A recorded system text would override the one under test, and agents bring their own."""
+        return self.destination.defaults.instructions is None and any(
+            each.spec.provider in MODEL_PROVIDERS and not (each.prompt and each.prompt.instructions)
+            for each in self.destination.suite.configurations
+        )
+
+    def _own_checks(self, rules: Sequence[AnyCheck]) -> Iterator[Json]:
+        """The rules that the suite does not already apply to every case."""
+        defaults = self.destination.default_checks
+        ids = {check.id for check in defaults}
+        for rule in rules:
+            if not any(rule.model_copy(update={"id": check.id}) == check for check in defaults):
+                ids.add(name := unused_name(rule.id, ids))
+                yield {"id": name, **rule.model_dump(exclude_defaults=True, exclude={"id"})}
+
+    def _replays(self, step: Step) -> bool:
+        tools = [tool.name for tool in self.destination.suite.settings.tools]
+        recorded = step.result is not None or step.error is not None
+        offered = step.tool in tools if tools else bool(step.tool)
+        fits = not too_deep([step.args, step.result], _ROOM_TO_NEST)
+        return offered and recorded and isinstance(step.args, dict) and fits
+
+    def _notes(self, trial: Trial) -> Iterator[str]:
+        steps = trial.outcome.steps or ()
+        if replies := sum(step.tool is None for step in steps[:-1]):
+            yield (
+                f"The run went on past {counted(replies, 'reply', 'replies')}. The case holds only "
+                "its first request, so it may not reach the same fault."
+            )
+        if lacking := sorted({s.tool for s in steps if s.tool and not self._replays(s)}):
+            yield (
+                f"Calls of {', '.join(lacking)} are not replayed: the suite has no such tool, or "
+                "their arguments or results were not recorded."
+            )
+        if not any(c.verdict.status == "failed" and c.kind != "outcome" for c in trial.checks):
+            yield "It breaks no standing rule. To catch a fault in it, add a check to the case."
+
+
+def _tool_results(steps: Sequence[Step]) -> list[dict[str, Json]]:
+    """In an order in which each recorded call gets its recorded result."""
+    entries = [
+        {"tool": step.tool, "args": step.args}
+        | ({"returns": step.result} if step.error is None else {"error": step.error})
+        for step in steps
+    ]
+    kept: list[dict[str, Json]] = []
+    for entry in entries:
+        same_tool = [other for other in entries if other["tool"] == entry["tool"]]
+        repeats = [other for other in same_tool if equal(other["args"], entry["args"])]
+        if repeats[0] is entry or not all(equal(other, entry) for other in repeats):
+            # The first entry that fits answers a call, so one with fewer arguments goes later.
+            looser = (index for index, other in enumerate(kept) if _shadows(other, entry))
+            kept.insert(next(looser, len(kept)), entry)
+    return kept
+
+
+def _shadows(one: Json, other: Json) -> bool:
+    fits = one["tool"] == other["tool"] and includes(other["args"], one["args"])
+    return fits and not equal(one["args"], other["args"])
+
+
+def _writable(value: Json) -> Json:
+    """Without half emoji, NaN and infinities, which traces have and a suite cannot hold."""
+    text = _HALF_EMOJI.sub("\ufffd", json.dumps(value, ensure_ascii=False))
+    return json.loads(text, parse_constant=str)
+
+
+def _slug(text: str) -> str:
+    """The first words that say something, as in `cancel-flight-boston`."""
+    words = re.findall(r"[\w'’]+", re.sub(r"\S+@\S+|masked-key", "", text[:500].casefold()))
+    telling = dict.fromkeys(word[:20] for word in words if not _FILLER.fullmatch(word))
+    return "-".join(list(telling)[:_WORDS_IN_ID]) or "trace"

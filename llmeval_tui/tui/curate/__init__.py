@@ -1,0 +1,1 @@
+"""Reviewing the cases that traces suggest."""
