@@ -108,9 +108,11 @@ class CandidateTable(LineTable):
         return self._order[self.row] if self._order else None
 
     def tabulate(self, report: Report) -> None:
-        """The cursor follows its configuration."""
+        """A figure unknown for all gets no column. The cursor follows its configuration."""
         at, self._report = self.candidate, report
-        wanted = list(_figures(report))
+        rate, *others = _figures(report)
+        unknown = [f for f in others if all(f.value(c) is None for c in report.candidates)]
+        wanted = [rate, *(figure for figure in others if figure not in unknown)]
         self._order = self._sorted(wanted)
         self._titles = ["configuration", *(figure.title for figure in wanted)]
         rows = [
@@ -128,7 +130,9 @@ class CandidateTable(LineTable):
         columns[0] = replace(columns[0], grows=True)
         self.show(columns, len(rows), rows.__getitem__)
         self.border_title = "Configurations" + (" · simulated" if report.info.simulated else "")
-        self.border_subtitle = "→ more columns" if room < -3 else "enter opens its failures"
+        notes = [f"unknown: {', '.join(figure.title for figure in unknown)}"] if unknown else []
+        notes.append("→ more columns" if room < -3 else "enter opens failures")
+        self.border_subtitle = " · ".join(notes)
         if at:
             self.row = [c.configuration_id for c in self._order].index(at.configuration_id)
 

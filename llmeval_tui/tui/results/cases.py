@@ -135,8 +135,11 @@ class CasesView(View):
         select: Select[Group] | Select[str] = (
             self._filters.group if what == "group" else self._filters.check
         )
-        select.focus()
-        select.action_show_overlay()
+        if self._found and not (self._found.groups if what == "group" else self._found.checks):
+            tell(self, f"This run has no {'tags' if what == 'group' else 'checks'} to filter by.")
+        else:
+            select.focus()
+            select.action_show_overlay()
 
     @on(FilterBar.Changed)
     def _filter(self, event: FilterBar.Changed) -> None:
