@@ -68,7 +68,7 @@ def _facts(listing: RunListing) -> Iterator[Content]:
     if info.shard:
         facts.append(f"shard {info.shard[0]} of {info.shard[1]}")
     if not info.simulated or info.spent_usd != 0:
-        facts.append(f"spent {figures.dollars(info.spent_usd)}")
+        facts.append(f"spend {figures.dollars(info.spent_usd)}")
     yield shown(" · ".join(facts), "$text-muted")
     width = min(16, max(map(len, listing.counts), default=0))
     for name, counts in listing.counts.items():
@@ -106,18 +106,21 @@ class Revisions(VerticalScroll):
         note = "simulated · " if info.simulated else ""
         self.border_subtitle = f"{note}0–100%, 95% range"
         names = (len(at.revision) for each in revisions.values() for at in each)
-        name_width = min(12, max(names, default=0))
+        sizes = (len(f"of {at.counts.done:,}") for each in revisions.values() for at in each)
+        widths = min(12, max(names, default=0)), max(sizes, default=0)
         lines = []
         for name, each in revisions.items():
             lines.append(one_line(name, style="bold"))
             if earlier := len(each[:-_REVISIONS_SHOWN]):
                 lines.append(shown(f"  {counted(earlier, 'earlier revision')}", "$text-muted"))
-            lines += [self._line(at, info, name_width) for at in each[-_REVISIONS_SHOWN:]]
+            lines += [self._line(at, info, *widths) for at in each[-_REVISIONS_SHOWN:]]
             if not each:
                 lines.append(shown("  nothing scored yet", "$text-muted"))
         self._chart.update(Content("\n").join(lines))
 
-    def _line(self, at: AtRevision, highlighted: RunInfo, name_width: int) -> Content:
+    def _line(
+        self, at: AtRevision, highlighted: RunInfo, name_width: int, size_width: int
+    ) -> Content:
         """A run that is unfinished or has errors is marked, since its rate may yet change."""
         counts, run = at.counts, at.run
         pointer = "▸ " if run.info.id == highlighted.id else "  "
@@ -125,7 +128,7 @@ class Revisions(VerticalScroll):
         rate = shown(f"{figures.rate(counts.pass_rate):>6}", "bold")
         incomplete = counts.errors or run.info.status != "finished"
         rate += mark("error") if incomplete else " "
-        rate += shown(f"{f'of {counts.done:,}':<{10 if self.size.width > 50 else 8}}", "dim")
+        rate += shown(f"of {counts.done:,}".ljust(size_width), "$text-muted")
         room = self.size.width - name.cell_length - rate.cell_length - 2
         low, high = counts.pass_interval
         return name + " " + interval_bar(low, counts.pass_rate, high, room) + rate

@@ -49,7 +49,7 @@ class RunList(LineTable):
     def _lay_out(self) -> None:
         wide = self.size.width >= _WIDE
         names = (wording.suite_name(listing.info).cell_length for listing in self._listings)
-        suite_width = max(5, min(28 if wide else 16, max(names, default=0)))
+        suite_width = max(5, min(28 if wide else 17, max(names, default=0)))
         columns = [Column("Run", 8), Column("When", 12), Column("Suite", suite_width)]
         columns.append(Column("Status", 12))
         if wide:

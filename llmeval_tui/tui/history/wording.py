@@ -37,7 +37,8 @@ def state(listing: RunListing) -> Content:
 
 
 def suite_name(info: RunInfo) -> Content:
-    return one_line(info.suite_id) + " " + one_line(info.revision, style="$text-muted")
+    revision = one_line(info.revision and f"· {info.revision}", style="$text-muted")
+    return one_line(info.suite_id) + revision.pad_left(1)
 
 
 def pass_rates(listing: RunListing, *, named: bool) -> Content:

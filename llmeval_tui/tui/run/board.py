@@ -87,7 +87,7 @@ class Board(ScrollableContainer, can_focus=False):
             self._shape = shape
             self.styles.grid_size_columns = columns
             self.styles.grid_rows = str(height)
-            self.styles.max_height = wanted * rows
+            self.styles.height = wanted * rows
         self.can_focus = height * rows > self.size.height
 
 
@@ -125,7 +125,7 @@ def _checks(tallies: Sequence[CheckTally], width: int, height: int) -> list[Cont
         rest = [shown(more, "$text-muted")]
     names = [one_line(tally.id) for tally in tallies]
     counts = [_count(tally) for tally in tallies]
-    name_width = min(width * 2 // 5, max((name.cell_length for name in names), default=0))
+    name_width = min(width // 2, max((name.cell_length for name in names), default=0))
     name_width = max(name_width + 1, _RATE_WIDTH)
     count_width = max([5, *(count.cell_length + 1 for count in counts)])
     bar_width = max(3, width - name_width - count_width)

@@ -12,7 +12,7 @@ from llmeval_tui.tui.run.drawing import fitted
 from llmeval_tui.tui.text import mark, one_line, shown
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 
-_WIDEST_ID = 18
+_WIDE = 96
 _LINES_PER_ANSWER = 4
 
 
@@ -56,12 +56,16 @@ class Setbacks(LineTable):
     def __init__(self) -> None:
         super().__init__()
         self.add_class("pane")
-        self.clear()
+        self._begin()
 
     def clear(self) -> None:
+        self._begin()
+        self._lay_out(0)
+
+    def _begin(self) -> None:
         self.keys: list[TrialKey] = []
         self._setbacks: dict[TrialKey, Setback] = {}
-        self._id_widths = [len("Case"), len("Configuration"), len("Check")]
+        self._id_widths = [len("Case"), len("Config"), len("Check")]
         self._total = 0
         self._following = True
 
@@ -77,24 +81,20 @@ class Setbacks(LineTable):
 
     def catch_up(self) -> None:
         listed, total = len(self.keys), self._total
-        title = shown("Failures") + shown(f" {total:,}" if total else " none", "not bold dim")
+        title = shown("Failures") + shown(
+            f" {total:,}" if total else " none", "not bold $text-muted"
+        )
         note = f"{listed:,} listed; Results has all" if listed < total else ""
         if (self.border_title, self.border_subtitle or "") != (title.markup, note):
             self.border_title, self.border_subtitle = title, note
-        if listed == self.count:
-            return
-        following = self._following and (self.is_vertical_scroll_end or not listed)
-        widths = (min(_WIDEST_ID, width) for width in self._id_widths)
-        case, configuration, check = widths
-        columns = [
-            Column("  Case", case + 2),
-            Column("Configuration", configuration),
-            Column("Check", check),
-            Column("Why", 8, grows=True),
-        ]
-        self.show(columns if listed else (), listed, self._cells_at)
-        if following:
-            self.action_jump(True)
+        if listed != self.count:
+            following = self._following and self.is_vertical_scroll_end
+            self._lay_out(listed)
+            if following:
+                self.action_jump(True)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "select" or self.count > 0
 
     def watch_row(self, before: int, row: int) -> None:
         self._following = not self.keys
@@ -109,16 +109,33 @@ class Setbacks(LineTable):
         super().action_select()
 
     def on_resize(self) -> None:
+        self._lay_out(self.count)
         if self._following:
             self.call_after_refresh(self.scroll_end, animate=False, x_axis=False)
 
-    def _cells_at(self, index: int) -> list[Content]:
-        setback = self._setbacks[self.keys[index]]
+    def _lay_out(self, count: int) -> None:
+        """Where it is narrow, the reason gets the check's room."""
+        case, configuration, check = (min(self.size.width // 5, w) for w in self._id_widths)
+        wide = self.size.width >= _WIDE
+        columns = [
+            Column("  Case", case + 2),
+            Column("Config", configuration),
+            *([Column("Check", check)] if wide else []),
+            Column("Why", 8, grows=True),
+        ]
+        if not count:
+            columns = [Column("Trials that fail or break a rule are listed here.", 8, grows=True)]
+        if bool(count) != bool(self.count):
+            self.refresh_bindings()
+        self.show(columns, count, lambda row: self._cells_at(row, wide))
+
+    def _cells_at(self, row: int, wide: bool) -> list[Content]:
+        setback = self._setbacks[self.keys[row]]
         return [
             mark(setback.status) + " " + one_line(_case(setback.key)),
             one_line(setback.key.configuration_id),
-            one_line(setback.label),
-            one_line(setback.message, style="$text-muted"),
+            *([one_line(setback.label)] if wide else []),
+            one_line(setback.message),
         ]
 
 

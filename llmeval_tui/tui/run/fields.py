@@ -1,8 +1,10 @@
 """The fields in which a run's options are chosen."""
 
 from collections.abc import Sequence
+from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.containers import Grid, Horizontal
 from textual.widgets import Checkbox, Input, Label, Select, SelectionList
 
@@ -24,31 +26,34 @@ _TYPED = {
     "concurrency": ("Concurrency", ""),
     "cap": ("Spend cap", "none, or dollars"),
 }
-_MODES = [("Live: call the models", False), ("Fixtures: simulated, free", True)]
+_MODES = [("Live: ask each configuration", False), ("Fixtures: simulated, free", True)]
 
 
-class _Tick(Checkbox):
-    """Empty when off, so that its state does not rest on colour."""
+_T = TypeVar("_T")
 
-    def watch_value(self) -> None:
-        super().watch_value()
-        self.BUTTON_INNER = "✓" if self.value else " "
+ARROWS: list[BindingType] = [
+    Binding("up", "app.focus_previous", show=False),
+    Binding("down", "app.focus_next", show=False),
+]
 
-    def on_mount(self) -> None:
-        self.BUTTON_INNER = " "
+
+class _Choice(Select[_T]):
+    """The arrows pass over it as over any field, and Enter opens it."""
+
+    BINDINGS: ClassVar[list[BindingType]] = ARROWS
 
 
 class Fields(Horizontal):
     def __init__(self) -> None:
         super().__init__()
-        self._fixtures = Select(_MODES, allow_blank=False, compact=True, id="mode")
+        self._fixtures = _Choice(_MODES, allow_blank=False, compact=True, id="mode")
         self._typed = {
             name: Input(placeholder=hint, compact=True, id=name)
             for name, (_, hint) in _TYPED.items()
         }
-        self._baseline = Select[str]([], prompt="none", compact=True, id="baseline")
-        self._reuse = _Tick("answers of earlier runs", compact=True, id="reuse")
-        self._stop_early = _Tick("once the winner is clear", compact=True, id="stop-early")
+        self._baseline = _Choice[str]([], prompt="none", compact=True, id="baseline")
+        self._reuse = Checkbox("answers of earlier runs", compact=True, id="reuse")
+        self._stop_early = Checkbox("once the winner is clear", compact=True, id="stop-early")
         self._configurations = SelectionList[str](id="configurations", classes="pane")
         self._suite: Suite | None = None
 

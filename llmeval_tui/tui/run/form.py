@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import Button, Checkbox, Input, Select, SelectionList, Static
@@ -20,7 +20,7 @@ from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.suite.suite import Suite
 from llmeval_tui.tui.run.drawing import fitted
-from llmeval_tui.tui.run.fields import Fields
+from llmeval_tui.tui.run.fields import ARROWS, Fields
 from llmeval_tui.tui.run.orders import in_the_apps_words
 from llmeval_tui.tui.text import mark, one_line, shown
 
@@ -29,10 +29,7 @@ _FIGURE_WIDTH = 12
 
 
 class RunForm(Vertical):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "app.focus_previous", show=False),
-        Binding("down", "app.focus_next", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = ARROWS
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,7 +46,7 @@ class RunForm(Vertical):
             with Horizontal(id="go"):
                 yield self.start_button
                 yield self._total
-            yield VerticalScroll(self._details, can_focus=False)
+            yield VerticalScroll(self._details)
 
     def show(self, suite: Suite) -> None:
         if suite is not self._suite:
@@ -123,5 +120,5 @@ def _details(estimate: Estimate) -> Content:
         )
         for name, each in zip(names, estimate.configurations, strict=True)
     ]
-    notes = shown(" ".join(estimate.notes), "$text-muted")
+    notes = shown(" ".join(reversed(estimate.notes)), "$text-muted")
     return Content("\n").join([heading.stylize("bold $text-muted"), *rows, Content(), notes])

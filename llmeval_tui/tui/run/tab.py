@@ -67,8 +67,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         with self._monitor:
             yield self._status
             yield self._ending
-            yield self._board
-            yield Container(self._setbacks, self._flights, id="feed")
+            yield Vertical(self._board, Container(self._setbacks, self._flights, id="feed"))
 
     def on_mount(self) -> None:
         self.watch(self.workspace, "live", self._live_changed)
@@ -83,7 +82,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
 
     def main_widget(self) -> Widget:
         if self.workspace.live:
-            return self._setbacks
+            return self._setbacks if self._setbacks.display else self
         return self._form.start_button if self.workspace.suite else self
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -145,6 +144,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         self._empty.display = live is None and suite is None
         if live:
             self._monitor.set_class(live.ended, "-ended")
+            self._setbacks.display = not live.ended or live.progress is not None
             self._flights.show(())
             if live.ended:
                 self._ending.show(live, self._report, self._actions())
@@ -163,8 +163,8 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
 
     def _open(self) -> None:
         """Make this run the one that Results and Compare show."""
-        live, opened = self.workspace.live, self.workspace.opened
-        if live and live.info and not (opened and opened.info.id == live.info.id):
+        live = self.workspace.live
+        if live and live.info and self.workspace.wanted != live.info.id:
             self.workspace.open_run(live.info.id)
 
     def _go_to(self, tab: TabName) -> None:
