@@ -111,9 +111,11 @@ class Revisions(VerticalScroll):
         lines = []
         for name, each in revisions.items():
             lines.append(one_line(name, style="bold"))
-            if earlier := len(each[:-_REVISIONS_SHOWN]):
-                lines.append(shown(f"  {counted(earlier, 'earlier revision')}", "$text-muted"))
-            lines += [self._line(at, info, *widths) for at in each[-_REVISIONS_SHOWN:]]
+            start = _window_start(each, info)
+            earlier, later = each[:start], each[start + _REVISIONS_SHOWN :]
+            lines += _left_out(len(earlier), "earlier revision")
+            lines += [self._line(at, info, *widths) for at in each[start:][:_REVISIONS_SHOWN]]
+            lines += _left_out(len(later), "later revision")
             if not each:
                 lines.append(shown("  nothing scored yet", "$text-muted"))
         self._chart.update(Content("\n").join(lines))
@@ -123,12 +125,24 @@ class Revisions(VerticalScroll):
     ) -> Content:
         """A run that is unfinished or has errors is marked, since its rate may yet change."""
         counts, run = at.counts, at.run
-        pointer = "▸ " if run.info.id == highlighted.id else "  "
+        pointer = "▸ " if run.info.suite_sha256 == highlighted.suite_sha256 else "  "
         name = shown(pointer, "$text-primary") + fitted(one_line(at.revision), name_width)
         rate = shown(f"{figures.rate(counts.pass_rate):>6}", "bold")
         incomplete = counts.errors or run.info.status != "finished"
-        rate += mark("error") if incomplete else " "
+        rate += mark("error") + " " if incomplete else "  "
         rate += shown(f"of {counts.done:,}".ljust(size_width), "$text-muted")
         room = self.size.width - name.cell_length - rate.cell_length - 2
         low, high = counts.pass_interval
         return name + " " + interval_bar(low, counts.pass_rate, high, room) + rate
+
+
+def _window_start(revisions: Sequence[AtRevision], highlighted: RunInfo) -> int:
+    """The latest revisions are shown, unless the highlighted run's is before them."""
+    latest = max(0, len(revisions) - _REVISIONS_SHOWN)
+    digests = [at.run.info.suite_sha256 for at in revisions[:latest]]
+    wanted = highlighted.suite_sha256
+    return digests.index(wanted) if wanted in digests else latest
+
+
+def _left_out(count: int, noun: str) -> list[Content]:
+    return [shown(f"  {counted(count, noun)}", "$text-muted")] if count else []

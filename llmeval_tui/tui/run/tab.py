@@ -27,6 +27,9 @@ from llmeval_tui.tui.widgets.trial_screen import TrialScreen
 from llmeval_tui.tui.workspace import Live, TabName, Workspace
 from llmeval_tui.worker import Start
 
+_FEED_EVERY_S = 0.4
+"""A flood of failures redraws the whole list, which at the engine's pace would slow the keys."""
+
 
 class RunTab(Tab):
     HELP = """\
@@ -75,6 +78,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         self.watch(self.workspace, "suite", self.entered, init=False)
         self.watch(self.workspace, "suite_path", self.action_new, init=False)
         self.app.screen_change_signal.subscribe(self, lambda _: self._paint())
+        self.set_interval(_FEED_EVERY_S, self._paint_feed)
 
     def entered(self) -> None:
         self._laid_out_for = None
@@ -121,8 +125,16 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
             self._report = opened.report
             self._paint()
 
+    @property
+    def _in_view(self) -> bool:
+        return self.workspace.tab == "run" and self.screen.is_current
+
+    def _paint_feed(self) -> None:
+        if self._in_view:
+            self._setbacks.catch_up()
+
     def _paint(self) -> None:
-        if self.workspace.tab != "run" or not self.screen.is_current:
+        if not self._in_view:
             return
         live = self.workspace.live
         stage = (live and (live.order, live.ended), id(self._report), self._actions())
@@ -132,7 +144,6 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         if live:
             self._status.show(live)
             self._board.display = live.progress is not None
-            self._setbacks.catch_up()
         if live and live.progress:
             self._board.show(live.progress.configurations)
             self._flights.show(live.progress.in_flight)
@@ -145,6 +156,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         if live:
             self._monitor.set_class(live.ended, "-ended")
             self._setbacks.display = not live.ended or live.progress is not None
+            self._setbacks.catch_up()
             self._flights.show(())
             if live.ended:
                 self._ending.show(live, self._report, self._actions())

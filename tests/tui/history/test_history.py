@@ -1,0 +1,133 @@
+from contextlib import asynccontextmanager
+
+from llmeval_tui.core.api.history import by_revision
+from llmeval_tui.core.api.running import prepare_resume, prepare_run
+from llmeval_tui.core.api.runs import list_runs, report_of
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.run.own import Own
+from llmeval_tui.core.suite.load import load_suite
+from llmeval_tui.tui.app import LlmevalApp
+from llmeval_tui.tui.history.run_list import RunList
+from llmeval_tui.tui.review.screen import ReviewScreen
+from tests.support.app import screen_text, sees, until
+from tests.support.running_app import write_suite
+from tests.support.runs import cases, hosted, run, scripted, suite_of
+
+
+@asynccontextmanager
+async def at_history(directory, size=(80, 24)):
+    async with LlmevalApp(directory).run_test(size=size, notifications=True) as pilot:
+        await pilot.app.action_show("history")
+        yield pilot
+
+
+def revision(name, text="question", count=4):
+    return suite_of([scripted("a", text)], cases(count), revision=name)
+
+
+async def test_listed_rates_are_the_reports_before_and_after_a_resume():
+    def flaky(prompt):
+        if prompt.input.endswith("0"):
+            raise OSError("down")
+        return prompt.input if prompt.input.endswith("1") else "no"
+
+    stored = await run(suite_of([hosted("a")], cases(4)), targets={"a": flaky}, repeats=2)
+    for expected in (0.25, 0.5):
+        [listing], [candidate] = list_runs(), report_of(stored).candidates
+        counts = listing.counts["a"]
+        assert counts.pass_rate == candidate.pass_rate == expected
+        assert (counts.pass_interval, counts.errors) == (candidate.pass_interval, candidate.errors)
+        await prepare_resume(stored.id, own=Own({}, {"a": lambda _: "question"})).go()
+
+
+async def test_each_revision_is_shown_by_its_fullest_run_and_never_mixed_with_real_ones():
+    full = await run(revision("r1", "no"))
+    await run(revision("r1", "no"), limit=1)
+    await run(
+        suite_of([hosted("a")], cases(4), revision="real"), targets={"a": lambda _: "question"}
+    )
+    await run(revision("r2"))
+    await run(revision("r2", count=5))
+    listings = list_runs()
+    first, second, third = by_revision(listings, listings[0].info)["a"]
+    assert (first.revision, first.run.info.id, first.counts.pass_rate) == ("r1", full.id, 0)
+    assert second.revision != third.revision and third.revision.startswith("r2 #")
+
+
+async def test_it_follows_a_run_of_another_process_without_moving_the_cursor(tmp_path):
+    async with at_history(tmp_path) as pilot:
+        await sees(pilot, "No runs yet")
+        first = await run(revision("r1"))
+        await sees(pilot, "The gate holds")
+        launch = prepare_run(revision("r2"), RunOptions())
+        await sees(pilot, "running 0%")
+        assert pilot.app.query_one(RunList).highlighted.info.id == first.id
+        await pilot.press("up", "d")
+        assert len(pilot.app.screen_stack) == 1, "a running run cannot be deleted"
+        launch.recorder.close()
+        await sees(pilot, "stopped 0%")
+        await pilot.press("u")
+        await sees(pilot, "4/4 · finished")
+
+
+async def test_filter_open_compare_and_review(tmp_path):
+    old, new = await run(revision("[/b]old", "no")), await run(revision("new"))
+    async with at_history(tmp_path) as pilot:
+        workspace = pilot.app.workspace
+        await sees(pilot, "▸ new")
+        await sees(pilot, "  [/b]old ●")
+        await pilot.press("slash", *"OLD", "enter")
+        await sees(pilot, "Runs 1 of 2")
+        await pilot.press("c", "slash", *"zz")
+        await sees(pilot, "No run matches")
+        await pilot.press("escape")
+        await sees(pilot, "Runs 2")
+        await pilot.press("end", "c")
+        await sees(pilot, f"{old.id} is the baseline")
+        await pilot.press("up", "c")
+        await until(pilot, lambda: workspace.tab == "compare")
+        assert workspace.compared == (old.id, new.id)
+        await pilot.press("5", "down", "enter")
+        await until(pilot, lambda: workspace.tab == "results" and workspace.opened)
+        assert workspace.opened.info.id == old.id
+        await pilot.press("5", "v")
+        await until(pilot, lambda: isinstance(pilot.app.screen, ReviewScreen))
+
+
+async def test_deleting_asks_and_closes_the_run(tmp_path):
+    stored = await run(revision("r1"))
+    async with at_history(tmp_path) as pilot:
+        workspace = pilot.app.workspace
+        workspace.open_run(stored.id)
+        await sees(pilot, "The gate holds")
+        await pilot.press("d")
+        await sees(pilot, "with its 4 trials?")
+        await pilot.press("enter")
+        await until(pilot, lambda: len(pilot.app.screen_stack) == 1)
+        assert len(list_runs()) == 1
+        await pilot.press("d")
+        await sees(pilot, "with its 4 trials?")
+        await pilot.press("right", "enter")
+        await sees(pilot, "No runs yet")
+        await until(pilot, lambda: workspace.opened is None)
+    assert list_runs() == []
+
+
+async def test_rescoring_shows_on_the_run_tab(tmp_path):
+    await run(load_suite(write_suite(tmp_path, [scripted("a", "no")], cases(2))))
+    write_suite(tmp_path, [scripted("a", "no")], cases(2, {"kind": "contains", "text": "no"}))
+    async with at_history(tmp_path) as pilot:
+        await sees(pilot, "The gate fails")
+        await pilot.press("r")
+        await sees(pilot, "Only judges")
+        await pilot.press("enter")
+        await sees(pilot, "The gate holds")
+        assert pilot.app.workspace.tab == "run"
+    assert [listing.info.source for listing in list_runs()] == ["rescore", "suite"]
+
+
+async def test_a_damaged_store_is_a_message(tmp_path, home):
+    (home / "runs.db").write_text("not a database" * 100)
+    async with at_history(tmp_path) as pilot:
+        await sees(pilot, "The history cannot be read")
+        assert "damaged" in screen_text(pilot.app)
