@@ -51,6 +51,7 @@ class Outline(LineTable):
         self.pair: Pair | None = None
         self.filter = ""
         self._rows: list[Item] = []
+        self._heading = ""
         self._matches = 0
         self._folded: set[Section] = set()
         self._unfolded_cases: set[str] = set()
@@ -61,6 +62,8 @@ class Outline(LineTable):
 
     def show_suite(self, suite: Suite) -> None:
         """The pair and the cursor stay where they are, as far as the new suite allows."""
+        if self.pair and self.pair.suite is suite:
+            return
         case_id = self.pair.case.id if self.pair else None
         configuration_id = self.pair.configuration.id if self.pair else None
         configurations = suite.configurations
@@ -94,9 +97,18 @@ class Outline(LineTable):
         match self.item:
             case str(section):
                 (self._folded.discard if unfolded else self._folded.add)(section)
-            case (Case() as case) | CheckOf(case):
-                (self._unfolded_cases.add if unfolded else self._unfolded_cases.discard)(case.id)
-        self._rebuild()
+                self._rebuild()
+            case Case() as case if unfolded != (case.id in self._unfolded_cases):
+                self._unfolded_cases ^= {case.id}
+                checks, below = _checks_of(case), self.row + 1
+                if unfolded:
+                    self._rows[below:below] = checks
+                else:
+                    del self._rows[below : below + len(checks)]
+                self._show_rows()
+            case CheckOf(_, place) if not unfolded:
+                self.row -= place + 1
+                self.action_unfold(False)
 
     @on(LineTable.Selected)
     def _selected(self, event: LineTable.Selected) -> None:
@@ -143,13 +155,16 @@ class Outline(LineTable):
         suite = pair.suite
         self._rows = list(self._items(suite))
         trials = len(suite.cases) * len(suite.configurations) * suite.settings.run.repeats
-        size = f"{counted(trials, 'trial')} in a run"
+        self._heading = f"{counted(trials, 'trial')} in a run"
         with self.prevent(self.Highlighted):
-            self.show([Column(size, 10, grows=True)], len(self._rows), self._cells_at)
+            self._show_rows()
             self._go_to([item or pair.case, pair.case])
         self.border_title = one_line(suite.id)
         self.border_subtitle = one_line(f"/{self.filter}", 20) if self.filter else None
         self._follow_cursor()
+
+    def _show_rows(self) -> None:
+        self.show([Column(self._heading, 10, grows=True)], len(self._rows), self._cells_at)
 
     def _items(self, suite: Suite) -> Iterator[Item]:
         yield "configurations"
@@ -161,7 +176,7 @@ class Outline(LineTable):
         for case in () if "cases" in self._folded else cases:
             yield case
             if case.id in self._unfolded_cases:
-                yield from (CheckOf(case, place) for place in range(len(case.checks)))
+                yield from _checks_of(case)
 
     def _cells_at(self, index: int) -> list[Content]:
         return [self._label(self._rows[index], self.pair)] if self.pair else []
@@ -182,6 +197,10 @@ class Outline(LineTable):
         if item == "cases" and self.filter:
             total = f"{self._matches:,} of {total}"
         return _arrow(item not in self._folded) + shown(item.title(), "bold") + _muted(f" {total}")
+
+
+def _checks_of(case: Case) -> list[CheckOf]:
+    return [CheckOf(case, place) for place in range(len(case.checks))]
 
 
 def _matching(cases: Sequence[Case], text: str) -> Sequence[Case]:

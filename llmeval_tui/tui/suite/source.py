@@ -79,6 +79,7 @@ class Source(Vertical):
             return draft
 
     async def save(self) -> bool:
+        """Whether the text is all on disk, which it is not if typing went on meanwhile."""
         draft = await self.checked()
         try:
             path = await saving.save(self.app, draft, self._saved, self._workspace.directory)
@@ -93,7 +94,7 @@ class Source(Vertical):
         self._workspace.suite = draft.suite
         self._workspace.suite_path = path
         await self.checked()
-        return True
+        return not self._workspace.unsaved
 
     async def settle(self, then: str) -> bool:
         """Ask what is to become of unsaved changes. False if the user would rather stay."""
@@ -182,14 +183,17 @@ class Source(Vertical):
         self._edited()
 
     def _show_state(self) -> None:
-        unsaved = self._workspace.unsaved = self.editor.source != self._saved
+        text = self.editor.source
+        unsaved = self._workspace.unsaved = text != self._saved
         sample = is_sample(self.path)
         name = self.path.name if sample else short_path(self.path, self._workspace.directory)
         note = shown(" ● unsaved", "not bold $text-warning") if unsaved else ""
         self.editor.border_title = one_line(f"{name} (sample)" if sample else name) + note
-        valid = mark("passed", "valid") if self.draft and self.draft.suite else shown("")
+        state = shown("checking…")
+        if self.draft and self.draft.text == text:
+            state = mark("passed", "valid") if self.draft.suite else mark("failed", "not valid")
         large = "" if self.editor.language else "too large to highlight: F4 opens $EDITOR "
-        self.editor.border_subtitle = shown(large) + valid
+        self.editor.border_subtitle = shown(large) + state
 
 
 def _stamps(paths: list[Path]) -> dict[Path, tuple[int, int] | None]:

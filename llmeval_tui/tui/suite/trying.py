@@ -3,12 +3,12 @@
 import asyncio
 import threading
 from dataclasses import dataclass
-from functools import partial
 
 from textual import work
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Static
+from textual.worker import Worker
 
 from llmeval_tui.core.api.trying import Pair, recheck, try_case
 from llmeval_tui.core.model.errors import LlmevalError
@@ -25,6 +25,7 @@ class _Try:
     fixtures: bool
     result: Trial | LlmevalError | None = None
     """None while it is asked."""
+    worker: Worker[None] | None = None
 
 
 class Tried(Vertical):
@@ -49,51 +50,52 @@ class Tried(Vertical):
 
     def ask(self, pair: Pair, *, fixtures: bool) -> None:
         self.forget(pair)
-        attempt = self._tries[_key(pair)] = _Try(pair, fixtures)
-        self.run_worker(partial(self._answer, attempt), group=str(_key(pair)))
+        asked = self._tries[_key(pair)] = _Try(pair, fixtures)
+        asked.worker = self._answer(asked)
         self._update()
 
     def forget(self, pair: Pair) -> None:
         """A call that is still going on is canceled."""
-        self.workers.cancel_group(self, str(_key(pair)))
-        self._tries.pop(_key(pair), None)
+        if (asked := self._tries.pop(_key(pair), None)) and asked.worker:
+            asked.worker.cancel()
         self._update()
 
-    async def _answer(self, attempt: _Try) -> None:
+    @work
+    async def _answer(self, asked: _Try) -> None:
         unwanted = threading.Event()
         try:
-            attempt.result = await asyncio.to_thread(lambda: asyncio.run(_ask(attempt, unwanted)))
+            asked.result = await asyncio.to_thread(lambda: asyncio.run(_ask(asked, unwanted)))
         except LlmevalError as error:
-            attempt.result = error
+            asked.result = error
         finally:
             unwanted.set()
         self._update()
 
     def _update(self) -> None:
-        attempt = self._tries.get(_key(self._pair)) if self._pair else None
-        self.display = attempt is not None
+        asked = self._tries.get(_key(self._pair)) if self._pair else None
+        self.display = asked is not None
         if self.parent:
             self.parent.set_class(self.display, "-tried")
-        if self._pair and attempt:
-            self._show(attempt, self._pair)
+        if self._pair and asked:
+            self._show(asked, self._pair)
 
     @work(exclusive=True, group="show")
-    async def _show(self, attempt: _Try, pair: Pair) -> None:
+    async def _show(self, asked: _Try, pair: Pair) -> None:
         self.border_title = one_line(f"Tried {pair.case.id} × {pair.configuration.id}")
         self.border_subtitle = None
         warning = ""
-        if isinstance(attempt.result, Trial):
-            trial = await asyncio.to_thread(recheck, attempt.result, attempt.pair, pair)
-            simulated = attempt.fixtures or attempt.pair.configuration.spec.provider == "scripted"
-            self._view.show(trial, attempt.pair.prompt, simulated=simulated)
-            if pair.case.checks != attempt.pair.case.checks:
+        if isinstance(asked.result, Trial):
+            trial = await asyncio.to_thread(recheck, asked.result, asked.pair, pair)
+            simulated = asked.fixtures or asked.pair.configuration.spec.provider == "scripted"
+            self._view.show(trial, asked.pair.prompt, simulated=simulated)
+            if pair.case.checks != asked.pair.case.checks:
                 self.border_subtitle = "checked again, with no new call"
             if not self._suite_is_valid:
                 warning = "These are the checks of the last valid text."
-            elif not pair.asks_as(attempt.pair):
+            elif not pair.asks_as(asked.pair):
                 warning = "The prompt or its settings have changed since this answer. Try it again."
         else:
-            self._view.say(str(attempt.result or "Asking…"))
+            self._view.say(str(asked.result or "Asking…"))
         self._warning.display = bool(warning)
         self._warning.update(shown(f"! {warning}"))
 
@@ -102,10 +104,10 @@ def _key(pair: Pair) -> tuple[str, str]:
     return pair.case.id, pair.configuration.id
 
 
-async def _ask(attempt: _Try, unwanted: threading.Event) -> Trial | None:
+async def _ask(asked: _Try, unwanted: threading.Event) -> Trial | None:
     """On a loop of its own, whose end cancels the call, so that quitting need not wait for it."""
     call = asyncio.create_task(
-        try_case(attempt.pair.suite, *_key(attempt.pair), fixtures=attempt.fixtures)
+        try_case(asked.pair.suite, *_key(asked.pair), fixtures=asked.fixtures)
     )
     while not (call.done() or unwanted.is_set()):
         await asyncio.wait([call], timeout=_STOP_WITHIN_S)

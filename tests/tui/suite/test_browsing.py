@@ -34,7 +34,12 @@ async def test_a_check_explains_itself_and_enter_edits_its_line(tmp_path):
     async with app_on(written(tmp_path)) as pilot:
         await pilot.press("right", "down")
         await sees(pilot, "The answer contains `text`.")
+        await pilot.press("left")
+        await sees(pilot, "▸ refund")
+        assert "└ contains" not in screen_text(pilot.app)
         await pilot.press("enter")
+        await sees(pilot, "└ contains")
+        await pilot.press("down", "enter")
         await sees(pilot, "✓ valid")
         assert isinstance(pilot.app.focused, Editor)
         assert pilot.app.focused.cursor_location[0] == 7
