@@ -17,6 +17,7 @@ from llmeval_tui.core.checks import (
     number,
     python,
     text,
+    todo,
 )
 from llmeval_tui.core.checks.base import Check
 
@@ -47,7 +48,8 @@ AnyCheck: TypeAlias = Annotated[
     | call_order.CalledBefore
     | call_rules.NoLoop
     | call_rules.NoToolErrors
-    | judge.Judge,
+    | judge.Judge
+    | todo.Todo,
     Field(discriminator="kind"),
 ]
 
