@@ -10,7 +10,18 @@ from typing import Annotated
 
 import typer
 
-from llmeval_tui.cli import compare, history, judge, launch, merge, rerun, run, suites, traces
+from llmeval_tui.cli import (
+    compare,
+    history,
+    importing,
+    judge,
+    launch,
+    merge,
+    rerun,
+    run,
+    suites,
+    traces,
+)
 from llmeval_tui.cli.exits import BAD_INPUT, NO_VERDICT
 from llmeval_tui.cli.streams import prepare_streams, say, show
 from llmeval_tui.core.model.errors import InputError, LlmevalError, StoreError
@@ -35,6 +46,7 @@ app.command()(history.prune)
 app.command()(merge.merge)
 app.command()(suites.schema)
 app.add_typer(traces.app)
+app.add_typer(importing.app)
 app.add_typer(judge.app)
 
 

@@ -1,0 +1,60 @@
+"""`llmeval import`: suites from the files of other tools."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from llmeval_tui.cli.options import ListFormat, ListFormatOption
+from llmeval_tui.cli.streams import say, show
+from llmeval_tui.core.model.errors import InputError
+
+app = typer.Typer(
+    name="import", help="Make a suite from another tool's file.", no_args_is_help=True
+)
+
+
+@app.command()
+def promptfoo(
+    config: Annotated[Path, Argument(metavar="CONFIG", help="A promptfoo YAML or JSON file.")],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="SUITE", help="The YAML file to create.")
+    ],
+    force: Annotated[bool, Option("--force", help="Replace SUITE if it exists.")] = False,
+    format: ListFormatOption = ListFormat.TABLE,
+) -> None:
+    """Convert a promptfoo configuration, and list what became of each item.
+
+    \b
+    Examples:
+      llmeval import promptfoo promptfooconfig.yaml -o suite.yaml
+      llmeval import promptfoo promptfooconfig.yaml -o suite.yaml --force --format json
+    """
+    from llmeval_tui.cli.output import check_writable
+    from llmeval_tui.core.formats.promptfoo.convert import convert
+    from llmeval_tui.core.suite.files import write_atomically
+
+    check_writable(output, [config])
+    if output.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"The suite is YAML, so name it {output.with_suffix('.yaml')}.")
+    if output.exists() and not force:
+        raise InputError(f"{output} already exists, and is left as it is. --force replaces it.")
+    conversion = convert(config, output)
+    with write_atomically(output) as file:
+        file.write(conversion.text)
+    if format is ListFormat.JSON:
+        record = {
+            "suite": str(output),
+            "cases": len(conversion.suite.cases),
+            "configurations": len(conversion.suite.configurations),
+            "items": [asdict(finding) for finding in conversion.findings],
+        }
+        show(json.dumps(record, indent=2))
+    else:
+        from llmeval_tui.cli.tables.conversion import print_conversion
+
+        print_conversion(conversion, output)
+    say(f"Wrote {output}")
