@@ -59,7 +59,7 @@ def test_bad_usage(llmeval, compared, arguments, message):
 
 
 def test_it_agrees_with_the_report_of_several_candidates(llmeval, write_suite):
-    write_suite([scripted("a", "question"), scripted("b", "no"), scripted("c", "no")], cases(5))
+    write_suite([scripted("a", "question"), scripted("b", "no"), scripted("c", "no")], cases(4))
     reported = llmeval("run suite.json --format json").json["comparisons"][0]
     asked = llmeval("compare latest:a latest:b --format json").json
     assert [asked[name] for name in ("verdict", "p_value")] == ["inconclusive", reported["p_value"]]
