@@ -4,7 +4,9 @@ An edit is read back before it is returned. It raises InputError if the text can
 if the edit would change anything else, as it would through a YAML anchor.
 """
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import reduce
 
 from llmeval_tui.core.checks.json_values import equal
 from llmeval_tui.core.model.errors import InputError, SuiteError
@@ -15,7 +17,7 @@ from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.splicing import Splicer, child, with_value
 from llmeval_tui.core.suite.writers import to_yaml
 
-__all__ = ["append_item", "line_of", "set_value", "to_yaml"]
+__all__ = ["append_item", "append_items", "line_of", "set_value", "to_yaml"]
 
 
 def line_of(text: str, path: Keys, *, is_json: bool) -> int:
@@ -27,12 +29,17 @@ def line_of(text: str, path: Keys, *, is_json: bool) -> int:
 def append_item(text: str, path: Keys, item: Json, *, is_json: bool) -> str:
     """With `item` at the end of the list at `path`, which is made if it is missing or empty."""
     editor = _Editor(text, is_json)
-    items = editor.data
-    for step in path:
-        items = child(items, step)
+    items = reduce(child, path, editor.data)
     if items is not None and not isinstance(items, list):
         raise InputError(f"cannot add to {_dotted(path)}: it is not a list.")
     return editor.edited((*path, len(items or ())), item)
+
+
+def append_items(text: str, path: Keys, items: Sequence[Json], *, is_json: bool) -> str:
+    """Like `append_item` for each, without reading the text again for each."""
+    if items:
+        text = append_item(text, path, items[0], is_json=is_json)
+    return _Editor(text, is_json).extended(path, items[1:]) if items[1:] else text
 
 
 def set_value(text: str, path: Keys, value: Json, *, is_json: bool) -> str:
@@ -51,7 +58,18 @@ class _Editor:
             wanted = with_value(self.data, path, value)
         except LookupError:
             raise InputError(f"cannot set {_dotted(path)}: there is no such place.") from None
-        for text in Splicer(self._document, self._is_json).attempts(path, value):
+        attempts = Splicer(self._document, self._is_json).attempts(path, value)
+        return self._first_faithful(attempts, path, wanted)
+
+    def extended(self, path: Keys, items: Sequence[Json]) -> str:
+        """The list at `path` is written there, and is not empty."""
+        wanted = with_value(self.data, path, [*reduce(child, path, self.data), *items])
+        node = self._document.find(path)[1]
+        attempts = Splicer(self._document, self._is_json).additions(node, list(items))
+        return self._first_faithful(attempts, path, wanted)
+
+    def _first_faithful(self, attempts: Iterable[str], path: Keys, wanted: Json) -> str:
+        for text in attempts:
             with suppress(SuiteError):
                 if equal(self._read(text)[1], wanted):
                     return self._byte_order_mark + text

@@ -28,12 +28,12 @@ class Splicer:
             parent, (key, node), path = node, entry, path[1:]
         if path and node.children and node.kind != "alias":
             inner = with_value(None, path[1:], value)
-            yield from self._additions(node, [inner] if node.kind == "list" else {path[0]: inner})
+            yield from self.additions(node, [inner] if node.kind == "list" else {path[0]: inner})
         elif node.kind != "alias" or not path:
             yield from self._replacements(parent, key, node, with_value(None, path, value))
 
-    def _additions(self, node: Node, addition: Json) -> Iterator[str]:
-        """`addition` is a list or mapping of one entry, to go at the end of `node`."""
+    def additions(self, node: Node, addition: Json) -> Iterator[str]:
+        """`addition` is a list, or a mapping of one entry, to go at the end of `node`."""
         if node.style == "flow":
             yield self._added_in_brackets(node, addition)
             return
@@ -41,8 +41,10 @@ class Splicer:
         end = self._after_block(node, margin)
         head = self._keeping_last_text(node, end)
         block = to_yaml(addition).removesuffix("\n")
-        flow = to_flow_yaml(addition)[1:-1]
-        line = f"- {flow}" if node.kind == "list" else flow
+        if node.kind == "list":
+            line = "\n".join(f"- {to_flow_yaml(item)}" for item in addition)
+        else:
+            line = to_flow_yaml(addition)[1:-1]
         like_neighbour = node.kind == "list" and node.children[-1].style == "flow"
         for new in [line] if like_neighbour else [block, line]:
             yield head + self._indented("\n" + new, margin) + (self._text[end:] or self._newline)
