@@ -159,6 +159,10 @@ def serve(
     """Receive OpenTelemetry spans over OTLP/HTTP, and write them for check and curate.
 
     It prints the URL to send spans to, and runs until Ctrl-C.
+
+    \b
+    Example:
+      llmeval traces serve traces/ --port 4318
     """
     import asyncio
 

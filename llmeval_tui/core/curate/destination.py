@@ -10,7 +10,7 @@ from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.suite.check_lists import unused_name
 from llmeval_tui.core.suite.document import Document
-from llmeval_tui.core.suite.editing import append_item, set_value
+from llmeval_tui.core.suite.editing import append_items, set_value
 from llmeval_tui.core.suite.files import read_text, write_atomically
 from llmeval_tui.core.suite.load import parse_suite, suite_from_data
 from llmeval_tui.core.suite.schema import Defaults, SuiteFile
@@ -107,10 +107,7 @@ class Destination:
         return {normalised(text) for text in texts if isinstance(text, str)}
 
     def _appended(self, cases: Sequence[Json]) -> str:
-        text = self._text
-        for case in cases:
-            text = append_item(text, ("cases",), case, is_json=self._is_json)
-        return text
+        return append_items(self._text, ("cases",), cases, is_json=self._is_json)
 
     def _refusal(self, error: SuiteError) -> InputError:
         lines = dict.fromkeys(f"  {d.message}. {d.fix}".rstrip() for d in error.diagnostics)

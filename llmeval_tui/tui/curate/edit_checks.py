@@ -34,7 +34,7 @@ class EditChecks(Dialog[Proposal]):
     def compose(self) -> ComposeResult:
         checks = self._proposal.case["checks"]
         with self.frame(f"Checks of {self._proposal.id}"):
-            yield TextArea(plain(to_yaml(checks)) if checks else "", language="yaml", compact=True)
+            yield TextArea(plain(to_yaml(checks)) if checks else "", compact=True)
             yield Static(shown(_HINT, "$text-muted"), id="problem")
             with Horizontal(classes="buttons"):
                 yield Button("Accept with these (ctrl+s)", compact=True)

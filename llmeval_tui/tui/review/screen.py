@@ -54,6 +54,7 @@ rubric (`e`), then come back and rescore (`r`). Labels belong to the answer, so 
         _key("e", "edit", "Edit the rubric", "Open the run's suite", "edit", False),
         _key("r", "rescore", "Rescore", "Grade again by the saved suite", "rescore", False),
         _key("x", "export", "Export labels", "Save them as a golden set", "export", False),
+        _key("a", "promote", "Make a case", "Add this trace to the open suite", "promote", False),
         _key("escape", "dismiss", "Close", "Labels are saved as you give them", "close", False),
     ]
 
@@ -91,6 +92,7 @@ rubric (`e`), then come back and rescore (`r`). Labels belong to the answer, so 
         review, answer = self._review, self._answer
         return {
             "label": answer is not None,
+            "promote": answer is not None,
             "step": bool(review and len(review.keys) > 1),
             "clear": bool(review and answer and answer.id in review.labelled),
             "mistake": bool(self._mistakes()),
@@ -110,6 +112,12 @@ rubric (`e`), then come back and rescore (`r`). Labels belong to the answer, so 
 
     def action_mistake(self) -> None:
         self._in_turn(self._next_mistake)
+
+    def action_promote(self) -> None:
+        from llmeval_tui.tui.curate.promote import promote
+
+        if self._answer:
+            self.run_worker(promote(self._workspace, self._run, self._answer.trial.key))
 
     def action_edit(self) -> None:
         self._workspace.suite_path = self._suite_path
@@ -193,7 +201,12 @@ rubric (`e`), then come back and rescore (`r`). Labels belong to the answer, so 
             self._reader.border_subtitle = f"{self._index + 1:,} of {len(review.keys):,}"
         self._last.update(outcome_line(answer, passes) if answer and passes is not None else "")
         self._title.update(_title(review))
-        hints = {"edit": "e edit", "rescore": "r rescore", "export": "x export"}
+        hints = {
+            "promote": "a case",
+            "edit": "e edit",
+            "rescore": "r rescore",
+            "export": "x export",
+        }
         usable = (hint for action, hint in hints.items() if self.check_action(action, ()))
         self._panel.border_subtitle = " ".join(usable)
         self.refresh_bindings()

@@ -53,3 +53,24 @@ def test_an_edit_made_meanwhile_is_not_lost(path):
     with pytest.raises(InputError, match="changed"):
         destination.merge([CASE])
     assert path.read_text().endswith("# Mine.\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "cases"),
+    [
+        ("s.yaml", "\n  - {id: a, input: a}  # Mine.\n"),
+        ("s.yaml", " [{id: a, input: a}]\n"),
+        ("s.json", ' [\n  {\n    "id": "a",\n    "input": "a"\n  }\n]'),
+    ],
+)
+def test_several_cases_are_added_in_any_layout(tmp_path, name, cases):
+    fields = [
+        '"id": "s"',
+        '"configurations": [{"id": "a", "spec": {"provider": "openai", "model": "m"}}]',
+        '"defaults": {"checks": [{"kind": "json_valid"}]}',
+        f'"cases":{cases}',
+    ]
+    path = tmp_path / name
+    path.write_text("\n".join(fields) if name == "s.yaml" else "{" + ",\n".join(fields) + "}")
+    Destination(path).merge([{"id": text, "input": f"{text}\n{text}"} for text in "bcd"])
+    assert [case.input for case in Destination(path).suite.cases] == ["a", "b\nb", "c\nc", "d\nd"]

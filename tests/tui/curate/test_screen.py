@@ -3,7 +3,9 @@ import pytest
 from llmeval_tui.core.api.curating import Destination, propose_cases
 from llmeval_tui.core.api.traces import TranscriptFields, prepare_check
 from llmeval_tui.core.suite.load import load_suite
+from llmeval_tui.tui.app import LlmevalApp
 from llmeval_tui.tui.curate.app import CurateApp
+from llmeval_tui.tui.review.screen import ReviewScreen
 from tests.support.app import sees, until
 from tests.support.spans import write_lines
 from tests.support.transcripts import RULES, SUITE, transcript
@@ -76,3 +78,29 @@ async def test_a_suite_broken_meanwhile_loses_no_decision(app, suite):
         await pilot.press("w")
         await until(pilot, lambda: app.merged)
     assert len(load_suite(suite).cases) == 2
+
+
+async def test_a_trace_of_a_stored_run_is_promoted_to_the_open_suite_once(launch, suite):
+    run = await launch.go()
+    app = LlmevalApp(suite)
+    async with app.run_test(size=(120, 36), notifications=True) as pilot:
+        await until(pilot, lambda: app.workspace.suite)
+        await app.push_screen(ReviewScreen(run))
+        await sees(pilot, "1 of 3")
+        await pilot.press("a")
+        await sees(pilot, "To be added")
+        await pilot.press("a", "w")
+        await until(pilot, lambda: len(app.workspace.suite.cases) == 2)
+        await pilot.press("a")
+        await sees(pilot, "already has a case")
+    assert load_suite(suite).cases[1].source.startswith("trace chats-")
+
+
+async def test_a_run_of_traces_opens_in_results(launch, suite):
+    run = await launch.go()
+    app = LlmevalApp(suite)
+    async with app.run_test(size=(160, 48)) as pilot:
+        app.workspace.open_run(run.id)
+        await pilot.press("3")
+        await sees(pilot, "chats-2")
+        await sees(pilot, "failed 3 of 3 cases")
