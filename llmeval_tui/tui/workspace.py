@@ -4,10 +4,10 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from textual import work
 from textual.message import Message
 from textual.reactive import var
 from textual.widget import Widget
@@ -113,7 +113,7 @@ class Workspace(Widget):
         """Read a run into `opened`, away from the screen's loop. None closes it."""
         self.wanted = reference
         self._read_again_at = float("inf")
-        self.run_worker(partial(self._read, reference), group="read", exclusive=True)
+        self._read(reference)
 
     async def _follow(self, engine: EngineProcess) -> None:
         async for event in engine.events():
@@ -146,6 +146,7 @@ class Workspace(Widget):
         if self.tab in ("results", "compare") and time.monotonic() >= self._read_again_at:
             self.open_run(self.wanted)
 
+    @work(group="read", exclusive=True)
     async def _read(self, reference: str | None) -> None:
         start = time.monotonic()
         try:

@@ -213,7 +213,7 @@ which its true pass rate likely lies. `!` marks a run that is unfinished or has 
         workspace, live = self.workspace, self.workspace.live
         if live and live.info and live.info.id == run_id:
             workspace.live = None
-        if workspace.opened and workspace.opened.info.id == run_id:
+        if workspace.wanted == run_id:
             workspace.open_run(None)
         if run_id in (workspace.compared or ()):
             workspace.compared = None

@@ -118,7 +118,7 @@ async def test_a_missing_key_shows_its_fix(tmp_path, start_mock):
     async with at_run_form(write_suite(tmp_path, [keyless], cases(5)), (80, 24)) as pilot:
         await pilot.press("r")
         await sees(pilot, "No verdict")
-        assert "! ABSENT_API_KEY is not set. Export it" in screen_text(pilot.app)
+        await sees(pilot, "! ABSENT_API_KEY is not set. Export it")
 
 
 async def test_a_run_that_cannot_start_says_why(tmp_path):
