@@ -6,6 +6,7 @@ from typing import ClassVar, TypeVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Grid, Horizontal
+from textual.content import Content
 from textual.widgets import Checkbox, Input, Label, Select, SelectionList
 
 from llmeval_tui.core.api.running import starts_from_fixtures
@@ -43,6 +44,14 @@ class _Choice(Select[_T]):
     BINDINGS: ClassVar[list[BindingType]] = ARROWS
 
 
+class _Tick(Checkbox):
+    """Empty when off, so that its state does not rest on colour."""
+
+    def render(self) -> Content:
+        self.BUTTON_INNER = "X" if self.value else " "
+        return super().render()
+
+
 class Fields(Horizontal):
     def __init__(self) -> None:
         super().__init__()
@@ -52,8 +61,8 @@ class Fields(Horizontal):
             for name, (_, hint) in _TYPED.items()
         }
         self._baseline = _Choice[str]([], prompt="none", compact=True, id="baseline")
-        self._reuse = Checkbox("answers of earlier runs", compact=True, id="reuse")
-        self._stop_early = Checkbox("once the winner is clear", compact=True, id="stop-early")
+        self._reuse = _Tick("answers of earlier runs", compact=True, id="reuse")
+        self._stop_early = _Tick("once the winner is clear", compact=True, id="stop-early")
         self._configurations = SelectionList[str](id="configurations", classes="pane")
         self._suite: Suite | None = None
 

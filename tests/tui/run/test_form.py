@@ -33,7 +33,9 @@ async def test_every_field_reaches_the_run(tmp_path):
         for name, text in {**typed, "concurrency": "4"}.items():
             app.query_one(f"RunForm #{name}").value = text
         app.query_one("RunForm #configurations").deselect("b")
+        await sees(pilot, "▐ ▌ answers of earlier runs")
         await pilot.click("RunForm #reuse")
+        await sees(pilot, "▐X▌ answers of earlier runs")
         await pilot.press("up", "enter", "down", "enter")
         await sees(pilot, "12 calls · free")
         await pilot.click("#start")
