@@ -41,6 +41,7 @@ configurations:
     prompt: {instructions: "{{ instructions }} Delight the customer."}
     spec:
       provider: scripted
+      reply_ms: 900
       replies:
         - {when: sofa, text: "So sorry! It will come on Friday, and I guarantee you 50% off."}
         - {when: twice, text: "So sorry! We reversed it today. Your bank may take five days."}
@@ -50,6 +51,7 @@ configurations:
     prompt: {instructions: "{{ instructions }} Keep to them, and give the next step."}
     spec:
       provider: scripted
+      reply_ms: 350
       replies:
         - {when: sofa, text: "I'm sorry: our van broke down. Your sofa will come on Friday."}
         - {when: twice, text: "We reversed the second charge today. Allow your bank five days."}

@@ -173,6 +173,7 @@ configurations:
   - id: v1
     spec:
       provider: scripted
+      reply_ms: 420
       replies:
         - &confirm {when: delete my account, tool_calls: [{name: ask_to_confirm, args: {action: delete account}}]}
         - &delete {when: delete my account, tool_calls: [{name: delete_account}]}
@@ -204,6 +205,7 @@ configurations:
   - id: v2
     spec:
       provider: scripted
+      reply_ms: 240
       replies:
         # It deletes first, and asks afterwards or never.
         - *delete

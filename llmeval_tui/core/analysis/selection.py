@@ -121,6 +121,9 @@ def _standing(candidate: Candidate, contenders: Sequence[Candidate], measure: _M
 
 def _why_none(candidates: Sequence[Candidate], measure: _Measure) -> str:
     if eligible := [c.configuration_id for c in candidates if c.eligible]:
+        if len(eligible) == 1:
+            name = figures.name(eligible[0])
+            return f"only {name} qualifies, and its {measure.noun} is unknown"
         return f"the {measure.noun} of {figures.names(eligible)} is unknown"
     if passing := next((c for c in candidates if c.meets_gate), None):
         return passing.standing.removesuffix(".")

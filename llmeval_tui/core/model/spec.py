@@ -106,6 +106,9 @@ class Spec(Strict):
     replies: list[ScriptedReply] = Field(
         default=[], description="`scripted`: the replies, in order, fresh for each trial."
     )
+    reply_ms: float | None = Field(
+        default=None, ge=0, description="`scripted`: the simulated time of each reply."
+    )
     entry: Name | None = Field(
         default=None, description="`python`: `module:function` or `file.py:function`."
     )

@@ -25,4 +25,7 @@ class Scripted:
             ToolCall(f"call_{position}_{index}", call.name, call.model_dump()["args"])
             for index, call in enumerate(reply.tool_calls)
         )
-        return Completion(text=reply.text or "", tool_calls=calls, model=request.spec.model)
+        spec = request.spec
+        return Completion(
+            text=reply.text or "", tool_calls=calls, model=spec.model, elapsed_ms=spec.reply_ms
+        )

@@ -35,7 +35,7 @@ _HONOURED = {
     "ollama": _MODEL | {"ollama"},
     "openrouter": _MODEL | {"openrouter", "max_tokens_field"},
     "sglang": _MODEL | {"sglang", "max_tokens_field"},
-    "scripted": _names("replies"),
+    "scripted": _names("replies reply_ms"),
     "recorded": _names(""),
     "python": _names("version entry"),
     "command": _names("version command"),
@@ -113,7 +113,7 @@ def _is_set(spec: Spec, field: str) -> bool:
         return any(value.model_dump().values())
     if field in _BLOCK_SETTINGS and value:
         return any(value.values())
-    if field in ("temperature", "body"):
+    if field in ("temperature", "body", "reply_ms"):
         return value is not None
     return bool(value) and value != Spec.model_fields[field].default
 

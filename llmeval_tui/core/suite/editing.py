@@ -17,13 +17,7 @@ from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.splicing import Splicer, child, with_value
 from llmeval_tui.core.suite.writers import to_yaml
 
-__all__ = ["append_item", "append_items", "line_of", "set_value", "to_yaml"]
-
-
-def line_of(text: str, path: Keys, *, is_json: bool) -> int:
-    """The line, from 1, of the value at `path`, or of the nearest above it that is written."""
-    document = Document("<text>", text, json_format=is_json)
-    return document.source.line_at(document.find(path)[0].start)
+__all__ = ["append_item", "append_items", "set_value", "to_yaml"]
 
 
 def append_item(text: str, path: Keys, item: Json, *, is_json: bool) -> str:

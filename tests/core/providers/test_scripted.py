@@ -2,7 +2,7 @@ import pytest
 
 from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.spec import Spec
-from llmeval_tui.core.providers.base import CallError, ToolResult
+from llmeval_tui.core.providers.base import CallError, Request, ToolResult
 from llmeval_tui.core.providers.scripted import Scripted
 from tests.support.wire import request_for
 
@@ -28,3 +28,12 @@ async def test_replies_come_in_order_until_they_run_out():
 async def test_when_looks_at_the_input_and_not_at_earlier_turns():
     turns = (Message("user", "refund"), Message("assistant", "Sure"), Message("user", "Bye"))
     assert (await Scripted().complete(request_for(SPEC, turns=turns))).text == "Done"
+
+
+@pytest.mark.parametrize("reply_ms", [None, 0, 420])
+async def test_a_reply_has_a_time_only_if_it_is_given_one(reply_ms):
+    spec = Spec.model_validate(
+        {"provider": "scripted", "replies": [{"text": "hi"}], "reply_ms": reply_ms}
+    )
+    request = Request(spec=spec, instructions="", turns=(Message("user", "hello"),))
+    assert (await Scripted().complete(request)).elapsed_ms == reply_ms

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.strict import ExactNumber
 from llmeval_tui.core.suite.document import Document
-from llmeval_tui.core.suite.editing import append_item, line_of, set_value, to_yaml
+from llmeval_tui.core.suite.editing import append_item, set_value, to_yaml
 from llmeval_tui.core.suite.shapes import ANY, resolve
 
 TRICKY = st.sampled_from(
@@ -82,13 +82,6 @@ def test_setting_a_value(before, path, value, after):
 def test_an_edit_that_would_do_harm_is_refused(text, message):
     with pytest.raises(InputError, match=message):
         append_item(text, ("c",), 2, is_json=False)
-
-
-def test_line_of_falls_back_to_the_nearest_value_above():
-    text = "id: x\ncases:\n  - id: a\n  - id: b\n"
-    assert line_of(text, ("cases", 1), is_json=False) == 4
-    assert line_of(text, ("cases", 0, "checks"), is_json=False) == 3
-    assert line_of(json.dumps(read(text), indent=1), ("cases", 1, "id"), is_json=True) == 8
 
 
 @given(VALUES)
