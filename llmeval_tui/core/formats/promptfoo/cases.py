@@ -7,10 +7,12 @@ from pathlib import Path
 
 from llmeval_tui.core.formats.promptfoo import files, table_rows
 from llmeval_tui.core.formats.promptfoo.findings import Findings, UnsupportedError
+from llmeval_tui.core.formats.promptfoo.keys import HOLDS_A_KEY
 from llmeval_tui.core.formats.promptfoo.schema import Config, Options, Scenario, Test, entries
 from llmeval_tui.core.formats.promptfoo.variables import combinations, resolved
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.providers.keys import VENDOR_KEY
 from llmeval_tui.core.suite.rows import JSON_SUFFIXES, read_rows
 from llmeval_tui.core.suite.templates import as_text
 
@@ -159,6 +161,9 @@ class CaseReader:
             )
             for name, reason in reasons.items():
                 case.lose(self._findings, f"variable {name}", place, reason)
+            if VENDOR_KEY.search(case.output or ""):
+                case.output = ""
+                case.lose(self._findings, "providerOutput", place, HOLDS_A_KEY)
             self._report_others(case, default.others | test.others | options.others)
             yield case
 

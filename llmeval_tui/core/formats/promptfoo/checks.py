@@ -14,6 +14,7 @@ from llmeval_tui.core.formats.promptfoo.assertions import (
 from llmeval_tui.core.formats.promptfoo.cases import Case
 from llmeval_tui.core.formats.promptfoo.findings import Findings, UnsupportedError
 from llmeval_tui.core.formats.promptfoo.judges import Judges
+from llmeval_tui.core.formats.promptfoo.keys import HOLDS_A_KEY
 from llmeval_tui.core.formats.promptfoo.providers import with_texts
 from llmeval_tui.core.formats.promptfoo.schema import Assertion, entries
 from llmeval_tui.core.model.strict import Json
@@ -107,7 +108,7 @@ class Checks:
             lambda text: nunjucks.render(nunjucks.to_jinja(text), case.variables),
         )
         if VENDOR_KEY.search(as_text(value)):
-            raise UnsupportedError("it holds what looks like a key")
+            raise UnsupportedError(HOLDS_A_KEY)
         checks = to_checks(assertion, value)
         for check in checks:
             try:

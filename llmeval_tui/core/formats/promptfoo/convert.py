@@ -9,6 +9,7 @@ from llmeval_tui.core.formats.promptfoo.cases import Case, CaseReader
 from llmeval_tui.core.formats.promptfoo.checks import Checks
 from llmeval_tui.core.formats.promptfoo.findings import Finding, Findings
 from llmeval_tui.core.formats.promptfoo.judges import Judges
+from llmeval_tui.core.formats.promptfoo.keys import without_keys
 from llmeval_tui.core.formats.promptfoo.layout import Layout, present
 from llmeval_tui.core.formats.promptfoo.naming import slug
 from llmeval_tui.core.formats.promptfoo.pairing import Configuration
@@ -39,7 +40,9 @@ def convert(source: Path, destination: Path) -> Conversion:
     config = _read(source)
     data = {
         "id": slug(destination.stem) or "imported",
-        **present(description=config.description, run=OneLine(_run(config, findings))),
+        **present(
+            description=without_keys(config.description), run=OneLine(_run(config, findings))
+        ),
         "gate": OneLine(require="all"),
         **_sections(config, source.parent, findings),
     }

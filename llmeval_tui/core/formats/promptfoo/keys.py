@@ -6,9 +6,11 @@ from urllib.parse import unquote
 from llmeval_tui.core.formats.promptfoo.findings import Findings
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.providers.keys import SECRET_NAME, VARIABLE, VENDOR_KEY
+from llmeval_tui.core.providers.keys import REDACTED, SECRET_NAME, VARIABLE, VENDOR_KEY
 from llmeval_tui.core.providers.written_keys import written_keys
 from llmeval_tui.core.suite.check_lists import unused_name
+
+HOLDS_A_KEY = "it holds what looks like a key"
 
 _FROM_ENVIRONMENT = re.compile(r"""\{\{\s*env(?:\.(\w+)|\[['"](\w+)['"]\])\s*\}\}""")
 _IN_URL = re.compile(r"(?P<lead>//[^/@:]*:(?=[^/@]+@)|[?&](?P<name>[^=&]+)=)(?P<value>[^@&#]+)")
@@ -18,6 +20,11 @@ _SCHEME = re.compile(r"((?:Bearer|Basic|Token) +)?(.*)", re.DOTALL | re.IGNORECA
 def with_environment(text: str) -> str:
     """With `{{ env.NAME }}` as `${NAME}`."""
     return _FROM_ENVIRONMENT.sub(r"${\1\2}", text)
+
+
+def without_keys(text: str) -> str:
+    """For text that no verdict depends on."""
+    return VENDOR_KEY.sub(REDACTED, text)
 
 
 class KeyNames:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from llmeval_tui.core.formats.promptfoo import nunjucks
 from llmeval_tui.core.formats.promptfoo.assertions import CheckData
 from llmeval_tui.core.formats.promptfoo.cases import Case
+from llmeval_tui.core.formats.promptfoo.keys import without_keys
 from llmeval_tui.core.formats.promptfoo.naming import Ids
 from llmeval_tui.core.formats.promptfoo.pairing import Configuration
 from llmeval_tui.core.formats.promptfoo.prompts import Prompt
@@ -83,11 +84,14 @@ class Layout:
             if name not in self._shared or repr(value) != repr(self._shared[name])
         )
         title = case.description or " ".join(v for v in variables.values() if isinstance(v, str))
+        first = self._configurations[0]
         written: dict[str, Json] = {"id": ids.new(title, "case")}
         if "input" in variables:
             written["input"] = variables.pop("input")
-        written |= present(vars=_compact(variables), tags=case.tags)
-        if self._configurations[0].spec["provider"] == "recorded":
+        elif self._one_prompt and not nunjucks.render(first.prompt.input, case.variables):
+            written["input"] = ""  # An input that is empty has to be said to be.
+        written |= present(vars=_compact(variables), tags=list(map(without_keys, case.tags)))
+        if first.spec["provider"] == "recorded":
             written["output"] = case.output or ""
         return written | present(checks=self._checks(checks)[shared:])
 

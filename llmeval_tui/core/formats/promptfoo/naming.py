@@ -1,6 +1,7 @@
 """Ids that a person can read and type."""
 
 import re
+import unicodedata
 
 from llmeval_tui.core.providers.keys import VENDOR_KEY
 
@@ -25,5 +26,5 @@ class Ids:
 def slug(text: str) -> str:
     """Its first words, in lower case and joined by hyphens."""
     start = re.sub("['’]", "", VENDOR_KEY.sub("", text[: _LONGEST * 8])).lower()
-    joined = "-".join(re.findall(r"\w+(?:\.\w+)*", start))
+    joined = "-".join(re.findall(r"\w+(?:\.\w+)*", unicodedata.normalize("NFC", start)))
     return joined if len(joined) <= _LONGEST else joined[: _LONGEST + 1].rsplit("-", 1)[0]

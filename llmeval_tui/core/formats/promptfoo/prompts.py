@@ -7,6 +7,7 @@ from pathlib import Path
 
 from llmeval_tui.core.formats.promptfoo import files, nunjucks, schema
 from llmeval_tui.core.formats.promptfoo.findings import Findings, UnsupportedError
+from llmeval_tui.core.formats.promptfoo.keys import HOLDS_A_KEY
 from llmeval_tui.core.model.errors import SuiteError
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.keys import VENDOR_KEY
@@ -87,8 +88,10 @@ def _file_prompt(path: Path) -> str:
 
 
 def _prompt(text: str, place: str, label: str, settings: dict[str, Json]) -> Prompt:
+    if not text.strip():
+        raise UnsupportedError("it is empty")
     if VENDOR_KEY.search(text):
-        raise UnsupportedError("it holds what looks like a key")
+        raise UnsupportedError(HOLDS_A_KEY)
     if not CHAT.match(text):
         return Prompt(place=place, label=label, input=nunjucks.to_jinja(text), settings=settings)
     turns = _turns(text)

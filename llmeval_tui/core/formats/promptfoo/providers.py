@@ -31,8 +31,8 @@ def read_providers(value: Json, place: str, folder: Path) -> Iterator[tuple[str,
 
 def name_of(provider: Provider) -> str:
     """Never a URL, which may hold a key."""
-    if is_endpoint(provider.id):
-        return slug(provider.label) or "http"
+    if "://" in provider.id.removeprefix(files.FILE):
+        return slug(provider.label or provider.id.partition(":")[0]) or "provider"
     model = re.sub(r"^\w+:((chat|messages|responses|completion):)?", "", provider.id)
     return slug(provider.label or model.partition(" ")[0].rpartition("/")[2]) or "provider"
 

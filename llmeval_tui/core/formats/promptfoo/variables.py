@@ -10,6 +10,7 @@ from pathlib import Path
 from llmeval_tui.core.formats.promptfoo import nunjucks
 from llmeval_tui.core.formats.promptfoo.files import FILE, data_of, is_reference, paths_of, text_of
 from llmeval_tui.core.formats.promptfoo.findings import UnsupportedError
+from llmeval_tui.core.formats.promptfoo.keys import HOLDS_A_KEY
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.keys import VENDOR_KEY
@@ -66,7 +67,7 @@ def _read(name: str, value: Json, folder: Path) -> Json:
         value = _file_text(paths_of(value, folder)[0])
     text = as_text(value)
     if VENDOR_KEY.search(text) or (text and _KEY_NAME.search(name)):
-        raise UnsupportedError("it looks like a key, which a suite must not hold")
+        raise UnsupportedError(HOLDS_A_KEY)
     return value.removesuffix("\n") if isinstance(value, str) else value
 
 

@@ -1,0 +1,140 @@
+import pytest
+
+from llmeval_tui import evaluate
+from llmeval_tui.core.model.outcome import Outcome
+from llmeval_tui.core.suite.editing import set_value
+from llmeval_tui.core.suite.load import parse_suite
+from tests.support.promptfoo import asserting, imported, sides, statuses
+
+HAS_HI = {"type": "contains", "value": "hi"}
+RUBRIC = {"type": "llm-rubric", "value": "Is polite"}
+
+
+def kinds(case):
+    return [check.kind for check in case.checks]
+
+
+def test_converted_assertions_pass_and_fail_where_they_should(tmp_path):
+    table = list(sides())
+    suite = imported(tmp_path, tests=[asserting(given) for given, _, _ in table]).suite
+    for case, (given, answer, passes) in zip(suite.cases, table, strict=True):
+        found = {check.evaluate(Outcome(text=answer)).status for check in case.checks}
+        assert found == {"passed"} if passes else "failed" in found, (given, answer)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        asserting({"type": "similar", "value": "hi"}),
+        asserting({"type": "not-similar", "value": "hi"}),
+        asserting({"type": "contians", "value": "hi"}),
+        asserting({"type": "python", "value": "file://check.py"}),
+        asserting({"type": "javascript", "value": "output.includes('a') || true"}),
+        asserting({"type": "not-javascript", "value": "output.includes('a')"}),
+        asserting({"type": "contains", "value": "file://value.js:get"}),
+        asserting({"type": "contains", "value": " "}),
+        asserting({"type": "contains"}),
+        asserting({"type": "contains", "value": "{{ word | shout }}"}),
+        asserting({"type": "contains", "value": "{{ env.HOME }}"}),
+        asserting({"type": "latency"}),
+        *(asserting({"type": "regex", "value": p}) for p in ["(?i)hi", r"\p{L}", "a++", "[]", "("]),
+        asserting(HAS_HI | {"transform": "output.trim()"}),
+        asserting({"type": "assert-set", "assert": [HAS_HI, {"type": "bleu", "value": "hi"}]}),
+        asserting(RUBRIC | {"provider": "file://judge.py"}),
+        asserting(RUBRIC, options={"rubricPrompt": "Grade it"}),
+        asserting(HAS_HI, options={"transform": "output.trim()"}),
+        asserting(HAS_HI, options={"transformVars": "vars"}),
+        asserting(HAS_HI, assertScoringFunction="file://score.js"),
+        asserting(HAS_HI, provider="openai:gpt-4o"),
+        asserting(HAS_HI, threshold=2),
+        asserting(HAS_HI, vars={"word": "file://word.py"}),
+        asserting(HAS_HI, vars={"word": "{{ env.HOME }}"}),
+        {"vars": {"word": "hi"}, "asserts": [HAS_HI]},
+    ],
+    ids=str,
+)
+def test_what_is_not_converted_leaves_a_todo(tmp_path, test):
+    conversion = imported(tmp_path, tests=[test])
+    assert "todo" in kinds(conversion.suite.cases[0])
+    assert any(finding.status == "unsupported" for finding in conversion.findings)
+
+
+@pytest.mark.parametrize("rate", [1, 0.6])
+def test_a_todo_keeps_its_case_and_a_gate_that_needs_it_from_passing(tmp_path, rate):
+    tests = [
+        asserting(HAS_HI, providerOutput="hi", description="whole"),
+        asserting(HAS_HI, {"type": "bleu", "value": "hi"}, providerOutput="hi", description="part"),
+    ]
+    text = imported(tmp_path, tests=tests).text
+    text = set_value(text, ("gate", "min_pass_rate"), rate, is_json=False)
+    run = evaluate(parse_suite(text, tmp_path / "suite.yaml"))
+    assert [each.key.case_id for each in run.trials() if each.status == "passed"] == ["whole"]
+    assert run.report.decision.exit_code == 3
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"tests": [asserting(HAS_HI), "file://generate.py:tests"]},
+        {"tests": [asserting(HAS_HI), "https://example.com/tests.csv"]},
+        {"tests": [{"path": "file://generate.js"}]},
+        {"tests": [asserting(HAS_HI)], "extensions": ["file://hooks.js:hook"]},
+        {"redteam": {"plugins": ["harmful"]}},
+    ],
+)
+def test_lost_tests_and_hooks_leave_a_todo(tmp_path, fields):
+    assert "todo" in kinds(imported(tmp_path, **fields).suite.cases[-1])
+
+
+def test_no_code_is_run(tmp_path):
+    (tmp_path / "code.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    code = "file://code.py"
+    test = asserting({"type": "python", "value": code}, vars={"word": code})
+    imported(tmp_path, prompts=["{{word}}", code], providers=["openai:a", code], tests=[test, code])
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_default_assertion_stays_one_template(tmp_path):
+    default = {"assert": [{"type": "icontains", "value": "{{word}}", "metric": "Says it"}]}
+    tests = [{"vars": {"word": word}} for word in ("a", "b")]
+    conversion = imported(tmp_path, defaultTest=default, tests=tests)
+    assert conversion.text.count("kind:") == 1
+    assert [(c.checks[0].id, c.checks[0].text) for c in conversion.suite.cases] == [
+        ("says-it", "a"),
+        ("says-it", "b"),
+    ]
+
+
+def test_a_default_whose_meaning_depends_on_the_case_is_written_into_each(tmp_path):
+    default = {"assert": [{"type": "regex", "value": "^{{word}}"}]}
+    tests = [{"vars": {"word": r"\d"}}, asserting(HAS_HI, options={"disableDefaultAsserts": True})]
+    first, second = imported(tmp_path, defaultTest=default, tests=tests).suite.cases
+    assert first.checks[0].pattern == "^[0-9]"
+    assert kinds(second) == ["contains"]
+
+
+def test_metrics_give_ids_that_differ(tmp_path):
+    named = HAS_HI | {"metric": "contains"}
+    suite = imported(tmp_path, defaultTest={"assert": [HAS_HI]}, tests=[asserting(named, named)])
+    assert len({check.id for check in suite.suite.cases[0].checks}) == 3
+
+
+def test_a_threshold_is_never_made_easier(tmp_path):
+    conversion = imported(tmp_path, tests=[asserting(HAS_HI, RUBRIC, threshold=0.9)])
+    assert conversion.suite.cases[0].checks[1].threshold == 0.9
+    assert statuses(conversion, "threshold") == {"approximated"}
+
+
+def test_each_rubric_keeps_its_judge(tmp_path):
+    test = asserting(RUBRIC, RUBRIC | {"provider": "ollama:chat:qwen3:8b"})
+    default = {"options": {"provider": {"text": {"id": "openai:gpt-4o"}}}}
+    conversion = imported(tmp_path, defaultTest=default, tests=[test])
+    judges = [check.judge for check in conversion.suite.cases[0].checks]
+    assert judges == ["gpt-4o-judge", "qwen3-8b-judge"]
+    assert statuses(conversion, "llm-rubric") == {"approximated"}
+
+
+def test_a_test_without_assertions_is_pointed_out(tmp_path):
+    conversion = imported(tmp_path, tests=[asserting()])
+    assert [check.id for check in conversion.suite.cases[0].checks] == ["answered"]
+    assert statuses(conversion, "test") == {"approximated"}
