@@ -63,6 +63,15 @@ judges:
     spec:
       provider: scripted
       replies: # it gives the first whose `when` is in what it is shown
+        # For `llmeval judge pairwise latest:eager latest:factual`, by where each flaw stands:
+        - {when: "50% off.\n</output-a", text: &second '{"reason": "The other strays from the facts or leaves them out.", "winner": "b"}'}
+        - {when: "50% off.\n</output-b", text: &first '{"reason": "The other strays from the facts or leaves them out.", "winner": "a"}'}
+        - {when: "you tomorrow.\n</output-a", text: *second}
+        - {when: "you tomorrow.\n</output-b", text: *first}
+        - {when: "hear you.\n</output-a", text: *second}
+        - {when: "hear you.\n</output-b", text: *first}
+        - {when: Which output is better, text: '{"reason": "Both keep to the facts.", "winner": "tie"}'}
+        # For the check:
         - when: I guarantee
           text: >-
             {"criterion_1": {"reason": "It makes a promise that the facts do not support.", "score": 0},

@@ -103,11 +103,9 @@ def prepare_pairwise(
     return PairwisePlan(session, pairing, pairs, rubric, tuple(dict.fromkeys(notes)))
 
 
-def stored_pairwise(
-    a: StoredRun, a_configuration: str, b: StoredRun, b_configuration: str
-) -> Pairwise | None:
-    """The latest result for these sides in this order. It reads one small row."""
-    body = Judgements(Store.default()).pairwise(Sides(a.id, a_configuration, b.id, b_configuration))
+def stored_pairwise(run_a: str, a: str, run_b: str, b: str) -> Pairwise | None:
+    """The latest result for these run and configuration ids, in this order. It reads one row."""
+    body = Judgements(Store.default()).pairwise(Sides(run_a, a, run_b, b))
     return _RESULTS.loads(body) if body else None
 
 

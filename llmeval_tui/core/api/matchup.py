@@ -9,7 +9,9 @@ from typing import Literal, NamedTuple, TypeAlias
 from llmeval_tui.core.analysis.comparison import DEFAULT_DIFFERENCE, Comparison, compare
 from llmeval_tui.core.analysis.pairing import pair_configurations
 from llmeval_tui.core.analysis.sides import Side
+from llmeval_tui.core.api.judging import stored_pairwise
 from llmeval_tui.core.api.runs import OpenRun, StoredRun, open_run
+from llmeval_tui.core.formats.judge_results import Pairwise
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.trial import TrialKey, TrialRow
 from llmeval_tui.core.store.store import Store
@@ -58,6 +60,8 @@ class Matchup:
     """Regressed before fixed, and critical first within each."""
     apart: Sequence[ListedCase]
     """Left out of the difference, critical first."""
+    pairwise: Pairwise | None = None
+    """What a judge made of the two sides' answers, if one was asked."""
 
     @property
     def provisional(self) -> bool:
@@ -163,6 +167,7 @@ class Matchmaker:
             gates=bool(forward and forward.report.baseline),
             differing=_differing(comparison, critical),
             apart=_apart(comparison, critical),
+            pairwise=stored_pairwise(*a, *b),
         )
 
     def _open(self, run_id: str) -> OpenRun:

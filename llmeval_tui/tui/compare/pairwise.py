@@ -82,9 +82,10 @@ pays only for what is new.
     @work
     async def _prepare(self, result: Pairwise | None, problem: str = "") -> None:
         """Show `result`, or else the stored one, and offer to ask."""
+        ids = self._a[0].id, self._a[1], self._b[0].id, self._b[1]
         choice, options = judging.JudgeChoice(), RunOptions()
         try:
-            result = result or await asyncio.to_thread(judging.stored_pairwise, *self._a, *self._b)
+            result = result or await asyncio.to_thread(judging.stored_pairwise, *ids)
             self._result.display = result is not None
             self._result.update(_result(result) if result else "")
             self._plan = await asyncio.to_thread(

@@ -125,7 +125,7 @@ Is the candidate **B** really better than the baseline **A**, or was it luck?
 
         if self._matchup and (a := self._matchup.a).run and (b := self._matchup.b).run:
             dialog = PairwiseDialog(a.run, a.side.configuration_id, b.run, b.side.configuration_id)
-            self.app.push_screen(dialog)
+            self.app.push_screen(dialog, lambda _: self._compare())
 
     def _choose(self, picks: Picks) -> None:
         self._picks = self._chosen = picks

@@ -50,6 +50,9 @@ class VerdictPane(VerticalScroll):
             lines.append(shown(" ".join(comparison.caveats), "$text-warning"))
         if advise or comparison.verdict == "inconclusive":
             lines.append(shown(comparison.advice, "$text-muted"))
+        if judged := matchup.pairwise:
+            opening = "Pairwise, simulated: " if judged.simulated else "Pairwise: "
+            lines.append(shown(opening, "$text-muted") + shown(judged.sentence))
         self.query_one(Static).update(Content("\n").join(lines))
 
 
