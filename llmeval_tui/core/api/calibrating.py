@@ -34,7 +34,14 @@ from llmeval_tui.core.suite.wording import quoted
 class _Item(NamedTuple):
     answer: GoldenAnswer
     check: Judge
-    scope: tuple[str | int, ...] = ()
+    key: TrialKey | None = None
+    """The trial that gave the answer, so that the replies which its run paid for are found."""
+
+    def question(self) -> Question[Verdict]:
+        answer, key = self.answer, self.key
+        prompt = replace(answer.prompt, case_id=key.case_id) if key else answer.prompt
+        put = partial(grade, self.check, prompt, answer.outcome, answer.context)
+        return Question(key or (), put)
 
 
 @dataclass(frozen=True)
@@ -45,10 +52,7 @@ class AnswerCalibration:
     notes: tuple[str, ...] = ()
 
     async def go(self, on_progress: OnProgress | None = None) -> Calibrated:
-        questions = [
-            Question(scope, partial(grade, check, answer.prompt, answer.outcome, answer.context))
-            for answer, check, scope in self.items
-        ]
+        questions = [item.question() for item in self.items]
         verdicts = await self.session.answer(questions, lambda v: v.status != "error", on_progress)
         graded = list(zip((item.answer for item in self.items), verdicts, strict=True))
         check = self.items[0].check
@@ -123,7 +127,6 @@ def prepare_run_calibration(
         golden = golden_answer(answer.exchange, passes)
         check = _for(golden, shared) if shared else checks.get(answer.exchange.case_id)
         if check and _reaches_a_judge(answer):
-            # In the trial's own scope, so that the replies which the run paid for are found.
             items.append(_Item(golden, check, answer.trial.key))
     if not items:
         raise InputError(
