@@ -16,7 +16,8 @@ import json, re
 ROWS = json.load(open({path!r}, encoding="utf-8"))
 
 def judge(text):
-    shown = tuple(re.findall(r"<(?:request|output-[ab])-(\\w{{8}})>\\n(.*?)\\n</[-a-z]+-\\1>", text, re.S))
+    block = r"<(?:request|output-[ab])-(\\w{{8}})>\\n(.*?)\\n</[-a-z]+-\\1>"
+    shown = re.findall(block, text, re.S)
     for row in ROWS:
         for swap, outputs in (("False", "12"), ("True", "21")):
             if [row["input"], *(row["output_" + n] for n in outputs)] == [t for _, t in shown]:

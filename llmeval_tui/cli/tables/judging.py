@@ -139,8 +139,8 @@ def _reasons(preference: Preference) -> dict[str, str]:
     if preference.error:
         return {"why": preference.error}
     return {
-        "a first": f"{preference.original}  {preference.original_reason}",
-        "b first": f"{preference.swapped}  {preference.swapped_reason}",
+        "a as (a)": f"{preference.original}: {preference.original_reason}",
+        "b as (a)": f"{preference.swapped}: {preference.swapped_reason}",
     }
 
 

@@ -22,6 +22,8 @@ from llmeval_tui.core.judges.rubric import grade
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.core.model.verdict import Verdict
 from llmeval_tui.core.run.judge_choice import JudgeChoice as JudgeChoice
 from llmeval_tui.core.run.judge_choice import choose_judge, require_alike
 from llmeval_tui.core.run.judge_session import JudgeSession, OnProgress, Question

@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-from functools import partial
 from typing import ClassVar
 
 from textual import on, work
@@ -22,10 +21,12 @@ from llmeval_tui.core.model.text import counted
 from llmeval_tui.tui.text import mark, shown
 from llmeval_tui.tui.widgets.dialogs import Dialog
 from llmeval_tui.tui.widgets.intervals import interval_bar
+from llmeval_tui.tui.widgets.reader import wrapped
 
 _MUTED = "$text-muted"
 _STATUSES = {"better": "passed", "worse": "failed", "inconclusive": "flaky"}
 _BAR_WIDTH = 48
+_TEXT_WIDTH = 70
 _POLL_S = 0.1
 
 
@@ -56,7 +57,8 @@ pays only for what is new.
     def compose(self) -> ComposeResult:
         a, b = figures.name(self._a[1]), figures.name(self._b[1])
         with self.frame(f"Judge: A {a} against B {b}"):
-            yield VerticalScroll(self._result, self._offer)
+            yield VerticalScroll(self._result)
+            yield self._offer
             yield self._bar
             yield Horizontal(self._ask, self._cancel, classes="buttons")
 
@@ -86,7 +88,6 @@ pays only for what is new.
         choice, options = judging.JudgeChoice(), RunOptions()
         try:
             result = result or await asyncio.to_thread(judging.stored_pairwise, *ids)
-            self._result.display = result is not None
             self._result.update(_result(result) if result else "")
             self._plan = await asyncio.to_thread(
                 judging.prepare_pairwise, self._a, self._b, None, choice, options
@@ -94,8 +95,10 @@ pays only for what is new.
         except LlmevalError as error:
             self._offer.update(shown(str(error), _MUTED if result else "$text-warning"))
             return
-        offer = await asyncio.to_thread(partial(_offer, self._plan, again=result is not None))
-        self._offer.update(shown(problem + "\n\n" if problem else "", "$text-warning") + offer)
+        if result is None:
+            self._result.update(Content("\n").join(_notes(self._plan.notes)))
+        offer = await asyncio.to_thread(_offer, self._plan)
+        self._offer.update(shown(problem + "\n" if problem else "", "$text-warning") + offer)
         self._ask.label = "Ask again" if result else "Ask the judge"
         self._ask.display = True
         self._ask.focus()
@@ -135,16 +138,14 @@ pays only for what is new.
             self._offer.update(f"Judged {done:,} of {counted(total, 'pair')}")
 
 
-def _offer(plan: judging.PairwisePlan, *, again: bool) -> Content:
+def _offer(plan: judging.PairwisePlan) -> Content:
     cost = plan.cost_usd
     price = "an unknown cost" if cost is None else f"about {figures.dollars(cost)}"
-    offer = shown(
+    return shown(
         f"Judge {figures.name(plan.session.judge.id)} would compare "
         f"{counted(len(plan.pairs), 'pair')} in both orders: {counted(plan.calls, 'call')} at "
-        f"{price}, less any replies that are kept.",
-        _MUTED if again else "",
+        f"{price}, less any replies that are kept."
     )
-    return offer if again else Content("\n").join([offer, Content(), *_notes(plan.notes)])
 
 
 def _result(result: Pairwise) -> Content:
@@ -158,7 +159,11 @@ def _result(result: Pairwise) -> Content:
         Content(),
         shown("A wins ", _MUTED) + bar + shown(" B wins", _MUTED),
         Content(),
-        *(shown(f"{label:<14}", _MUTED) + shown(text) for label, text in result.facts.items()),
+        *(
+            line
+            for label, text in result.facts.items()
+            for line in wrapped(text, _TEXT_WIDTH, lead=shown(f"{label:<14}", _MUTED))
+        ),
         Content(),
         *_notes(result.notes),
     ]

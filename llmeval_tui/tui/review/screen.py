@@ -198,7 +198,7 @@ rubric (`e`), then come back and rescore (`r`). Labels belong to the answer, so 
         if key:
             who = "" if passes is None else f" · {figures.name(key.configuration_id)}"
             self._reader.border_title = shown(figures.name(key.case_id) + who)
-            self._reader.border_subtitle = f"{self._index + 1:,} of {len(review.keys):,}"
+            self._panel.border_subtitle = f"answer {self._index + 1:,} of {len(review.keys):,}"
         self._last.update(outcome_line(answer, passes) if answer and passes is not None else "")
         self._title.update(_title(review))
         hints = {
@@ -208,7 +208,7 @@ rubric (`e`), then come back and rescore (`r`). Labels belong to the answer, so 
             "export": "x export",
         }
         usable = (hint for action, hint in hints.items() if self.check_action(action, ()))
-        self._panel.border_subtitle = " ".join(usable)
+        self._reader.border_subtitle = " · ".join(usable)
         self.refresh_bindings()
 
     def _mistakes(self) -> list[str]:

@@ -24,7 +24,7 @@ async def test_label_read_the_false_passes_edit_the_rubric_and_rescore(tmp_path)
     async with app.run_test(size=(120, 36)) as pilot:
         await review(pilot, first)
         assert "It is polite." in screen_text(app)
-        assert not re.search("So it seems|score|bot", screen_text(app))
+        assert not re.search("So it seems|judge's score|bot", screen_text(app))
         # Typed without waiting: each key must still reach its own answer.
         order = [REPLIES[int(key.case_id[1:])] for key in Review(first).keys]
         await pilot.press(*("p" if "sorry" in text else "f" for text in order))
