@@ -1,7 +1,6 @@
 """What the store keeps, and the JSON that each thing is kept as."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from sys import intern
@@ -41,8 +40,6 @@ OUTCOMES: Codec[Outcome] = Codec(Outcome)
 TABLES: Codec[RunTable] = Codec(RunTable)
 _TRIALS: Codec[Trial] = Codec(Trial)
 
-_JUDGED = TrialRow._fields.index("judged") - TrialRow._fields.index("error_category")
-
 
 def trial_body(trial: Trial) -> str:
     """A trial without its outcome, which is already stored as its answer."""
@@ -54,16 +51,20 @@ def read_trial(trial_body: str, answer_body: str) -> Trial:
     return _TRIALS.from_data({**json.loads(trial_body), "outcome": outcome})
 
 
-def read_row(columns: Sequence[Any]) -> TrialRow:
-    case_id, configuration_id, repeat, status, eligible, fresh, *figures, checks = columns
-    figures[_JUDGED] = figures[_JUDGED] == 1
-    # Interned, so that 100,000 rows share their ids instead of each holding a copy.
-    identity = intern(case_id), intern(configuration_id), repeat, intern(status)
-    return TrialRow._make((*identity, eligible == 1, fresh == 1, *figures, _read_marks(checks)))
+def read_row(*columns: Any) -> TrialRow:
+    _, case_id, name, repeat, status, eligible, fresh, category, *rest = columns
+    elapsed_ms, reuse_ms, tokens, cost_usd, judged, judge_usd, score, steps, checks = rest
+    # Interned, so that 100,000 rows share their words instead of each holding a copy.
+    return TrialRow._make((
+        intern(case_id), intern(name), repeat, intern(status), eligible == 1, fresh == 1, category,
+        elapsed_ms, reuse_ms, tokens, cost_usd, judged == 1, judge_usd, score, steps,
+        _read_marks(checks),
+    ))  # fmt: skip
 
 
-def read_case_row(columns: Sequence[Any]) -> CaseRow:
-    case_id, sha256, complexity, tags, critical, place = columns
+def read_case_row(
+    place: int, case_id: str, sha256: str, complexity: str, tags: str, critical: int
+) -> CaseRow:
     return CaseRow(
         intern(case_id), sha256, intern(complexity), _read_tags(tags), critical == 1, place
     )

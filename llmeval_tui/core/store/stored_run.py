@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,7 @@ class StoredRun:
         if self.settings is None:
             raise InputError(f"Run {self.id} comes from a report, which does not hold its suite.")
         bodies = self._paged("body", "cases") if with_cases else ()
-        cases = tuple(CASES.loads(body) for (body,) in bodies)
+        cases = tuple(CASES.loads(body) for _, body in bodies)
         return Suite(self.settings, cases, self.directory, self.suite_path)
 
     def baseline(self) -> RunTable | None:
@@ -79,12 +80,12 @@ class StoredRun:
         return RunTable(info, self.case_rows(), rows)
 
     def rows(self) -> Iterator[TrialRow]:
-        found = self._paged(", ".join(TrialRow._fields), "trials", page=10_000)
-        return map(records.read_row, found)
+        found = self._paged(", ".join(TrialRow._fields), "trials", page=2000)
+        return starmap(records.read_row, found)
 
     def case_rows(self) -> list[CaseRow]:
-        columns = "id, sha256, complexity, tags, critical, position"
-        return list(map(records.read_case_row, self._paged(columns, "cases", page=10_000)))
+        columns = "id, sha256, complexity, tags, critical"
+        return list(starmap(records.read_case_row, self._paged(columns, "cases", page=2000)))
 
     def case(self, case_id: str) -> Case | None:
         sql = "SELECT body FROM cases WHERE run = ? AND id = ? AND body IS NOT NULL"
@@ -98,7 +99,7 @@ class StoredRun:
 
     def trials(self) -> Iterator[Trial]:
         """Every trial in report order, a page at a time."""
-        for bodies in self._paged("t.body, a.body", _WITH_ANSWERS):
+        for _, *bodies in self._paged("t.body, a.body", _WITH_ANSWERS):
             yield records.read_trial(*bodies)
 
     def answer(self, key: TrialKey) -> Answer | None:
@@ -109,12 +110,12 @@ class StoredRun:
 
     def answer_keys(self) -> Iterator[tuple[int, TrialKey]]:
         """The position and key of every stored answer, graded or not."""
-        for position, *key in self._paged("position, case_id, configuration_id, repeat", "answers"):
+        for position, *key in self._paged("case_id, configuration_id, repeat", "answers"):
             yield position, TrialKey(*key)
 
     def answers(self) -> Iterator[Answer]:
         """Every stored answer in report order, a page at a time."""
-        for (body,) in self._paged("body", "answers"):
+        for _, body in self._paged("body", "answers"):
             yield records.ANSWERS.loads(body)
 
     def judge_reply(self, fingerprint: str) -> Outcome | None:
@@ -143,12 +144,12 @@ class StoredRun:
         """The ids of cases whose id, input or answers hold `text`, in any letter case."""
         wanted = text.casefold()
         found = set()
-        for case_id, body in self._paged("id, body", "cases"):
+        for _, case_id, body in self._paged("id, body", "cases"):
             if wanted in case_id.casefold() or (
                 body and wanted in json.loads(body)["input"].casefold()
             ):
                 found.add(case_id)
-        for case_id, body in self._paged("case_id, body", "answers"):
+        for _, case_id, body in self._paged("case_id, body", "answers"):
             if wanted in json.loads(body)["outcome"].get("text", "").casefold():
                 found.add(case_id)
         return found
@@ -160,13 +161,12 @@ class StoredRun:
         return found[0][0]
 
     def _paged(self, columns: str, tables: str, page: int = _PAGE) -> Iterator[Any]:
-        """Rows by position. No cursor stays open between pages, so writers are never held up."""
+        """Rows, each led by its position. No cursor stays open, so writers are never held up."""
         sql = (
-            f"SELECT {columns}, position FROM {tables}"
+            f"SELECT position, {columns} FROM {tables}"
             f" WHERE run = ? AND position > ? ORDER BY position LIMIT {page}"
         )
         after = -1
         while rows := self.database.query(sql, (self.number, after)):
-            after = rows[-1][-1]
-            for row in rows:
-                yield row[:-1]
+            after = rows[-1][0]
+            yield from rows
