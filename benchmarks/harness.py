@@ -18,13 +18,14 @@ LLMEVAL = str(Path(sys.executable).with_name("llmeval"))
 
 _SUITE = """\
 id: speed
+run: {{concurrency: 64}}
 configurations:
   - id: mock
     spec: {{provider: openai, model: mock, base_url: "http://127.0.0.1:{port}/v1"}}
 defaults:
-  input: "{{{{ topic }}}}"
+  input: "{{{{ id }}}}"
   checks:
-    - {{kind: contains, text: "{{{{ topic }}}}"}}
+    - {{kind: contains, text: "{{{{ id }}}}"}}
     - {{kind: not_contains, text: forbidden}}
     - {{kind: word_count, max: 50}}
 datasets:
@@ -70,7 +71,7 @@ def workload(cases: int, port: int) -> Iterator[Path]:
         folder = Path(name)
         (folder / "suite.yaml").write_text(_SUITE.format(port=port))
         topics = (f"topic-{number:06}\n" for number in range(cases))
-        (folder / "topics.csv").write_text("topic\n" + "".join(topics))
+        (folder / "topics.csv").write_text("id\n" + "".join(topics))
         yield folder
 
 
