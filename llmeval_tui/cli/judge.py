@@ -161,8 +161,9 @@ def pairwise(
     Exits with 1 if it prefers A, and with 3 if pairs without a verdict could change the outcome.
 
     \b
-    Example:
+    Examples:
       llmeval judge pairwise latest:small latest:large
+      llmeval judge pairwise 3fa2 latest --suite suite.yaml
     """
     from llmeval_tui.cli.tables import judging
     from llmeval_tui.core.api.judging import JudgeChoice, prepare_pairwise
@@ -192,7 +193,12 @@ def labels(
         Path, Option("--output", "-o", metavar="FILE", help="The .csv or .jsonl file to write.")
     ],
 ) -> None:
-    """Write the labels given in the app to a suite's answers, as a golden set."""
+    """Write the labels given in the app to a suite's answers, as a golden set.
+
+    \b
+    Examples:
+      llmeval judge labels suite.yaml -o golden.csv
+    """
     from llmeval_tui.cli.output import check_writable
     from llmeval_tui.core.api.reviewing import export_labels
     from llmeval_tui.core.model.text import counted

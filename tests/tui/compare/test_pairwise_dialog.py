@@ -19,7 +19,7 @@ async def test_estimate_ask_and_see_the_result_in_compare(tmp_path):
         await pilot.press("4")
         await sees(pilot, "regressed")
         await pilot.press("w")
-        await sees(pilot, "24 calls at an unknown cost")
+        await sees(pilot, "12 pairs in both orders: 24 calls at an unknown")
         await pilot.press("enter")
         await sees(pilot, "The judge prefers kind to curt")
         await pilot.press("escape")
