@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import typer
 from typer import Argument, Option
@@ -63,6 +63,10 @@ def calibrate(
         float | None,
         Option("--threshold", metavar="SCORE", help="Use this in place of the check's threshold."),
     ] = None,
+    require: Annotated[
+        Literal["fair", "good"] | None,
+        Option("--require", metavar="RATING", help="Exit with 1 if it is not fair, or not good."),
+    ] = None,
     limit: Annotated[
         int | None, Option("--limit", metavar="N", help="Only the first N labels.")
     ] = None,
@@ -89,7 +93,7 @@ def calibrate(
 ) -> None:
     """Measure how often a judge agrees with your labels.
 
-    Exits with 0 for a good or fair judge, 1 for a poor one, and 3 if it could not be rated.
+    Exits with 3 if errors or a spend cap kept the judge from being rated.
 
     \b
     Examples:
@@ -132,7 +136,7 @@ def calibrate(
         _print_json(calibration_data(result, with_outputs=with_outputs))
     else:
         judging.print_calibration(result, with_outputs)
-    raise typer.Exit(result.exit_code)
+    raise typer.Exit(result.exit_code(require))
 
 
 @app.command()

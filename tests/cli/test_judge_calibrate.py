@@ -76,7 +76,7 @@ def test_a_tiny_real_model_is_called_a_bad_judge(llmeval, judged_by, data, ollam
     result = llmeval("judge calibrate suite.json short.json --format json")
     assert result.json["judge"]["calls"] >= 8
     assert result.json["rating"] in ("poor", "unreliable")
-    assert result.status in (1, 3)
+    assert result.status == {"poor": 0, "unreliable": 3}[result.json["rating"]]
 
 
 @pytest.mark.parametrize("negate", [False, True])
@@ -93,7 +93,7 @@ def test_a_judge_that_echoes_passes_nothing(llmeval, golden, judged_by, start_mo
 
 def test_the_table_shows_the_false_passes_and_a_better_threshold(llmeval, golden):
     result = llmeval(CALIBRATE)
-    assert result.status == 1
+    assert result.status == 0
     for words in (
         "The judge is poor, so do not rely on it: it agrees with 16 of 24 labels",
         "Label: fail 8 2",
@@ -105,6 +105,11 @@ def test_the_table_shows_the_false_passes_and_a_better_threshold(llmeval, golden
         assert words in result.words
 
 
+@pytest.mark.parametrize(("flags", "status"), [("", 1), ("--threshold 0.9", 0), ("--limit 2", 3)])
+def test_a_required_rating_is_a_gate(llmeval, golden, flags, status):
+    assert llmeval(f"{CALIBRATE} --require fair {flags}").status == status
+
+
 def test_another_threshold_is_free_and_another_rubric_is_not(llmeval, golden):
     assert llmeval(f"{CALIBRATE} --format json").json["judge"]["calls"] == 24
     again = llmeval(f"{CALIBRATE} --threshold 0.9 --format json")
@@ -112,7 +117,7 @@ def test_another_threshold_is_free_and_another_rubric_is_not(llmeval, golden):
     assert (again.json["judge"]["calls"], again.json["judge"]["reused"]) == (0, 24)
     assert "guarantee" not in again.out
     other = llmeval(f"{CALIBRATE} --rubric Kind --limit 2 --format json")
-    assert (other.status, other.json["judge"]["calls"], other.json["stored"]) == (3, 2, False)
+    assert (other.status, other.json["judge"]["calls"], other.json["stored"]) == (0, 2, False)
 
 
 def test_reports_quote_the_calibration_of_that_rubric_only(llmeval, golden, folder):

@@ -7,9 +7,14 @@ from llmeval_tui.cli.tables.verdict import COLOURS, SIGNS
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.calibration import Agreement, Calibration, PairCalibration
 from llmeval_tui.core.formats.golden_set import GoldenAnswer, GoldenPair
-from llmeval_tui.core.formats.judge_results import Calibrated, Pairwise, Preferences, judge_bill
+from llmeval_tui.core.formats.judge_results import (
+    Calibrated,
+    Pairwise,
+    Preference,
+    Preferences,
+    judge_bill,
+)
 from llmeval_tui.core.formats.reports.excerpts import clip
-from llmeval_tui.core.judges.pairwise import Preference
 from llmeval_tui.core.model.text import counted, excerpt
 from llmeval_tui.core.model.verdict import Verdict
 

@@ -9,7 +9,7 @@ from llmeval_tui.core.analysis.calibration import Calibration, PairCalibration
 from llmeval_tui.core.analysis.pairwise import WinRate
 from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.formats.golden_set import GoldenAnswer, GoldenPair
-from llmeval_tui.core.judges.pairwise import Preference
+from llmeval_tui.core.judges.pairwise import Preference as Preference
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import counted, excerpt
 from llmeval_tui.core.model.verdict import Verdict
@@ -34,11 +34,13 @@ class Calibrated:
     """Reports will quote its sentence."""
     notes: tuple[str, ...] = ()
 
-    @property
-    def exit_code(self) -> int:
-        if self.judge.stopped:
+    def exit_code(self, required: str | None) -> int:
+        """A measurement is a gate only if a rating is `required`."""
+        rating = self.calibration.rating
+        unrated = rating == "unknown" and (required or self.calibration.errors)
+        if self.judge.stopped or rating == "unreliable" or unrated:
             return 3
-        return {"good": 0, "fair": 0, "poor": 1}.get(self.calibration.rating, 3)
+        return int(required is not None and rating not in ("good", required))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
