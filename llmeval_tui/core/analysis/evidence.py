@@ -1,12 +1,13 @@
 """The estimate of a difference between two sides, and whether missing trials could overturn it."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import Literal, TypeAlias
 
 from llmeval_tui.core.analysis.pairing import Pairing
-from llmeval_tui.core.analysis.sides import Tally, observed_rate, unknown_trials
+from llmeval_tui.core.analysis.sides import Tally, observed_rate, share_levels, unknown_trials
 from llmeval_tui.core.stats.differences import Direction, Estimate, paired, unpaired
 from llmeval_tui.core.stats.rates import Rate
 
@@ -25,20 +26,15 @@ class Evidence:
     a: Rate
     b: Rate
     estimate: Estimate
-    at_worst: Direction
-    """The verdict if every unknown trial went against b."""
-    at_best: Direction
+    possible: frozenset[Direction]
+    """The verdicts that the unknown trials could lead to."""
     unknown: str
     """The unknown trials in words, or empty."""
 
     @property
     def settled(self) -> bool:
-        """The verdict stands even if the unknown trials all pull against it."""
-        if self.estimate.verdict == "better":
-            return self.at_worst == "better"
-        if self.estimate.verdict == "worse":
-            return self.at_best == "worse"
-        return self.at_worst == self.at_best == "inconclusive"
+        """The verdict stands however the unknown trials turn out."""
+        return self.possible <= {self.estimate.verdict}
 
 
 def weigh(pairing: Pairing, comparisons: int) -> Evidence:
@@ -52,12 +48,11 @@ def _paired(pairing: Pairing, comparisons: int) -> Evidence:
     estimate = paired([b.worst - a.worst for a, b in scored], comparisons)
     if stop:
         estimate = Estimate(stop.difference, stop.interval, stop.p_value, estimate.spread)
-    at_worst = at_best = estimate.verdict
+    possible: frozenset[Direction] = frozenset()
     unknown = ""
     # The stopping rule has already counted every error against the side that it found ahead.
     if len(scored) < len(shared) and not stop:
-        at_worst = paired([b.worst - a.best for a, b in shared], comparisons).verdict
-        at_best = paired([b.best - a.worst for a, b in shared], comparisons).verdict
+        possible = frozenset(paired(each, comparisons).verdict for each in _completions(shared))
         unknown = unknown_trials(chain.from_iterable(shared))
     return Evidence(
         method="anytime" if stop else "paired",
@@ -65,10 +60,24 @@ def _paired(pairing: Pairing, comparisons: int) -> Evidence:
         a=observed_rate([a for a, _ in scored]) or NO_RATE,
         b=observed_rate([b for _, b in scored]) or NO_RATE,
         estimate=estimate,
-        at_worst=at_worst,
-        at_best=at_best,
+        possible=possible,
         unknown=unknown,
     )
+
+
+def _completions(pairs: Collection[tuple[Tally, Tally]]) -> Iterator[list[float]]:
+    """Per-case differences that the unknown trials could give, from b's worst to its best.
+
+    The two ends are not enough. Small losses that are all alike can be clearer evidence than the
+    same with one large loss among them, so the cases are drawn toward each level in between.
+    """
+    ranges = Counter((b.worst - a.best, b.best - a.worst) for a, b in pairs)
+    shares = share_levels(chain.from_iterable(pairs))
+    for level in {sign * share for share in shares for sign in (-1, 1)}:
+        differences: list[float] = []
+        for (low, high), cases in ranges.items():
+            differences += [min(max(level, low), high)] * cases
+        yield differences
 
 
 def _unpaired(a: Collection[Tally], b: Collection[Tally], comparisons: int) -> Evidence:
@@ -79,8 +88,9 @@ def _unpaired(a: Collection[Tally], b: Collection[Tally], comparisons: int) -> E
         a=a_seen,
         b=b_seen,
         estimate=unpaired(a_seen, b_seen, comparisons),
-        at_worst=unpaired(a_best, b_worst, comparisons).verdict,
-        at_best=unpaired(a_worst, b_best, comparisons).verdict,
+        possible=frozenset(
+            unpaired(*ends, comparisons).verdict for ends in [(a_best, b_worst), (a_worst, b_best)]
+        ),
         unknown=unknown_trials([*a, *b]),
     )
 

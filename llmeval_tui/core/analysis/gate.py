@@ -1,11 +1,12 @@
 """Whether one configuration meets the gate, however its unknown trials turn out."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from operator import attrgetter
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.decision import Decision
-from llmeval_tui.core.analysis.sides import Side, Tally, unknown_trials
+from llmeval_tui.core.analysis.sides import Side, Tally, share_levels, unknown_trials
 from llmeval_tui.core.model.run import Gate
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.stats.rates import Rate, cases_to_show
@@ -17,12 +18,16 @@ _WORST = attrgetter("worst")
 _BEST = attrgetter("best")
 
 
-class GateTest:
-    """The run's gate, or the default one, applied to one side."""
+def _nearest(level: float, tally: Tally) -> float:
+    return min(max(level, tally.worst), tally.best)
 
-    def __init__(self, side: Side) -> None:
+
+class GateTest:
+    """A gate applied to one side: the one given, or else the run's, or else the default."""
+
+    def __init__(self, side: Side, gate: Gate | None = None) -> None:
         self._side = side
-        self._gate = side.table.info.gate or Gate()
+        self._gate = gate or side.table.info.gate or Gate()
         # Stopping when the results look striking biases an interval on them, so a confident gate
         # counts the skipped trials as unknown.
         self._tallies: Mapping[str, Tally] = side.tallies if self._gate.confident else side.due
@@ -37,13 +42,20 @@ class GateTest:
             return Decision("undecided", f"{name} has no scored trial, with {unknown}.")
         if self._met(_WORST):
             return Decision("holds", f"{name} {self._success(bool(unknown))}.")
-        if not unknown or not self._met(_BEST):
+        if not unknown or not self._could_be_met():
             return Decision("fails", f"{name} {self._failure(bool(unknown))}.")
         return Decision("undecided", f"Whether {name} meets the gate depends on {unknown}.")
 
     def met_by_eligible_results(self) -> bool:
         fresh = any(row.fresh for row in self._side.rows)
         return fresh and self._met(lambda tally: tally.eligible / tally.planned)
+
+    def _could_be_met(self) -> bool:
+        if self._met(_BEST):
+            return True
+        # Cases that go alike narrow the interval, which can lift its lower end above the best's.
+        levels = share_levels(self._tallies.values()) if self._gate.confident else []
+        return any(self._met(partial(_nearest, level)) for level in levels)
 
     def _met(self, share: Callable[[Tally], float]) -> bool:
         if any(share(self._tallies[case_id]) < 1 for case_id in self._side.critical):

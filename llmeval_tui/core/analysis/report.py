@@ -7,12 +7,13 @@ from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.candidates import Candidate, assess
 from llmeval_tui.core.analysis.comparison import Comparison, compare
 from llmeval_tui.core.analysis.decision import Decision, all_of, any_of
+from llmeval_tui.core.analysis.gate import GateTest
 from llmeval_tui.core.analysis.limitations import limitations
 from llmeval_tui.core.analysis.pairing import pair_configurations
 from llmeval_tui.core.analysis.selection import Selection, select
 from llmeval_tui.core.analysis.sides import Side
 from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.model.run import RunInfo, RunTable
+from llmeval_tui.core.model.run import Gate, RunInfo, RunTable
 
 _OPENINGS = {"holds": "The gate holds", "fails": "The gate fails", "undecided": "No verdict"}
 _NOTHING_PAIRS = Decision(
@@ -55,7 +56,7 @@ def summarise(
         limitations=tuple(found),
         comparisons=comparisons,
         baseline=baseline.info if baseline else None,
-        decision=_decide(info, candidates, comparisons, baseline is not None),
+        decision=_decide(info, sides, candidates, comparisons, baseline is not None),
     )
 
 
@@ -77,6 +78,7 @@ def _baseline_limitations(
 
 def _decide(
     info: RunInfo,
+    sides: Sequence[Side],
     candidates: Sequence[Candidate],
     comparisons: Sequence[Comparison],
     has_baseline: bool,
@@ -87,7 +89,9 @@ def _decide(
     if has_baseline:
         decision = all_of([*compared, gate] if info.gate else compared)
     elif info.early_stop and not info.gate:
-        decision = all_of(compared)
+        # The first configuration is no approved baseline, so it excuses no critical failure.
+        critical = GateTest(sides[1], Gate(min_pass_rate=0)).decide()
+        decision = all_of(compared if critical.status == "holds" else [*compared, critical])
     else:
         decision = gate
     opening = _OPENINGS[decision.status]

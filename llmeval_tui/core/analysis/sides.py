@@ -14,6 +14,8 @@ from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import TrialRow
 from llmeval_tui.core.stats.rates import Rate
 
+_MOST_STEPS = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Tally:
@@ -134,6 +136,12 @@ def observed_rate(tallies: Collection[Tally]) -> Rate | None:
         return None
     shares = [tally.passed / tally.finished for tally in tallies if tally.finished]
     return Rate.of(shares, sum(tally.finished for tally in tallies))
+
+
+def share_levels(tallies: Iterable[Tally]) -> list[float]:
+    """The shares of its repeats that a case can pass, from 0 to 1. A sample, if they are many."""
+    steps = min(_MOST_STEPS, max(tally.planned for tally in tallies))
+    return [step / steps for step in range(steps + 1)]
 
 
 def unknown_trials(tallies: Iterable[Tally]) -> str:
