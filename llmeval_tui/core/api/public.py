@@ -130,11 +130,13 @@ def run_fixtures(suite: SuiteSource | None = None) -> Run:
 def resume(
     run: str = "latest",
     *,
+    max_cost: float | None = None,
     providers: Mapping[str, Provider] | None = None,
     targets: Mapping[str, TargetFunction] | None = None,
 ) -> Run:
     """Finish what a stored run lacks. Pass the same providers and targets again."""
-    return Run(asyncio.run(prepare_resume(run, own=Own(providers or {}, targets or {})).go()))
+    own = Own(providers or {}, targets or {})
+    return Run(asyncio.run(prepare_resume(run, own=own, max_cost=max_cost).go()))
 
 
 def open_run(run: StrPath = "latest") -> Run:

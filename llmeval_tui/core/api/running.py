@@ -17,9 +17,8 @@ from llmeval_tui.core.run.estimate import Estimate as Estimate
 from llmeval_tui.core.run.estimate import estimate
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.launch import Launch as Launch
-from llmeval_tui.core.run.launch import new_run, resumed_run
+from llmeval_tui.core.run.launch import new_run, planned_job, resumed_run
 from llmeval_tui.core.run.own import Own
-from llmeval_tui.core.run.plan import narrow, take_shard
 from llmeval_tui.core.run.preflight import preflight
 from llmeval_tui.core.run.regrade import imported_run, rescored_run
 from llmeval_tui.core.store.store import Store
@@ -33,9 +32,7 @@ from llmeval_tui.core.suite.suite import Suite
 def prepare_run(
     suite: Suite, options: RunOptions, *, own: Own | None = None, pace_s: float = 0
 ) -> Launch:
-    job = Job(
-        suite=suite, options=options, keys=Keys(suite.directory), own=own or Own(), pace_s=pace_s
-    )
+    job = replace(_job(suite, options), own=own or Own(), pace_s=pace_s)
     return new_run(Store.default(), job, _baseline(job))
 
 
@@ -49,30 +46,33 @@ def prepare_resume(reference: str, *, own: Own | None = None, **changes: Any) ->
 def prepare_rescore(reference: str, path: Path | None = None, **changes: Any) -> Launch:
     """`path` is a suite, or a list of checks for traces. By default, the run's own file."""
     source = find_run(reference)
+    from_traces = source.info.repeats is None
+    if from_traces and source.settings is None:
+        raise InputError(
+            f"{reference} is a report of graded traces, which cannot be rescored. Rescore the "
+            "stored run, or give the trace files to `llmeval traces check` again."
+        )
     path = path or source.suite_path
     if path is None:
         raise InputError(f"Run {source.id} has no suite file. Name the suite to rescore it with.")
     options = _changed(_rescoring_options(source), changes)
-    store = Store.default()
-    if source.info.repeats is None:
-        suite = replace(source.suite(with_cases=False), path=path)
-        job = Job(suite=suite, options=options, keys=Keys(suite.directory))
-        return imported_run(store, job, load_rules(path, suite), source.answers(), source=source)
-    suite = load_suite(path)
+    suite = replace(source.suite(with_cases=False), path=path) if from_traces else load_suite(path)
     answered = {configuration.id for configuration in source.info.configurations}
     shared = tuple(c.id for c in suite.configurations if c.id in answered)
-    options = replace(options, configurations=shared)
-    job = Job(suite=suite, options=options, keys=Keys(suite.directory))
-    return rescored_run(store, source, job, source.baseline())
+    job = _job(suite, replace(options, configurations=shared))
+    baseline = _baseline(job) if changes.get("baseline") else source.baseline()
+    if from_traces:
+        checks, answers = load_rules(path, suite), source.answers()
+        return imported_run(Store.default(), job, checks, answers, source=source, baseline=baseline)
+    return rescored_run(Store.default(), source, job, baseline)
 
 
 def estimate_run(suite: Suite, options: RunOptions) -> Estimate:
     """Raises what the run itself would raise before its first call."""
-    planned, _ = take_shard(narrow(suite, options), options.shard)
-    job = Job(suite=planned, options=options, keys=Keys(suite.directory))
+    job, _ = planned_job(_job(suite, options))
     preflight(job)
     _baseline(job)
-    return estimate(planned, free=options.fixtures or options.offline, reuses=options.reuse)
+    return estimate(job.suite, free=options.fixtures or options.offline, reuses=options.reuse)
 
 
 def starts_from_fixtures(suite: Suite) -> bool:
@@ -80,10 +80,14 @@ def starts_from_fixtures(suite: Suite) -> bool:
     if not any(_needs_key(configuration.spec) for configuration in suite.configurations):
         return False
     try:
-        preflight(Job(suite=suite, options=RunOptions(fixtures=True), keys=Keys(suite.directory)))
+        preflight(_job(suite, RunOptions(fixtures=True)))
     except InputError:
         return False
     return True
+
+
+def _job(suite: Suite, options: RunOptions) -> Job:
+    return Job(suite=suite, options=options, keys=Keys(suite.directory))
 
 
 def _needs_key(spec: Spec) -> bool:

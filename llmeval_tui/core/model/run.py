@@ -83,12 +83,18 @@ class RunInfo:
     """This shard's number, from 1, and how many there are."""
     stopped: Mapping[str, str] = field(default_factory=dict)
     """Why a configuration stopped before its last case, with the fix, by configuration id."""
+    capped: tuple[str, ...] = ()
+    """Those that the run's spend cap stopped, which only a higher one lets go on."""
     interrupted: bool = False
     early_stop: EarlyStop | None = None
     unread: int = 0
     """Records of the input that could not be read, so that the result is incomplete."""
     spent_usd: float | None = None
     """Paid in this run, judges included and reused answers not. None if any cost is unknown."""
+    counted_usd: float = 0
+    """What counts toward the spend cap: an estimate stands in for each unknown cost."""
+    own_ids: tuple[str, ...] = ()
+    """The configurations and judges that a Python program's own provider or target answers for."""
     notes: tuple[str, ...] = ()
     """Limitations that only the engine could know, such as having been the bottleneck."""
 

@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from llmeval_tui.core.model.outcome import Category, Failure, Outcome
+from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import Reuse, TrialKey
 from llmeval_tui.core.providers.base import OnText
@@ -13,15 +13,6 @@ from llmeval_tui.core.run.responders import Responder
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
-
-_NOT_IN_SOURCE = Outcome(
-    failure=Failure(
-        Category.NOT_RECORDED,
-        "The rescored run has no answer to this request: the case is new, or its prompt or "
-        "configuration has changed. Use `llmeval run --reuse` to ask only what is missing.",
-    ),
-    attempts=0,
-)
 
 
 class Answering:
@@ -45,12 +36,10 @@ class Answering:
     ) -> Answer:
         """From an earlier run if the options allow it, or else by asking."""
         fingerprint = responder.fingerprint(prompt, key.repeat)
-        if not self._generates:
-            outcome = _NOT_IN_SOURCE
-        elif earlier := self._earlier(key, fingerprint, responder):
+        if earlier := self._earlier(key, fingerprint, responder):
             outcome = responder.meter.priced(earlier.outcome)
             return replace(earlier, key=key, outcome=outcome, fresh=False, reuse=None)
-        elif self._options.offline and not responder.prepared:
+        if self._options.offline and not responder.prepared:
             outcome = responder.not_recorded()
         else:
             outcome = await responder.ask(prompt, on_text)

@@ -12,7 +12,7 @@ from llmeval_tui.core.run.budget import Budget
 from llmeval_tui.core.run.early_stop import EarlyStopper
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.journal import Journal
-from llmeval_tui.core.run.plan import Grid, Imported, Plan
+from llmeval_tui.core.run.plan import Grid, Imported, Plan, Planned
 from llmeval_tui.core.run.pulse import Pulse
 from llmeval_tui.core.run.tally import Tally
 from llmeval_tui.core.store.recorder import Recorder
@@ -28,9 +28,13 @@ class Books:
         self.store = store
         self.run = recorder.run
         self.job = job
-        self.info = replace(self.run.info, status="running", interrupted=False, early_stop=None)
+        self.info = replace(
+            self.run.info, status="running", interrupted=False, early_stop=None, capped=()
+        )
         self.journal = Journal(store, recorder, self._current_info, self._on_committed)
-        self.budget = Budget(self.journal, job.options.max_cost, self.info.spent_usd)
+        self.budget = Budget(
+            self.journal, job.options.max_cost, self.info.spent_usd, self.info.counted_usd
+        )
         self.plan, self._stopper = self._make_plan()
         names = [configuration.id for configuration in job.suite.configurations]
         self.tally = Tally(names, self.plan.size, job.keys.scrub)
@@ -38,19 +42,23 @@ class Books:
         self.stopped: dict[str, str] = {}
         self.settled: set[TrialKey] = set()
         """Trials from before a resume that need no second try."""
+        self._errored: set[TrialKey] = set()
         self._on_event = on_event
         self._restore()
 
-    @property
-    def decided(self) -> bool:
-        """An early stop has its answer."""
-        return self._stopper is not None and self._stopper.fired
+    def is_due(self, planned: Planned) -> bool:
+        key = planned.key
+        if key in self.settled or key.configuration_id in self.stopped:
+            return False
+        if self._stopper and self._stopper.fired:
+            # The gate waits on these, however clear the comparison is.
+            return planned.case.critical or key in self._errored
+        return True
 
-    def is_due(self, key: TrialKey) -> bool:
-        return key not in self.settled and key.configuration_id not in self.stopped
-
-    def stop(self, configuration_id: str, why: str) -> None:
+    def stop(self, configuration_id: str, why: str, *, capped: bool) -> None:
         """Leave the rest of a configuration's trials for a resume."""
+        if capped:
+            self.info = replace(self.info, capped=(*self.info.capped, configuration_id))
         message = self.stopped[configuration_id] = self.job.keys.scrub(why)
         self._emit(Notice(f"{configuration_id} stopped. {message}"))
 
@@ -89,7 +97,9 @@ class Books:
 
     def _restore(self) -> None:
         for row in self.run.rows():
-            if row.status != "error":
+            if row.status == "error":
+                self._errored.add(row.key)
+            else:
                 self.settled.add(row.key)
                 self.tally.restore(row)
                 if self._stopper:
@@ -120,7 +130,12 @@ class Books:
         self._emit(Finished(self._current_info()))
 
     def _current_info(self) -> RunInfo:
-        return replace(self.info, stopped=dict(self.stopped), spent_usd=self.budget.spent_usd)
+        return replace(
+            self.info,
+            stopped=dict(self.stopped),
+            spent_usd=self.budget.spent_usd,
+            counted_usd=self.budget.counted_usd,
+        )
 
     def _emit(self, event: Event) -> None:
         if self._on_event:

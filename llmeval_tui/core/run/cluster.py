@@ -28,9 +28,10 @@ Caller = TypeVar("Caller", Configuration, JudgeSpec)
 _CONNECT_S = 10
 _ROUNDS_PER_PARCEL = 8
 """A parcel has this many trials for each call that is made at once."""
-_LIMIT_REACHED = (
-    "A worker has used its share of what was left of the spend cap or the daily budget. "
-    "Resume to use the rest, or with a higher --max-cost."
+_CAP_REACHED = "A worker has used its share of the spend cap. Resume with a higher --max-cost."
+_DAILY_BUDGET_REACHED = (
+    "A worker has used its share of today's daily_budget_usd. Resume to use the rest, or after "
+    "midnight UTC."
 )
 
 
@@ -119,7 +120,7 @@ class Cluster:
             if key in books.settled and (trial := books.run.trial(key)):
                 known.trials.append((position, trial))
         return Parcel(
-            info=replace(books.info, spent_usd=0),
+            info=replace(books.info, spent_usd=0, counted_usd=0),
             suite=suite,
             options=RunOptions(fixtures=books.job.options.fixtures, max_cost=max_cost),
             known=known,
@@ -136,13 +137,19 @@ class Cluster:
 
     def _take(self, returned: Returned) -> None:
         books = self._books
-        books.budget.charge(returned.info.spent_usd, returned.counted_usd)
+        books.budget.charge(returned.info.spent_usd, returned.info.counted_usd)
         for note in returned.info.notes:
             books.note(note)
         stopped_before = set(books.stopped)
         for name, why in returned.info.stopped.items():
-            if name not in stopped_before:
-                books.stop(name, _LIMIT_REACHED if "--max-cost" in why else why)
+            if name in stopped_before:
+                continue
+            if name not in returned.info.capped:
+                books.stop(name, why, capped=False)
+            elif books.budget.left_usd(None) == books.budget.left_usd(self._daily_usd):
+                books.stop(name, _CAP_REACHED, capped=True)
+            else:
+                books.stop(name, _DAILY_BUDGET_REACHED, capped=False)
         dropped: set[TrialKey] = {
             answer.key
             for answer in returned.answers

@@ -34,6 +34,7 @@ def describe(store: Store, job: Job, suite_sha256: str, checks: Iterable[Check])
         repeats=settings.run.repeats,
         shard=job.options.shard,
         spent_usd=0,
+        own_ids=tuple(sorted(job.own.ids)),
         notes=tuple(_kinship_notes(settings, {judge.id for judge in judges})),
     )
 

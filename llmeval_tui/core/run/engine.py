@@ -4,7 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterator
 
-from llmeval_tui.core.model.outcome import Failure
+from llmeval_tui.core.model.outcome import Category, Failure
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.core.run.answering import Answering
 from llmeval_tui.core.run.books import Books
@@ -32,9 +32,10 @@ class Engine:
         self._grader = Grader(job, self._responders, replies, books.journal)
         judges = sum(judge.endpoint.concurrency for judge in self._responders.judges.values())
         self._backlog = asyncio.Semaphore(_GRADING_BACKLOG + judges)
-        generates = books.info.source == "suite" and not job.options.offline
+        self._generates = books.info.source == "suite"
+        calls = self._generates and not job.options.offline
         responders = self._responders.configurations.items()
-        self._called = [name for name, each in responders if generates and not each.prepared]
+        self._called = [name for name, each in responders if calls and not each.prepared]
         for row in books.run.rows():
             self._responders.recall(row)
 
@@ -69,9 +70,7 @@ class Engine:
 
     async def _work(self, trials: Iterator[Planned], workers: asyncio.TaskGroup) -> None:
         for planned in trials:
-            if self._books.decided:
-                return
-            grading = await self._answer(planned) if self._books.is_due(planned.key) else None
+            grading = await self._answer(planned) if self._books.is_due(planned) else None
             if grading is None:
                 continue
             self._grader.evaluate(grading)
@@ -83,9 +82,11 @@ class Engine:
                 self._save(grading)
 
     async def _answer(self, planned: Planned) -> Grading | None:
-        """The trial with its answer committed. None if it is left for a resume."""
+        """The trial with its answer committed. None if it is left pending."""
         key, configuration, tally = planned.key, planned.configuration, self._books.tally
         answer = self._answering.stored(planned)
+        if answer is None and not self._generates:
+            return None
         prompt = (answer and answer.prompt) or build_prompt(
             self._job.suite.settings, configuration, planned.case
         )
@@ -119,5 +120,6 @@ class Engine:
             return True
         if key.configuration_id in self._books.stopped:
             return False
-        self._books.stop(key.configuration_id, failure.message)
+        capped = failure.category is Category.BUDGET_EXCEEDED and self._books.budget.cap_reached
+        self._books.stop(key.configuration_id, failure.message, capped=capped)
         return True

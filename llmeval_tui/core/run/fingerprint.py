@@ -10,6 +10,7 @@ from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.providers.settings import endpoint_of
+from llmeval_tui.core.run.own import OWN_PROVIDER
 
 # Listed by what is left out, so that a new setting counts until it is known not to matter.
 _NOT_SENT = {
@@ -29,7 +30,7 @@ class Fingerprinter:
     """Digests the settings once, and then each prompt."""
 
     def __init__(self, spec: Spec, tools: Sequence[Tool], mode: str, suite_id: str) -> None:
-        self._is_agent = spec.provider in AGENT_PROVIDERS
+        self._is_agent = spec.provider in AGENT_PROVIDERS or mode == OWN_PROVIDER
         self._is_recorded = spec.provider == "recorded"
         self._has_tools = bool(tools)
         self._settings = sha256_of(

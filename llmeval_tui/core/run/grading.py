@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.checks.golden import Golden
 from llmeval_tui.core.checks.judge import Judge
+from llmeval_tui.core.checks.kinds import AnyCheck
 from llmeval_tui.core.checks.python import Python
 from llmeval_tui.core.judges import rubric
 from llmeval_tui.core.model.outcome import Failure, Outcome
@@ -67,11 +67,12 @@ class Grader:
 
     def evaluate(self, grading: Grading) -> None:
         """Apply the checks that call no one."""
-        outcome = grading.answer.outcome
-        checks: tuple[Check, ...] = grading.planned.case.checks
+        outcome, case = grading.answer.outcome, grading.planned.case
         if self._job.options.update_golden and outcome.complete:
-            checks = tuple(self._updated(check, outcome) for check in checks)
-        grading.verdicts = [check.evaluate(outcome) for check in checks]
+            case = replace(case, checks=tuple(self._updated(c, outcome) for c in case.checks))
+            # Or this run, as a baseline, would pair with none that reads the new files.
+            self._journal.revise_case(case)
+        grading.verdicts = [check.evaluate(outcome) for check in case.checks]
 
     async def call_out(self, grading: Grading) -> None:
         """Apply the user's functions, and then the judges if everything else has passed."""
@@ -138,7 +139,7 @@ class Grader:
             self._journal.save_judge_replies(hearing.replies)
         return check.conclude(verdict)
 
-    def _updated(self, check: Check, outcome: Outcome) -> Check:
+    def _updated(self, check: AnyCheck, outcome: Outcome) -> AnyCheck:
         if not isinstance(check, Golden) or check.negate or check.expected == outcome.text:
             return check
         text = self._job.keys.scrub(outcome.text)

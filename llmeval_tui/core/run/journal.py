@@ -9,6 +9,7 @@ from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.store.recorder import Batch, Recorder
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.store import Store
+from llmeval_tui.core.suite.suite import Case
 
 
 class Journal:
@@ -50,6 +51,9 @@ class Journal:
         self._batch.trials += batch.trials
         self._batch.judge_replies += batch.judge_replies
         self._due.set()
+
+    def revise_case(self, case: Case) -> None:
+        self._recorder.revise_case(case)
 
     def pay(self, usd: float) -> None:
         self._batch.paid_usd += usd

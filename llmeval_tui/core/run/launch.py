@@ -9,10 +9,11 @@ from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.run.books import Books, OnEvent
+from llmeval_tui.core.run.dependencies import Dependencies
 from llmeval_tui.core.run.describe import describe
 from llmeval_tui.core.run.engine import Engine
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.run.own import OWN_PROVIDER, Own
+from llmeval_tui.core.run.own import Own
 from llmeval_tui.core.run.plan import narrow, overridden, take_shard
 from llmeval_tui.core.run.preflight import preflight
 from llmeval_tui.core.store.recorder import Recorder
@@ -47,23 +48,32 @@ class Launch:
 
 def new_run(store: Store, whole: Job, baseline: RunTable | None = None) -> Launch:
     """`whole` has the suite as it was loaded, before the options' filters."""
-    suite, places = take_shard(narrow(whole.suite, whole.options), whole.options.shard)
-    job = replace(whole, suite=suite)
+    job, places = planned_job(whole)
     preflight(job)
-    info = describe(store, job, whole.suite.sha256, checks_of(suite))
+    info = describe(store, job, whole.suite.sha256, checks_of(job.suite))
     return stored(store, job, info, places, baseline)
+
+
+def planned_job(whole: Job) -> tuple[Job, list[int] | None]:
+    """The job with just the cases and configurations that it runs, and a shard's places."""
+    suite, places = take_shard(narrow(whole.suite, whole.options), whole.options.shard)
+    cases = tuple(map(Dependencies(whole).pin, suite.cases))
+    return replace(whole, suite=replace(suite, cases=cases)), places
 
 
 def resumed_run(store: Store, run: StoredRun, options: RunOptions, own: Own) -> Launch:
     """`options` are the run's own, with whatever the user has changed."""
     info = run.info
-    for configuration in info.configurations:
-        own_answers = configuration.provider == OWN_PROVIDER and info.source == "suite"
-        if own_answers and configuration.id not in own.ids:
-            raise InputError(
-                f'"{configuration.id}" was answered by a Python program\'s own provider or '
-                "target, so only that program can resume it."
-            )
+    if missing := sorted(set(info.own_ids) - own.ids):
+        raise InputError(
+            f'"{missing[0]}" was answered by a Python program\'s own provider or target, so only '
+            "that program can resume it."
+        )
+    if extra := sorted(own.ids - set(info.own_ids)):
+        raise InputError(
+            f'Run {run.id} began with no provider or target for "{extra[0]}", so it cannot go on '
+            "with one. Start a new run."
+        )
     suite = run.suite(with_cases=info.repeats is not None)
     suite = replace(suite, settings=overridden(suite.settings, options))
     job = Job(suite=suite, options=options, keys=Keys(suite.directory), own=own)

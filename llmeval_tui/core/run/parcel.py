@@ -34,8 +34,6 @@ class Returned:
     answers: list[Answer]
     trials: list[Trial]
     judge_replies: list[tuple[str, Outcome]]
-    counted_usd: float
-    """What was spent, with an estimate for each unknown cost."""
 
 
 def work_through(parcel: Parcel) -> Returned:
@@ -51,5 +49,4 @@ def work_through(parcel: Parcel) -> Returned:
         answers=list(run.answers()),
         trials=list(run.trials()),
         judge_replies=run.judge_replies(),
-        counted_usd=store.spent_today_usd(),
     )

@@ -9,16 +9,18 @@ from typing import TypeVar
 
 from llmeval_tui.core.checks.kinds import AnyCheck
 from llmeval_tui.core.model.errors import Diagnostic, InputError
+from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.run import RunTable
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.providers.prices import pricer_for
+from llmeval_tui.core.run.dependencies import Dependencies
 from llmeval_tui.core.run.describe import describe
 from llmeval_tui.core.run.fingerprint import Fingerprinter
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.run.launch import Launch, checks_of, stored
+from llmeval_tui.core.run.launch import Launch, checks_of, planned_job, stored
 from llmeval_tui.core.run.meter import priced
 from llmeval_tui.core.run.own import OWN_PROVIDER
-from llmeval_tui.core.run.plan import Grid, narrow, take_shard
+from llmeval_tui.core.run.plan import Grid
 from llmeval_tui.core.run.preflight import preflight
 from llmeval_tui.core.store.recorder import Batch
 from llmeval_tui.core.store.records import Answer
@@ -30,16 +32,23 @@ from llmeval_tui.core.suite.suite import CASES, Case
 T = TypeVar("T")
 
 _BATCH = 500
+_NOT_IN_SOURCE = Outcome(
+    failure=Failure(
+        Category.NOT_RECORDED,
+        "The rescored run has no answer to this request: the case is new, or its prompt or "
+        "configuration has changed. Use `llmeval run --reuse` to ask only what is missing.",
+    ),
+    attempts=0,
+)
 
 
 def rescored_run(
     store: Store, source: StoredRun, whole: Job, baseline: RunTable | None = None
 ) -> Launch:
     """A new run with the checks of `whole.suite`, and those answers of `source` that still fit."""
-    suite, places = take_shard(narrow(whole.suite, whole.options), whole.options.shard)
-    job = replace(whole, suite=suite)
+    job, places = planned_job(whole)
     preflight(job, generates=False)
-    info = describe(store, job, whole.suite.sha256, checks_of(suite))
+    info = describe(store, job, whole.suite.sha256, checks_of(job.suite))
     owned = {c.id for c in source.info.configurations if c.provider == OWN_PROVIDER}
     configurations = tuple(
         replace(c, provider=OWN_PROVIDER, simulated=False) if c.id in owned else c
@@ -49,9 +58,9 @@ def rescored_run(
     launch = stored(store, job, info, places, baseline)
     with _discarded_on_failure(launch):
         found = 0
-        for answers in _batches(_answers_that_fit(source, job, owned)):
+        for answers in _batches(_inherited_answers(source, job, owned)):
             launch.recorder.commit(Batch(answers=answers))
-            found += len(answers)
+            found += sum(answer.outcome is not _NOT_IN_SOURCE for _, answer in answers)
         if not found:
             raise InputError(
                 f"Run {source.id} has no answer to anything that this suite asks: its prompts, "
@@ -75,7 +84,7 @@ def imported_run(
     The suite has one configuration and no cases. Answers of one case are numbered as its repeats,
     and a diagnostic stands for one that could not be read. `source` is where they were stored.
     """
-    pattern = Case(id="", input="", checks=checks)
+    pattern = Dependencies(job).pin(Case(id="", input="", checks=checks))
     preflight(replace(job, suite=replace(job.suite, cases=(pattern,))), generates=False)
     info = describe(store, job, sha256_of(CASES.to_data(pattern)), checks)
     unread = source.info.unread if source else 0
@@ -120,8 +129,12 @@ class _Importer:
         self._recorder.commit(batch)
 
 
-def _answers_that_fit(source: StoredRun, job: Job, owned: set[str]) -> Iterator[tuple[int, Answer]]:
+def _inherited_answers(
+    source: StoredRun, job: Job, owned: set[str]
+) -> Iterator[tuple[int, Answer]]:
+    """A trial that is pending in `source` stays so. One that it never planned is an error."""
     suite = job.suite
+    planned = {case.id for case in source.case_rows()}
     for configuration in suite.configurations:
         spec = configuration.spec
         mode = OWN_PROVIDER if configuration.id in owned else job.mode
@@ -130,11 +143,17 @@ def _answers_that_fit(source: StoredRun, job: Job, owned: set[str]) -> Iterator[
         for position, key, case, _ in Grid(suite).trials({configuration.id}):
             answer = source.answer(key)
             prompt = build_prompt(suite.settings, configuration, case)
-            if answer and answer.fingerprint == fingerprint(prompt, key.repeat):
+            request = fingerprint(prompt, key.repeat)
+            if answer and answer.fingerprint == request:
                 trial = source.trial(key)
                 outcome = priced(answer.outcome, pricer)
                 reuse = trial.reuse if trial else None
                 yield position, replace(answer, outcome=outcome, reuse=reuse)
+            elif answer or case.id not in planned:
+                yield (
+                    position,
+                    Answer(key=key, fingerprint=request, outcome=_NOT_IN_SOURCE, generated_at=0),
+                )
 
 
 @contextmanager

@@ -20,7 +20,15 @@ from llmeval_tui.core.suite.suite import CASES, Case
 
 Scrub: TypeAlias = Callable[[str], str]
 
-_PROMPT_AND_CHECKS = ("instructions", "messages", "context", "input", "tool_results", "checks")
+_PROMPT_AND_CHECKS = (
+    "instructions",
+    "messages",
+    "context",
+    "input",
+    "tool_results",
+    "checks",
+    "dependencies_sha256",
+)
 _TRIAL_SLOTS = ", ".join("?" * (len(TrialRow._fields) + 3))
 
 
@@ -99,6 +107,15 @@ class Recorder:
                 connection.execute("UPDATE runs SET info = ? WHERE number = ?", (info, run))
                 if batch.info.status != "running":
                     counts.keep(self._database, run)
+
+    def revise_case(self, case: Case) -> None:
+        """Replace the planned case of the same id, whose checks have changed."""
+        _, _, _, sha256, *_, body = self._case_values(0, case)
+        with self._database.transaction() as connection:
+            connection.execute(
+                "UPDATE cases SET sha256 = ?, body = ? WHERE run = ? AND id = ?",
+                (sha256, body, self.run.number, case.id),
+            )
 
     def set_options(self, options: RunOptions) -> None:
         with self._database.transaction() as connection:

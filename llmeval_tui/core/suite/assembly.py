@@ -52,7 +52,7 @@ def assemble(document: Document, directory: Path, path: Path | None) -> Suite:
         raise problems.error()
     datasets = [directory / dataset["path"] for dataset in data.get("datasets") or ()]
     files = (path, *datasets) if path else tuple(datasets)
-    return Suite(settings, cases, directory.absolute(), path, files)
+    return Suite(settings, cases, directory.absolute(), path, files, assembly.filled_in)
 
 
 class _Assembly:
@@ -60,6 +60,7 @@ class _Assembly:
         self._data = data
         self._directory = directory
         self._problems = problems
+        self.filled_in: frozenset[str] = frozenset()
         self._configurations = self._valid_items(Configuration, "configurations")
         self._checks = CheckBuilder(directory, list(self._names("judges").values()))
 
@@ -128,6 +129,7 @@ class _Assembly:
         defaults = self._data.get("defaults")
         templates = {**defaults, "vars": None} if isinstance(defaults, dict) else None
         found = [template_names(templates, ("defaults",), self._problems)]
+        self.filled_in = frozenset(found[0] or ())
         for index, configuration in self._configurations.items():
             variant = self._data["configurations"][index].get("prompt")
             keys = ("configurations", index, "prompt")

@@ -18,7 +18,7 @@ from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.templates import as_text
 from llmeval_tui.core.suite.wording import quoted, suggest
 
-_FIELDS = ("id", "input", "instructions", "tags", "critical", "output")
+FIELDS = ("id", "input", "instructions", "tags", "critical", "output")
 _NOT_CONTENT = frozenset({"id", "tags", "critical", "output"})
 """Relabelling a row, or recording another answer to it, leaves it the same case."""
 
@@ -51,7 +51,7 @@ class _Columns:
 
     def __init__(self, named: Mapping[str, str], used: Collection[str], keep_names: bool) -> None:
         self._named = named
-        self._aliases = {name: name for name in (*_FIELDS, *sorted(used))} | dict(named)
+        self._aliases = {name: name for name in (*FIELDS, *sorted(used))} | dict(named)
         self._keep_names = keep_names
         self._headers: tuple[str, ...] | None = None
         self._sources: dict[str, str] = {}

@@ -31,6 +31,8 @@ class Case:
     tool_results: tuple[RecordedResult, ...] = ()
     source: str | None = None
     fixtures: Mapping[str, Fixture] | None = None
+    dependencies_sha256: str | None = None
+    """Set by a run: of its judges, and of the variables that are read but fill no field here."""
 
 
 CASES: Codec[Case] = Codec(Case)
@@ -46,6 +48,8 @@ class Suite:
     path: Path | None = None
     files: tuple[Path, ...] = ()
     """The suite's file and its datasets, which no export may replace."""
+    filled_in: frozenset[str] = frozenset()
+    """The variables that `defaults` has filled into the cases."""
 
     @property
     def id(self) -> str:

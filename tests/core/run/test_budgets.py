@@ -85,3 +85,21 @@ def test_an_estimate_needs_no_key_and_counts_judges_apart():
     estimate = estimate_run(suite, RunOptions(repeats=3, limit=2))
     assert (estimate.calls, estimate.judge_calls, estimate.cost_usd) == (12, 12, None)
     assert [(c.cost_usd, c.judge_usd) for c in estimate.configurations] == [(30, 12), (None, 12)]
+
+
+async def test_estimated_costs_still_count_after_a_resume():
+    provider = DollarACall(usage=False)
+    suite = suite_of([hosted("a", prices=DOLLAR_A_TOKEN, max_output_tokens=2)], cases(20))
+    stored = await run(suite, providers={"a": provider}, max_cost=9)
+    before = provider.calls
+    await prepare_resume(stored.id, own=Own({"a": provider})).go()
+    assert 0 < before == provider.calls
+
+
+@pytest.mark.parametrize(("daily_usd", "capped"), [(100, ("a",)), (1, ())])
+async def test_a_run_knows_whether_its_cap_stopped_it(daily_usd, capped):
+    suite = suite_of([hosted("a", prices=DOLLAR_A_TOKEN, daily_budget_usd=daily_usd)], cases(5))
+    stored = await run(suite, providers={"a": DollarACall()}, max_cost=3)
+    assert (list(stored.info.stopped), stored.info.capped) == (["a"], capped)
+    await prepare_resume(stored.id, own=Own({"a": DollarACall()}), max_cost=50).go()
+    assert stored.info.capped == ()

@@ -1,7 +1,9 @@
 import pytest
 
+from llmeval_tui.core.api.running import prepare_resume
 from llmeval_tui.core.api.runs import report_of
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.run.own import Own
 from tests.support.runs import Echo, cases, hosted, run, scripted, suite_of
 
 
@@ -53,3 +55,22 @@ async def test_no_critical_case_is_skipped():
     stored = await run(suite, stop_early=True)
     assert stored.info.early_stop
     assert {f"c{n}" for n in range(0, 500, 50)} <= {row.case_id for row in stored.rows()}
+
+
+async def test_a_resume_tries_errors_again_even_after_the_stop():
+    listed = [{**case, "critical": n == 7} for n, case in enumerate(cases(300))]
+    suite = suite_of([hosted("a"), hosted("b")], listed)
+    providers = {"a": Echo(lambda _: "no"), "b": Echo(lambda t: 1 / 0 if t == "question 7" else t)}
+    stored = await run(suite, providers=providers, stop_early=True)
+    assert report_of(stored).decision.status == "undecided"
+    mended = Echo()
+    await prepare_resume(stored.id, own=Own({**providers, "b": mended})).go()
+    assert (mended.asked, report_of(stored).decision.status) == (["question 7"], "holds")
+
+
+async def test_winning_does_not_excuse_a_critical_failure():
+    listed = [{**case, "critical": n == 7} for n, case in enumerate(cases(300))]
+    providers = {"a": Echo(lambda _: "no"), "b": Echo(lambda t: "no" if t == "question 7" else t)}
+    suite = suite_of([hosted("a"), hosted("b")], listed)
+    report = report_of(await run(suite, providers=providers, stop_early=True))
+    assert (report.comparisons[0].verdict, report.decision.status) == ("better", "fails")

@@ -11,7 +11,7 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.providers.base import Completion
 from llmeval_tui.core.run.own import Own
 from llmeval_tui.core.suite.load import load_suite
-from tests.support.runs import DOLLAR_A_TOKEN, Echo, cases, hosted, run, served, suite_of
+from tests.support.runs import DOLLAR_A_TOKEN, Echo, cases, hosted, run, scripted, served, suite_of
 
 
 @pytest.fixture
@@ -175,3 +175,34 @@ async def test_rescoring_never_grades_an_answer_to_another_prompt(write_suite, s
     with pytest.raises(InputError, match="no answer to anything"):
         prepare_rescore(first.id)
     assert len(list_runs()) == 2
+
+
+async def test_rescoring_leaves_pending_what_was_never_asked(tmp_path):
+    path = tmp_path / "suite.json"
+    configurations = [scripted("a", "no"), scripted("b", "question")]
+    suite = {"id": "test", "configurations": configurations, "cases": cases(300)}
+    path.write_text(json.dumps(suite))
+    first = await run(load_suite(path), stop_early=True)
+    report = report_of(await prepare_rescore(first.id).go())
+    assert [(c.pass_rate, c.errors) for c in report.candidates] == [(0, 0), (1, 0)]
+    assert sum(c.pending for c in report.candidates) == first.info.early_stop.calls_saved
+    assert report.decision.status == "undecided"
+
+
+async def test_rescoring_takes_a_new_baseline(write_suite):
+    strict = cases(3, {"kind": "contains", "text": "absent"})
+    baseline = await run(write_suite(strict))
+    first = await run(write_suite(cases(3)))
+    write_suite(strict)
+    report = report_of(await prepare_rescore(first.id, baseline=baseline.id).go())
+    assert (report.baseline.id, report.decision.status) == (baseline.id, "holds")
+
+
+async def test_a_resume_needs_exactly_the_programs_own_providers():
+    listed = cases(1, {"kind": "judge"})
+    suite = suite_of([scripted("a", "x")], listed, judges=[hosted("j")])
+    stored = await run(suite, providers={"j": Echo()})
+    with pytest.raises(InputError, match='"j" was answered by a Python program'):
+        prepare_resume(stored.id)
+    with pytest.raises(InputError, match='no provider or target for "a"'):
+        prepare_resume(stored.id, own=Own({"j": Echo(), "a": Echo()}))
