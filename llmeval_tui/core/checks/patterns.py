@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
@@ -18,6 +19,8 @@ TIMED_OUT = Verdict.error("the pattern took too long: simplify its nested or adj
 
 _MAX_SIZE = 100_000
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\[\]\\])*+\]|\{(\d+)(?:,\d*)?\}|.", re.DOTALL)
+_DISPUTED = re.compile(r"\[[\[:]|--|&&|~~|\|\||\{(?![\d,]+\})|\(\?(?![:=!<]|[ims]+\))")
+"""Syntax that `re` and `regex` may read differently, or that `re` warns of."""
 
 
 def found_in(pattern: str, texts: Iterable[str], *, ignore_case: bool = False) -> list[bool]:
@@ -34,8 +37,6 @@ def found_in(pattern: str, texts: Iterable[str], *, ignore_case: bool = False) -
 def _compiled(pattern: str, ignore_case: bool) -> "regex.Pattern[str]":
     import regex
 
-    if _unrolled_size(pattern) > _MAX_SIZE:
-        raise ValueError(f"the pattern is over {_MAX_SIZE:,} long with its repeats written out")
     try:
         return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
     except (regex.error, RecursionError) as error:
@@ -56,9 +57,17 @@ def _unrolled_size(pattern: str) -> int:
     return sum(groups)
 
 
+@lru_cache(maxsize=16_384)
 def _usable(pattern: str) -> str:
     if not pattern:
         raise ValueError("must not be empty")
+    if _unrolled_size(pattern) > _MAX_SIZE:
+        raise ValueError(f"the pattern is over {_MAX_SIZE:,} long with its repeats written out")
+    if not _DISPUTED.search(pattern):
+        # `re` compiles five times as fast, which counts where each row has a pattern of its own.
+        with suppress(re.error, RecursionError, OverflowError):
+            re.compile(pattern)
+            return pattern
     _compiled(pattern, False)
     return pattern
 

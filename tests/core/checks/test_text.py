@@ -4,6 +4,8 @@ import sys
 
 import pytest
 import regex
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from llmeval_tui.core.checks import answer, patterns
 from llmeval_tui.core.model.outcome import Outcome
@@ -117,7 +119,9 @@ def test_an_answer_is_counted_once():
         ("ask GPT-4", 4),
         ("- 5", 5),
         ("1,2,3", 3),
-        ("12,3456", 3456),
+        ("1,2,3,4", 4),
+        ("1,234,567,890", 1234567890),
+        ("first 3, 5", 5),
         ("about .5", 0.5),
         ("so...5", 5),
         ("6.02e23", 6.02e23),
@@ -137,6 +141,51 @@ def test_the_last_number(text, number):
 )
 def test_tolerance_is_inclusive_and_exact(text, passes):
     assert grade(text, "number", expected=0.3, tolerance=0.1).passed is passes
+
+
+@pytest.mark.parametrize("negate", [False, True])
+@pytest.mark.parametrize(
+    ("text", "as_decimal", "as_list"),
+    [
+        ("So 3,5 kg", 3.5, 5),
+        ("0,125", 0.125, 125),
+        ("-1.234,5 €", -1234.5, 5),
+        ("12,3456", 12.3456, 3456),
+    ],
+)
+def test_a_decimal_comma_is_never_guessed(text, as_decimal, as_list, negate):
+    def status(expected, **fields):
+        return grade(text, "number", expected=expected, negate=negate, **fields).status
+
+    right, wrong = ("failed", "passed") if negate else ("passed", "failed")
+    assert status(as_decimal) == status(as_list) == "error"
+    assert status(77) == wrong
+    assert status(as_decimal, decimal_mark=",") == status(as_list, decimal_mark=".") == right
+    assert status(as_list, decimal_mark=",") == status(as_decimal, decimal_mark=".") == wrong
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [("1.234", 1234), ("1,234", 1.234), ("3.5", "3,5"), ("1\u202f234,5", "1.234,50 €")],
+)
+def test_numbers_with_a_decimal_comma(text, number):
+    assert grade(text, "number", expected=number, decimal_mark=",").passed
+
+
+@pytest.mark.parametrize(("expected", "mark"), [("3,5", None), ("0,125", None), ("1.234", ",")])
+def test_an_ambiguous_expected_number_is_refused(expected, mark):
+    with pytest.raises(ValueError, match="write it as"):
+        check("number", expected=expected, decimal_mark=mark)
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from([*"ae1.*+?|^$()[]{},:<=!-\\", "(?", "{2}", "(?i)"]), max_size=8))
+def test_a_pattern_that_is_accepted_can_be_run(parts):
+    try:
+        accepted = check("regex", pattern="".join(parts))
+    except ValueError:
+        return
+    assert accepted.evaluate(Outcome(text="a1")).status in ("passed", "failed")
 
 
 def test_a_huge_number_is_just_wrong():
