@@ -1,20 +1,25 @@
 """What Python programs call. `llmeval_tui` exports these names, and promises to keep them."""
 
 import asyncio
+import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
+from pydantic import ValidationError
+
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.api.running import prepare_resume, prepare_run
-from llmeval_tui.core.api.runs import StoredRun, find_run, report_of
+from llmeval_tui.core.api.runs import StoredRun, files_behind, find_run, report_of
 from llmeval_tui.core.api.samples import default_suite_path
 from llmeval_tui.core.api.trying import apply_checks
 from llmeval_tui.core.checks.kinds import KINDS
 from llmeval_tui.core.formats.export import save_report
-from llmeval_tui.core.model.errors import Diagnostic, SuiteError
+from llmeval_tui.core.model.errors import Diagnostic, InputError, SuiteError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.strict import Json
@@ -22,6 +27,7 @@ from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.verdict import CheckResult
 from llmeval_tui.core.providers.base import Provider
 from llmeval_tui.core.run.own import Own, TargetFunction
+from llmeval_tui.core.store.records import OPTIONS
 from llmeval_tui.core.suite import load
 from llmeval_tui.core.suite.suite import Suite
 
@@ -51,7 +57,12 @@ class Run:
 
     def export(self, path: StrPath, *, with_outputs: bool = False) -> None:
         """Write the report in the format that the file's extension names."""
-        save_report(Path(path), self._stored, self.report, with_outputs=with_outputs)
+        file = Path(path)
+        if file.exists() and self._stored.suite_path:
+            sources = files_behind(self.id, self._stored.suite_path)
+            if any(source.exists() and file.samefile(source) for source in sources):
+                raise InputError(f"The results come from {file}. Export them under another name.")
+        save_report(file, self._stored, self.report, with_outputs=with_outputs)
 
 
 def load_suite(source: SuiteSource) -> Suite:
@@ -107,6 +118,7 @@ def evaluate(
 
     `providers` and `targets` answer in place of the configurations or judges whose ids they have.
     """
+    _refuse_running_loop()
     return asyncio.run(evaluate_async(suite, options, providers=providers, targets=targets))
 
 
@@ -119,7 +131,8 @@ async def evaluate_async(
 ) -> Run:
     """`evaluate` for a running event loop. Cancelling it leaves the run resumable."""
     own = Own(providers or {}, targets or {})
-    return Run(await prepare_run(load_suite(suite), options or RunOptions(), own=own).go())
+    checked = _checked(options or RunOptions())
+    return Run(await prepare_run(load_suite(suite), checked, own=own).go())
 
 
 def run_fixtures(suite: SuiteSource | None = None) -> Run:
@@ -135,6 +148,7 @@ def resume(
     targets: Mapping[str, TargetFunction] | None = None,
 ) -> Run:
     """Finish what a stored run lacks. Pass the same providers and targets again."""
+    _refuse_running_loop()
     own = Own(providers or {}, targets or {})
     return Run(asyncio.run(prepare_resume(run, own=own, max_cost=max_cost).go()))
 
@@ -142,3 +156,21 @@ def resume(
 def open_run(run: StrPath = "latest") -> Run:
     """By id, unique prefix, `latest`, or the path of a JSON report."""
     return Run(find_run(os.fspath(run)))
+
+
+def _checked(options: RunOptions) -> RunOptions:
+    """As they will be read back from the store: a list serves for a tuple, and a path for text."""
+    try:
+        return OPTIONS.loads(json.dumps(asdict(options), default=str))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"RunOptions.{problem['loc'][0]}: {problem['msg']}.") from None
+
+
+def _refuse_running_loop() -> None:
+    with suppress(RuntimeError):  # There is none.
+        asyncio.get_running_loop()
+        raise InputError(
+            "An event loop is running, as in a notebook. Use `await evaluate_async(...)`, or make "
+            "this call through `asyncio.to_thread`."
+        )

@@ -5,12 +5,15 @@ import inspect
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import TypeAlias
 
+from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.providers.base import CallError, Completion, OnText, Provider, Request
+from llmeval_tui.core.store.records import OUTCOMES
+from llmeval_tui.core.targets.failures import within_limit
 
 TargetFunction: TypeAlias = Callable[[Prompt], str | Outcome | Awaitable[str | Outcome]]
 
@@ -41,7 +44,7 @@ class OwnProvider:
             completion = await self._provider.complete(request)
         except CallError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise CallError(f"Your provider raised {error!r}.") from error
         if not isinstance(completion, Completion):
             raise CallError(f"Your provider gave {type(completion).__name__}, not a Completion.")
@@ -61,10 +64,12 @@ class OwnTarget:
         try:
             async with deadline:
                 outcome = await self._call(prompt)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if deadline.expired():
                 message = f"Your target took more than {self._timeout_s:g} s. Raise the timeout."
                 return Outcome(failure=Failure(Category.DEADLINE_EXCEEDED, message))
+            if isinstance(error, CallError):
+                return Outcome(failure=error.failure)
             return Outcome(failure=Failure(Category.RUN_FAILED, f"Your target raised {error!r}."))
         if outcome.elapsed_ms is not None:
             return outcome
@@ -81,9 +86,18 @@ class OwnTarget:
             running = asyncio.wrap_future(thread.submit(self._function, prompt))
             thread.shutdown(wait=False)
             reply = await running
-        answer = await reply if inspect.isawaitable(reply) else reply
-        if isinstance(answer, Outcome):
-            return answer
-        if not isinstance(answer, str):
-            raise TypeError(f"it gave {type(answer).__name__}, not text or an Outcome")
-        return Outcome(text=answer)
+        return _outcome_of(await reply if inspect.isawaitable(reply) else reply)
+
+
+def _outcome_of(answer: object) -> Outcome:
+    """Checked here, since one that the store cannot take would end the whole run."""
+    if isinstance(answer, str):
+        return Outcome(text=within_limit(answer))
+    if not isinstance(answer, Outcome):
+        raise CallError(f"Your target gave {type(answer).__name__}, not text or an Outcome.")
+    try:
+        outcome = OUTCOMES.loads(to_json(asdict(answer)))
+    except (TypeError, ValueError) as error:
+        raise CallError(f"Your target's Outcome cannot be stored: {error}") from None
+    within_limit(outcome.text)
+    return outcome
