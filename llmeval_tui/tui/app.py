@@ -10,10 +10,12 @@ from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.screen import Screen
+from textual.theme import ThemeProvider
 from textual.widgets import Footer
 
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.tui import help, themes
+from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.preferences import Preferences, read_preferences, remember
 from llmeval_tui.tui.tab import Tab
 from llmeval_tui.tui.text import tell
@@ -39,8 +41,17 @@ class LlmevalApp(App[None]):
             for n, tab in enumerate(TABS, start=1)
         ),
         Binding("escape", "leave_field", "Leave the field", show=False, id="app.leave"),
-        Binding("question_mark,f1", "help", "Help", id="app.help"),
-        Binding("ctrl+t", "switch_theme", "Switch dark and light", show=False, id="app.theme"),
+        bind(
+            "app.help", "question_mark,f1", "help", "Help", "What this screen is for, and its keys"
+        ),
+        bind(
+            "app.theme",
+            "ctrl+t",
+            "switch_theme",
+            "Switch theme",
+            "Between dark and light",
+            show=False,
+        ),
         Binding("ctrl+q", "quit", "Quit", show=False, priority=True, id="app.quit"),
     ]
 
@@ -67,7 +78,10 @@ class LlmevalApp(App[None]):
         yield SystemCommand("Theme", "Pick from every theme", self.action_change_theme)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in ("show", "leave_field") or len(self.screen_stack) == 1
+        if action == "leave_field":
+            return len(self.screen_stack) == 1
+        over_tabs = self.screen_stack[1:]
+        return action != "show" or all(isinstance(screen, help.Palette) for screen in over_tabs)
 
     @on(Workspace.Show)
     async def _show(self, message: Workspace.Show) -> None:
@@ -95,6 +109,13 @@ class LlmevalApp(App[None]):
         if not isinstance(self.screen, help.Help):
             self.push_screen(help.Help(about or "", self.screen))
 
+    def action_command_palette(self) -> None:
+        if not isinstance(self.screen, help.Palette):
+            self.push_screen(help.Palette())
+
+    def search_themes(self) -> None:
+        self.push_screen(help.Palette([ThemeProvider], placeholder="Search for themes…"))
+
     def action_switch_theme(self) -> None:
         self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
 
@@ -106,20 +127,12 @@ class LlmevalApp(App[None]):
     async def _quit_if_agreed(self) -> None:
         self._asking_to_quit = True
         try:
-            if await self._edits_are_settled() and await self._run_may_stop():
+            settled = await self.workspace.edits_are_settled("Quit", "Quit without saving")
+            if settled and await self._run_may_stop():
                 await self.workspace.stopped()
                 self.exit()
         finally:
             self._asking_to_quit = False
-
-    async def _edits_are_settled(self) -> bool:
-        if not (self.workspace.unsaved and self.workspace.save_suite):
-            return True
-        choices = {"save": "Save and quit", "discard": "Quit without saving", "stay": "Stay"}
-        answer = await self.push_screen_wait(
-            Choose("Quit", "The suite has unsaved changes.", choices)
-        )
-        return await self.workspace.save_suite() if answer == "save" else answer == "discard"
 
     async def _run_may_stop(self) -> bool:
         if not self.workspace.running:

@@ -6,14 +6,16 @@ from typing import Any
 
 from textual.app import ComposeResult, SystemCommand
 from textual.binding import ActiveBinding
+from textual.command import CommandList, CommandPalette
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Markdown, Static
 
 from llmeval_tui.tui.preferences import preferences_path
-from llmeval_tui.tui.text import shown
+from llmeval_tui.tui.text import MUTED, shown
 from llmeval_tui.tui.widgets.dialogs import Dialog
+from llmeval_tui.tui.widgets.overlay import Overlay
 
 
 class Help(Dialog[None]):
@@ -23,7 +25,7 @@ class Help(Dialog[None]):
         self._keys = Content("\n").join(
             shown(f"{screen.app.get_key_display(active.binding):>9}  ", "bold $text-primary")
             + shown(f"{active.binding.description:<28}")
-            + shown(active.binding.id or "", "$text-muted")
+            + shown(active.binding.id or "", MUTED)
             for active in _actions(screen)
         )
 
@@ -35,7 +37,16 @@ class Help(Dialog[None]):
                 '\nTo change a key, put its id under "keys" in '
                 f'{preferences_path()}, as in {{"keys": {{"run.stop": "x"}}}}.'
             )
-            yield Static(shown(remap, "$text-muted"))
+            yield Static(shown(remap, MUTED))
+
+
+class Palette(CommandPalette, Overlay[None]):
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Textual's own fails on Page Down before its list is drawn."""
+        if action != "command_list" or not str(parameters[0]).startswith("page"):
+            return True
+        listed = self.query_one(CommandList)
+        return bool(listed.option_count and listed.size.area)
 
 
 def commands(screen: Screen[Any]) -> Iterator[SystemCommand]:
@@ -43,7 +54,9 @@ def commands(screen: Screen[Any]) -> Iterator[SystemCommand]:
         binding = active.binding
         key = screen.app.get_key_display(binding)
         run = partial(screen.app.run_action, binding.action, active.node)
-        yield SystemCommand(binding.description, f"{binding.tooltip} ({key})".strip(), run)
+        yield SystemCommand(
+            binding.description, f"{binding.tooltip} ({key})" if binding.tooltip else key, run
+        )
 
 
 def _actions(screen: Screen[Any]) -> list[ActiveBinding]:

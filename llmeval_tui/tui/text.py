@@ -7,14 +7,19 @@ from textual.dom import DOMNode
 
 from llmeval_tui.core.model.text import excerpt, plain
 
+MUTED = "$text-muted"
+
 # A symbol for each status, so that none rests on colour alone.
 _MARKS = {
     "passed": ("✓", "$text-success"),
     "failed": ("✗", "$text-error"),
     "error": ("!", "$text-warning"),
-    "not_evaluated": ("?", "$text-muted"),
-    "pending": ("·", "$text-muted"),
+    "not_evaluated": ("?", MUTED),
+    "pending": ("·", MUTED),
     "flaky": ("~", "$text-warning"),
+    "selected": ("★", "$text-success"),
+    "critical": ("◆", "$text-warning"),
+    "compared": ("⇄", "$text-primary"),
 }
 _DECISIONS = {"holds": "passed", "fails": "failed", "undecided": "error"}
 
@@ -25,6 +30,12 @@ def shown(text: str, style: str = "") -> Content:
 
 def one_line(text: str, width: int = 200, style: str = "") -> Content:
     return shown(excerpt(text, width), style)
+
+
+def fitted(text: Content, width: int) -> Content:
+    """Cut or padded to exactly `width` cells."""
+    cut = text.truncate(max(1, width), ellipsis=True)
+    return cut.pad_right(width - cut.cell_length)
 
 
 def mark(status: str, label: str = "") -> Content:

@@ -17,6 +17,7 @@ from llmeval_tui.core.model.events import Aborted, Event, Finished, Notice, Prog
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.tui.engine_process import EngineProcess
 from llmeval_tui.tui.text import tell
+from llmeval_tui.tui.widgets.dialogs import Choose
 from llmeval_tui.worker import Order
 
 if TYPE_CHECKING:
@@ -108,6 +109,15 @@ class Workspace(Widget):
         self.stop()
         if self._engine:
             await self._engine.ended()
+
+    async def edits_are_settled(self, next_step: str, without_saving: str) -> bool:
+        """Offer to save first. False if the user would rather stay. Await it in a worker."""
+        if not (self.unsaved and self.save_suite):
+            return True
+        choices = {"save": f"Save and {next_step.lower()}", "skip": without_saving, "stay": "Stay"}
+        question = Choose(next_step, "The suite has unsaved changes.", choices)
+        answer = await self.app.push_screen_wait(question)
+        return await self.save_suite() if answer == "save" else answer == "skip"
 
     def open_run(self, reference: str | None) -> None:
         """Read a run into `opened`, away from the screen's loop. None closes it."""

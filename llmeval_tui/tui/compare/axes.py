@@ -7,7 +7,7 @@ from textual.widget import Widget
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.tui.compare.verdict import standing
-from llmeval_tui.tui.text import colour_of, shown
+from llmeval_tui.tui.text import MUTED, colour_of, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
 
 _REACHES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1.0)
@@ -29,7 +29,7 @@ class DifferenceAxis(Widget):
     def render(self) -> Content:
         comparison = self.comparison
         if comparison is None or comparison.difference is None:
-            return shown("Nothing to draw yet.", "$text-muted")
+            return shown("Nothing to draw yet.", MUTED)
         width = self.size.width - 1 + self.size.width % 2  # Odd, so that zero has a cell.
         low, high = comparison.interval
         reach, colour = (
@@ -37,14 +37,14 @@ class DifferenceAxis(Widget):
             colour_of(standing(comparison)[0]),
         )
         size = shown(figures.points(comparison.difference), f"bold {colour}")
-        likely = shown(f"  likely {figures.points_interval((low, high))}", "$text-muted")
+        likely = shown(f"  likely {figures.points_interval((low, high))}", MUTED)
         bar = interval_bar(
             low, comparison.difference, high, width, axis=(-reach, reach), mark_at=0, colour=colour
         )
         ends = "← B worse".ljust(width // 2) + "0" + "B better →".rjust(width // 2)
         if size.cell_length + likely.cell_length > width:
             likely = likely[: -len(" points")]
-        return Content("\n").join([size + likely, bar, shown(ends, "$text-muted")])
+        return Content("\n").join([size + likely, bar, shown(ends, MUTED)])
 
 
 class WilsonAxis(Widget):
@@ -76,7 +76,7 @@ class WilsonAxis(Widget):
             for (letter, rate, (low, high), colour), label in zip(sides, labels, strict=True)
         ]
         scale = "  0%" + "100%".rjust(width - 2)
-        return Content("\n").join([*lines, shown(scale, "$text-muted")])
+        return Content("\n").join([*lines, shown(scale, MUTED)])
 
 
 def _overlap(comparison: Comparison) -> str | None:

@@ -5,24 +5,24 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.screen import Screen
 from textual.widgets import Footer
 
 from llmeval_tui.core.api.matchup import ListedCase, Matchup
 from llmeval_tui.tui.compare.side_by_side import SideBySide
+from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.widgets.overlay import Overlay
 from llmeval_tui.tui.widgets.trial_screen import TrialScreen
 
 
-class CaseScreen(Screen[ListedCase]):
+class CaseScreen(Overlay[ListedCase]):
     """Answers with the case that it was left on."""
 
     HELP = """\
-# One case, both sides
 Underlined words are in one answer and not in the other. Under each answer are the checks that it
 did not pass, and an agent's steps. With repeats, only those that went differently are shown.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "back", "Back", tooltip="To the comparison", id="compare.back"),
+        bind("compare.back", "escape", "back", "Back", "To the comparison"),
         Binding(
             "left,p",
             "step(-1)",
@@ -34,9 +34,9 @@ did not pass, and an agent's steps. With repeats, only those that went different
         Binding(
             "right,n", "step(1)", "Next", priority=True, tooltip="The case after", id="compare.next"
         ),
-        Binding("r", "repeat", "Repeat", tooltip="The next that differs", id="compare.repeat"),
-        Binding("a", "trial(0)", "Open A", tooltip="A's trial in full", id="compare.trial_a"),
-        Binding("b", "trial(1)", "Open B", tooltip="B's trial in full", id="compare.trial_b"),
+        bind("compare.repeat", "r", "repeat", "Repeat", "The next that differs"),
+        bind("compare.trial_a", "a", "trial(0)", "Open A", "A's trial in full"),
+        bind("compare.trial_b", "b", "trial(1)", "Open B", "B's trial in full"),
     ]
 
     def __init__(self, matchup: Matchup, cases: Sequence[ListedCase], index: int) -> None:

@@ -4,13 +4,14 @@ from typing import ClassVar
 
 from textual import events, on
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
 from llmeval_tui.core.api.matchup import ListedCase, Matchup
 from llmeval_tui.tui.compare.case_screen import CaseScreen
 from llmeval_tui.tui.compare.lists import CaseList, GroupList, ListPane
 from llmeval_tui.tui.compare.side_by_side import SideBySide
+from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.text import shown
 from llmeval_tui.tui.widgets.line_table import LineTable
 
@@ -21,12 +22,12 @@ class Details(Vertical):
     """One list shows at a time, except that a wide screen keeps the groups beside the cases."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
+        bind(
+            "compare.list",
             "v",
             "next_list",
             "List",
-            tooltip="Cases that differ, cases set apart, or checks and tags",
-            id="compare.list",
+            "Cases that differ, cases set apart, or checks and tags",
         ),
     ]
 

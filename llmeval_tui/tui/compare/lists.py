@@ -16,15 +16,14 @@ from llmeval_tui.core.analysis.breakdown import (
     differences_by_tag,
 )
 from llmeval_tui.core.api.matchup import Contender, ListedCase, Matchup
-from llmeval_tui.core.model.errors import LlmevalError
-from llmeval_tui.core.model.trial import TrialRow
+from llmeval_tui.tui.background import Latest
 from llmeval_tui.tui.compare.axes import reach_of
-from llmeval_tui.tui.compare.latest import Latest
-from llmeval_tui.tui.text import colour_of, mark, one_line, shown
+from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
+from llmeval_tui.tui.wording import case_name, faults
 
-_Groups: TypeAlias = tuple[Matchup, list[tuple[str, GroupDifference]]]
+_Groups: TypeAlias = list[tuple[str, GroupDifference]]
 
 _STATUSES = {"regressed": "failed", "fixed": "passed", "errored": "error", "pending": "pending"}
 _DIRECTIONS = {
@@ -37,10 +36,6 @@ _BAR = 13
 
 def case_label(case: ListedCase) -> Content:
     return mark(_STATUSES.get(case.standing, "not_evaluated"), case.standing)
-
-
-def case_name(case: ListedCase) -> Content:
-    return shown("critical " if case.critical else "", "bold $text-warning") + one_line(case.id)
 
 
 class ListPane(Vertical):
@@ -73,11 +68,11 @@ class CaseList(ListPane):
         current, self.cases = self.case if self.table.row else None, cases
         result_width = 1 if matchup.a.info.repeats == matchup.b.info.repeats == 1 else 7
         columns = [
-            Column("", 11),
-            Column("Case", 16, grows=True),
+            Column("Change", 11),
+            Column("Case", 20, grows=True),
             Column("A", result_width),
             Column("B", result_width),
-            Column("What failed", 21),
+            Column("What failed", 21, grows=True),
         ]
         self.table.show(columns, len(cases), lambda row: _case_cells(matchup, cases[row]))
         if current in cases:
@@ -87,14 +82,10 @@ class CaseList(ListPane):
 
 def _case_cells(matchup: Matchup, case: ListedCase) -> list[Content]:
     sides = matchup.a, matchup.b
-    a, b = (_faults(side.rows.get(case.id, ())) for side in sides)
-    checks = one_line(", ".join([*sorted(a ^ b), *sorted(a & b)]), style="$text-muted")
-    return [case_label(case), case_name(case), *(_result(s, case.id) for s in sides), checks]
-
-
-def _faults(rows: Sequence[TrialRow]) -> set[str]:
-    checks = {check.id for row in rows for check in row.checks if check.status == "failed"}
-    return checks | {row.error_category.replace("_", " ") for row in rows if row.error_category}
+    a, b = ({f for row in side.rows.get(case.id, ()) for f in faults(row)} for side in sides)
+    checks = one_line(", ".join([*sorted(a ^ b), *sorted(a & b)]), style=MUTED)
+    name = case_name(case.id, case.critical)
+    return [case_label(case), name, *(_result(s, case.id) for s in sides), checks]
 
 
 def _result(contender: Contender, case_id: str) -> Content:
@@ -113,7 +104,7 @@ def _result(contender: Contender, case_id: str) -> Content:
 class GroupList(ListPane):
     def __init__(self, id: str) -> None:
         super().__init__(id)
-        self._latest = Latest(self, self._arrived)
+        self._latest = Latest(self, lambda error: self._clear(str(error)))
         self._sides: object = None
 
     def show(self, matchup: Matchup) -> None:
@@ -121,17 +112,13 @@ class GroupList(ListPane):
         if sides != self._sides:
             self._sides = sides
             self._clear("Working…")
-        self._latest.ask(sides, partial(_groups, matchup))
+        self._latest.ask(sides, partial(_groups, matchup), partial(self._fill, matchup))
 
     def _clear(self, note: str) -> None:
         self.table.show((), 0, lambda _: ())
         self.note(note)
 
-    def _arrived(self, result: _Groups | LlmevalError) -> None:
-        if isinstance(result, LlmevalError):
-            self._clear(str(result))
-            return
-        matchup, groups = result
+    def _fill(self, matchup: Matchup, groups: _Groups) -> None:
         columns = [
             Column("Check or #tag", 13, grows=True),
             Column("Cases", 6, align="right"),
@@ -153,7 +140,7 @@ def _groups(matchup: Matchup) -> _Groups:
     a, b = matchup.a.side, matchup.b.side
     groups = [(group.name, group) for group in differences_by_check(a, b)]
     groups += [(f"#{group.name}", group) for group in differences_by_tag(a, b)]
-    return matchup, sorted(groups, key=lambda g: (g[1].a == g[1].b, g[1].b - g[1].a))
+    return sorted(groups, key=lambda g: (g[1].a == g[1].b, g[1].b - g[1].a))
 
 
 def _group_cells(name: str, group: GroupDifference, reach: float, whole: bool) -> list[Content]:

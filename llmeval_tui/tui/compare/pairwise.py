@@ -1,12 +1,12 @@
 """A judge's choice between two sides: the stored result, or an offer to ask for one."""
 
 import asyncio
-import threading
+from functools import partial
 from typing import ClassVar
 
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Button, ProgressBar, Static
@@ -18,12 +18,13 @@ from llmeval_tui.core.formats.judge_results import Pairwise
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.text import counted
-from llmeval_tui.tui.text import mark, shown
+from llmeval_tui.tui.background import on_its_own_loop
+from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.text import MUTED, mark, shown
 from llmeval_tui.tui.widgets.dialogs import Dialog
 from llmeval_tui.tui.widgets.intervals import interval_bar
 from llmeval_tui.tui.widgets.reader import wrapped
 
-_MUTED = "$text-muted"
 _STATUSES = {"better": "passed", "worse": "failed", "inconclusive": "flaky"}
 _BAR_WIDTH = 48
 _TEXT_WIDTH = 70
@@ -32,13 +33,12 @@ _POLL_S = 0.1
 
 class PairwiseDialog(Dialog[None]):
     HELP = """\
-# Judge A against B
 A judge reads each pair of answers twice, once in each order. B's win rate counts a tie as half a
 win, and there is a winner only if its interval is clear of 50%. Replies are kept, so asking again
 pays only for what is new.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("w", "ask", "Ask the judge", tooltip="Start the calls", id="pairwise.ask")
+        bind("pairwise.ask", "w", "ask", "Ask the judge", "Start the calls")
     ]
 
     def __init__(
@@ -47,7 +47,6 @@ pays only for what is new.
         super().__init__()
         self._a, self._b = (a, a_configuration), (b, b_configuration)
         self._plan: judging.PairwisePlan | None = None
-        self._stop = threading.Event()
         self._progress = 0, 0
         self._result, self._offer = Static(), Static("Counting the calls…", id="offer")
         self._bar = ProgressBar(show_eta=False)
@@ -68,9 +67,6 @@ pays only for what is new.
         self.set_interval(_POLL_S, self._show_progress)
         self._prepare(None)
 
-    def on_unmount(self) -> None:
-        self._stop.set()
-
     @on(Button.Pressed, "#ask")
     def action_ask(self) -> None:
         if plan := self._plan:
@@ -79,7 +75,9 @@ pays only for what is new.
 
     @on(Button.Pressed, "#stop")
     def _stop_asking(self) -> None:
-        self._stop.set()
+        self.workers.cancel_group(self, "judge")
+        self._set_asking(False)
+        self._prepare(None, "Stopped. Its replies are kept.")
 
     @work
     async def _prepare(self, result: Pairwise | None, problem: str = "") -> None:
@@ -93,7 +91,7 @@ pays only for what is new.
                 judging.prepare_pairwise, self._a, self._b, None, choice, options
             )
         except LlmevalError as error:
-            self._offer.update(shown(str(error), _MUTED if result else "$text-warning"))
+            self._offer.update(shown(str(error), MUTED if result else "$text-warning"))
             return
         if result is None:
             self._result.update(Content("\n").join(_notes(self._plan.notes)))
@@ -103,30 +101,23 @@ pays only for what is new.
         self._ask.display = True
         self._ask.focus()
 
-    @work
+    @work(group="judge")
     async def _judge(self, plan: judging.PairwisePlan) -> None:
-        self._stop.clear()
         self._progress = 0, plan.calls // 2
         self._ask.display = False
         self._set_asking(True)
         self._cancel.focus()
+        result = None
         try:
-            # On a loop of its own, so that a fast judge does not hold up the screen.
-            result = await asyncio.to_thread(lambda: asyncio.run(self._until_stopped(plan)))
-            problem = (result.judge.stopped or "") if result else "Stopped. Its replies are kept."
+            result, *_ = await on_its_own_loop(partial(plan.go, self._note_progress))
+            problem = result.judge.stopped or ""
         except LlmevalError as error:
-            result, problem = None, str(error)
+            problem = str(error)
         self._set_asking(False)
         self._prepare(result, problem)
 
-    async def _until_stopped(self, plan: judging.PairwisePlan) -> Pairwise | None:
-        def note(done: int, total: int) -> None:
-            self._progress = done, total
-
-        asking = asyncio.create_task(plan.go(note))
-        while not (asking.done() or self._stop.is_set()):
-            await asyncio.wait([asking], timeout=_POLL_S)
-        return asking.result()[0] if asking.done() else None  # Closing the loop cancels it.
+    def _note_progress(self, done: int, total: int) -> None:
+        self._progress = done, total
 
     def _set_asking(self, asking: bool) -> None:
         self._bar.display = self._cancel.display = asking
@@ -157,12 +148,12 @@ def _result(result: Pairwise) -> Content:
         mark(status, result.sentence).stylize("bold"),
         *([shown("SIMULATED", "$text-warning")] if result.simulated else []),
         Content(),
-        shown("A wins ", _MUTED) + bar + shown(" B wins", _MUTED),
+        shown("A wins ", MUTED) + bar + shown(" B wins", MUTED),
         Content(),
         *(
             line
             for label, text in result.facts.items()
-            for line in wrapped(text, _TEXT_WIDTH, lead=shown(f"{label:<14}", _MUTED))
+            for line in wrapped(text, _TEXT_WIDTH, lead=shown(f"{label:<14}", MUTED))
         ),
         Content(),
         *_notes(result.notes),
@@ -171,4 +162,4 @@ def _result(result: Pairwise) -> Content:
 
 
 def _notes(notes: tuple[str, ...]) -> list[Content]:
-    return [shown(f"• {note}", _MUTED) for note in notes]
+    return [shown(f"· {note}", MUTED) for note in notes]

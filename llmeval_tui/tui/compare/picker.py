@@ -1,7 +1,6 @@
 """Choosing the two sides."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from typing import ClassVar
 
@@ -14,9 +13,10 @@ from textual.widgets import Input, Static
 from llmeval_tui.core.api.matchup import Pick, stored_runs
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.run import RunInfo
-from llmeval_tui.tui.text import one_line, shown, tell
+from llmeval_tui.tui.text import MUTED, one_line, shown, tell
 from llmeval_tui.tui.widgets.dialogs import Dialog
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
+from llmeval_tui.tui.wording import revision, suite_name, when
 
 _COLUMNS = (
     Column("Configuration", 16, grows=True),
@@ -42,19 +42,19 @@ class SideLabel(Static):
         super().__init__()
         self._letter, self._choose = name, choose
 
-    def show(self, pick: Pick | None, revision: str = "") -> None:
-        label = shown("not chosen", "$text-muted")
+    def show(self, pick: Pick | None, at_revision: str = "") -> None:
+        label = shown("not chosen", MUTED)
         if pick:
-            where = " · ".join(filter(None, (revision and f"rev {revision}", pick.run_id)))
+            where = " · ".join(filter(None, (revision(at_revision), pick.run_id)))
             label = one_line(pick.configuration_id, 48, "bold") + " "
-            label += one_line(where, style="$text-muted")
+            label += one_line(where, style=MUTED)
         self.update(letter(self._letter) + " " + label)
 
     def on_click(self) -> None:
         self._choose(self._letter)
 
 
-class Picker(Dialog[Pick]):
+class SidePicker(Dialog[Pick]):
     """Every configuration of every stored run, newest first."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -104,16 +104,12 @@ class Picker(Dialog[Pick]):
         found = self._found = [
             (run, pick)
             for run, pick in self._all
-            if all(word in " ".join((*pick, _suite(run))).casefold() for word in words)
+            if all(word in " ".join((*pick, suite_name(run).plain)).casefold() for word in words)
         ]
         self._table.show(_COLUMNS, len(found), lambda row: _cells(*found[row]))
         self._table.row = 0
 
 
-def _suite(run: RunInfo) -> str:
-    return f"{run.suite_id} · {run.revision}" if run.revision else run.suite_id
-
-
 def _cells(run: RunInfo, pick: Pick) -> list[Content]:
-    started = time.strftime("%d %b %H:%M", time.localtime(run.created_at))
-    return [one_line(text) for text in (pick.configuration_id, _suite(run), run.id, started)]
+    name = one_line(pick.configuration_id)
+    return [name, suite_name(run), shown(run.id), shown(when(run.created_at), MUTED)]

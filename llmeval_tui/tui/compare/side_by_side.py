@@ -14,12 +14,13 @@ from llmeval_tui.core.api.matchup import Contender, ListedCase, Matchup
 from llmeval_tui.core.formats.reports.excerpts import clip
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.trial import Trial, TrialKey
+from llmeval_tui.tui.background import Latest
 from llmeval_tui.tui.compare.diff import word_diff
-from llmeval_tui.tui.compare.latest import Latest
-from llmeval_tui.tui.compare.lists import case_label, case_name
+from llmeval_tui.tui.compare.lists import case_label
 from llmeval_tui.tui.compare.picker import letter
-from llmeval_tui.tui.text import mark, one_line, shown
+from llmeval_tui.tui.text import MUTED, mark, one_line, shown
 from llmeval_tui.tui.widgets.timeline import timeline
+from llmeval_tui.tui.wording import case_name
 
 _DETAIL = 600
 _SECTIONS = ("heading", "answer", "checks", "steps")
@@ -39,7 +40,7 @@ class SideBySide(VerticalScroll):
 
     def __init__(self) -> None:
         super().__init__(classes="pane")
-        self._latest = Latest(self, self._arrived)
+        self._latest = Latest(self, self._failed)
         self._shown: tuple[Matchup, ListedCase, int] | None = None
 
     def compose(self) -> ComposeResult:
@@ -57,7 +58,7 @@ class SideBySide(VerticalScroll):
         if not self.size.width:
             return
         width = max(20, self.size.width // 2 - 3)
-        self._latest.ask((case, repeat), partial(_page, matchup, case, repeat, width))
+        self._latest.ask((case, repeat), partial(_page, matchup, case, repeat, width), self._fill)
 
     @on(events.Show)
     @on(events.Resize)
@@ -65,10 +66,11 @@ class SideBySide(VerticalScroll):
         if self._shown:
             self.show(*self._shown)
 
-    def _arrived(self, page: _Page | LlmevalError) -> None:
-        if isinstance(page, LlmevalError):
-            blank = [Content()] * len(_SECTIONS)
-            page = _Page(Content(), shown(str(page), "$text-error"), blank, blank)
+    def _failed(self, error: LlmevalError) -> None:
+        blank = [Content()] * len(_SECTIONS)
+        self._fill(_Page(Content(), shown(str(error), "$text-error"), blank, blank))
+
+    def _fill(self, page: _Page) -> None:
         self.border_title = page.title
         self.query_one("#question", Static).update(page.question)
         for section, *contents in zip(_SECTIONS, page.a, page.b, strict=True):
@@ -94,7 +96,7 @@ def _page(matchup: Matchup, case: ListedCase, repeat: int, width: int) -> _Page:
         ]
         for name, side, trial, text, answer in zip("AB", sides, trials, texts, answers, strict=True)
     )
-    title = case_label(case) + "  " + case_name(case)
+    title = case_label(case) + "  " + case_name(case.id, case.critical)
     if len(repeats) > 1:
         title += shown(f"  {repeat + 1} of {len(repeats)} repeats that differ", "not bold")
     return _Page(title, _question(matchup, case), a, b)
@@ -126,7 +128,7 @@ def _heading(name: str, side: Contender, case: ListedCase, trial: Trial | None) 
     elif trial.outcome.elapsed_ms is not None:
         notes.append(figures.milliseconds(trial.outcome.elapsed_ms))
     status = mark(trial.status, trial.status)
-    return heading + "  " + status + shown("  " + " · ".join(notes), "$text-muted")
+    return heading + "  " + status + shown("  " + " · ".join(notes), MUTED)
 
 
 def _no_answer(side: Contender, case: ListedCase, trial: Trial | None) -> str:
@@ -152,7 +154,7 @@ def _failures(trial: Trial) -> Content:
 
 
 def _detail(text: str) -> Content:
-    return shown(clip(text, _DETAIL), "$text-muted")
+    return shown(clip(text, _DETAIL), MUTED)
 
 
 def _steps(trial: Trial, width: int) -> Content:

@@ -1,23 +1,27 @@
 """Whether B is really better than A, and where they differ."""
 
+from pathlib import Path
 from typing import ClassVar, TypeAlias
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
 from llmeval_tui.core.analysis.comparison import DEFAULT_DIFFERENCE
 from llmeval_tui.core.api.matchup import Matchmaker, Matchup, Pick, Picks
 from llmeval_tui.core.api.runs import OpenRun
+from llmeval_tui.core.formats.export import save_comparison
 from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.tui.background import Latest
 from llmeval_tui.tui.compare.axes import DifferenceAxis, WilsonAxis
 from llmeval_tui.tui.compare.details import Details
-from llmeval_tui.tui.compare.latest import Latest
-from llmeval_tui.tui.compare.picker import Picker, SideLabel
+from llmeval_tui.tui.compare.picker import SideLabel, SidePicker
 from llmeval_tui.tui.compare.verdict import Changes, VerdictPane
+from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.tab import Tab
 from llmeval_tui.tui.widgets.empty import Empty
+from llmeval_tui.tui.widgets.export_dialog import ExportDialog
 from llmeval_tui.tui.workspace import Workspace
 
 _Found: TypeAlias = tuple[Picks, Matchup | None]
@@ -28,34 +32,31 @@ _FOLLOW_S = 3
 
 class CompareTab(Tab):
     HELP = """\
-# Compare
 Is the candidate **B** really better than the baseline **A**, or was it luck?
 
 - **The difference** is taken case by case. The dot is what was seen, and the thick line is where
   the truth likely lies. There is a winner only if that line is clear of zero.
 - **Cannot tell** does not mean equal: the line shows how large a gain or loss could be hiding.
+  Press `d` for the cases needed to find a difference of another size.
 - **The conservative rule** names a winner only if the two pass rates' Wilson intervals lie apart.
   It misses many real gains.
 - **Set apart** are cases that changed, errored, have not run or are on one side only.
+- `◆` marks a critical case.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("a", "pick('A')", "Pick A", tooltip="Choose the baseline", id="compare.a"),
-        Binding("b", "pick('B')", "Pick B", tooltip="Choose the candidate", id="compare.b"),
-        Binding("s", "swap", "Swap", tooltip="Exchange A and B", id="compare.swap"),
-        Binding(
+        bind("compare.a", "a", "pick('A')", "Pick A", "Choose the baseline"),
+        bind("compare.b", "b", "pick('B')", "Pick B", "Choose the candidate"),
+        bind("compare.swap", "s", "swap", "Swap", "Exchange A and B"),
+        bind(
+            "compare.difference",
             "d",
             "difference",
-            "Gap",
-            tooltip="Count the cases needed for another size of difference",
-            id="compare.difference",
+            "Cases needed",
+            "Count the cases needed for another size of difference",
+            show=False,
         ),
-        Binding(
-            "w",
-            "judge",
-            "Judge",
-            tooltip="Ask a judge which side's answers win",
-            id="compare.judge",
-        ),
+        bind("compare.judge", "w", "judge", "Judge", "Ask a judge which side's answers win"),
+        bind("compare.export", "e", "export", "Export", "Save the comparison to a file"),
     ]
 
     def __init__(self, workspace: Workspace, name: str) -> None:
@@ -97,7 +98,7 @@ Is the candidate **B** really better than the baseline **A**, or was it luck?
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         matchup = self._matchup
-        if action == "judge":
+        if action in ("judge", "export"):
             return bool(matchup and matchup.a.run and matchup.b.run)
         return action not in ("swap", "difference") or matchup is not None
 
@@ -110,7 +111,7 @@ Is the candidate **B** really better than the baseline **A**, or was it luck?
                 self._choose((b, a) if first == second else (first, second))
 
         title = "Choose the baseline, A" if name == "A" else "Choose the candidate, B"
-        self.app.push_screen(Picker(title, a if name == "A" else b), picked)
+        self.app.push_screen(SidePicker(title, a if name == "A" else b), picked)
 
     def action_swap(self) -> None:
         self._choose((self._picks[1], self._picks[0]))
@@ -126,6 +127,15 @@ Is the candidate **B** really better than the baseline **A**, or was it luck?
         if self._matchup and (a := self._matchup.a).run and (b := self._matchup.b).run:
             dialog = PairwiseDialog(a.run, a.side.configuration_id, b.run, b.side.configuration_id)
             self.app.push_screen(dialog, lambda _: self._compare())
+
+    def action_export(self) -> None:
+        if (matchup := self._matchup) and (a := matchup.a.run) and (b := matchup.b.run):
+
+            def save(path: Path, with_outputs: bool) -> None:
+                save_comparison(path, matchup.comparison, a, b, with_outputs=with_outputs)
+
+            stem = f"llmeval-comparison-{b.id}"
+            self.app.push_screen(ExportDialog(self.workspace.directory, stem, save, of_run=False))
 
     def _choose(self, picks: Picks) -> None:
         self._picks = self._chosen = picks
@@ -161,7 +171,7 @@ Is the candidate **B** really better than the baseline **A**, or was it luck?
             a, b = chosen or (matchmaker.between(*runs) if runs else matchmaker.default(opened))
             return (a, b), matchmaker.match(a, b, opened, difference) if a and b else None
 
-        self._latest.ask((chosen, runs, self._opened_id), find)
+        self._latest.ask((chosen, runs, self._opened_id), find, self._arrived)
 
     def _arrived(self, found: _Found | LlmevalError) -> None:
         had_one = self._matchup is not None

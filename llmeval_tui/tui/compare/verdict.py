@@ -12,7 +12,7 @@ from textual.widgets import Static
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.api.matchup import Matchup
-from llmeval_tui.tui.text import colour_of, mark, shown
+from llmeval_tui.tui.text import MUTED, colour_of, mark, shown
 
 _TITLES = {
     "better": ("passed", "B is better"),
@@ -49,10 +49,10 @@ class VerdictPane(VerticalScroll):
         if comparison.caveats:
             lines.append(shown(" ".join(comparison.caveats), "$text-warning"))
         if advise or comparison.verdict == "inconclusive":
-            lines.append(shown(comparison.advice, "$text-muted"))
+            lines.append(shown(comparison.advice, MUTED))
         if judged := matchup.pairwise:
             opening = "Pairwise, simulated: " if judged.simulated else "Pairwise: "
-            lines.append(shown(opening, "$text-muted") + shown(judged.sentence))
+            lines.append(shown(opening, MUTED) + shown(judged.sentence))
         self.query_one(Static).update(Content("\n").join(lines))
 
 
@@ -78,8 +78,8 @@ def _changes(comparison: Comparison, *, in_full: bool = False) -> Content:
     parts = [
         _count("passed", len(comparison.fixed), "fixed"),
         _count("failed", len(comparison.regressed), "regressed"),
-        shown("B's cost ", "$text-muted") + cost,
-        shown("latency ", "$text-muted") + latency,
+        shown("B's cost ", MUTED) + cost,
+        shown("latency ", MUTED) + latency,
     ]
     return Content("   ").join(parts)
 
@@ -101,4 +101,4 @@ def _change(
     both = f"{word(before)} → {word(after)}"
     if change is None:
         return shown(both)
-    return shown(figures.change(change)) + shown(f" ({both})" if in_full else "", "$text-muted")
+    return shown(figures.change(change)) + shown(f" ({both})" if in_full else "", MUTED)

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.widgets import Button, Static, TextArea
 
@@ -14,7 +14,8 @@ from llmeval_tui.core.api.curating import Proposal, with_edited_checks
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.text import plain
 from llmeval_tui.core.suite.editing import to_yaml
-from llmeval_tui.tui.text import shown
+from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.text import MUTED, shown
 from llmeval_tui.tui.widgets.dialogs import Dialog
 
 _HINT = (
@@ -24,7 +25,7 @@ _HINT = (
 
 class EditChecks(Dialog[Proposal]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+s", "keep", "Keep", tooltip="Accept with these checks", id="curate.keep")
+        bind("curate.keep", "ctrl+s", "keep", "Keep", "Accept with these checks")
     ]
 
     def __init__(self, proposal: Proposal, suite: Path) -> None:
@@ -35,7 +36,7 @@ class EditChecks(Dialog[Proposal]):
         checks = self._proposal.case["checks"]
         with self.frame(f"Checks of {self._proposal.id}"):
             yield TextArea(plain(to_yaml(checks)) if checks else "", compact=True)
-            yield Static(shown(_HINT, "$text-muted"), id="problem")
+            yield Static(shown(_HINT, MUTED), id="problem")
             with Horizontal(classes="buttons"):
                 yield Button("Accept with these (ctrl+s)", compact=True)
 

@@ -7,7 +7,7 @@ from llmeval_tui.core.api.runs import StoredRun
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.tui.curate.screen import CurateScreen
-from llmeval_tui.tui.suite.paths import is_sample
+from llmeval_tui.tui.paths import is_sample
 from llmeval_tui.tui.text import tell
 from llmeval_tui.tui.workspace import Workspace
 

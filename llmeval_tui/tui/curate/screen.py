@@ -11,7 +11,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from llmeval_tui.core.api.curating import Merged, Proposal, merge_cases
@@ -19,9 +18,11 @@ from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.tui.curate.edit_checks import EditChecks
 from llmeval_tui.tui.curate.pages import case_page, trace_page
-from llmeval_tui.tui.text import mark, one_line, shown, tell
+from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.text import MUTED, mark, one_line, shown, tell
 from llmeval_tui.tui.widgets.dialogs import Choose
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
+from llmeval_tui.tui.widgets.overlay import Overlay
 from llmeval_tui.tui.widgets.reader import Reader
 
 _COLUMNS = (
@@ -32,7 +33,7 @@ _COLUMNS = (
 )
 _DECISIONS = {
     True: mark("passed", "accepted"),
-    False: shown("– skipped", "$text-muted"),
+    False: shown("– skipped", MUTED),
     None: mark("pending", "open"),
 }
 
@@ -45,7 +46,7 @@ class _Proposals(LineTable):
     ]
 
 
-class CurateScreen(Screen[Merged | None]):
+class CurateScreen(Overlay[Merged | None]):
     """Ends with what was merged into the file `suite`, or with None if nothing was."""
 
     HELP = """\
@@ -56,19 +57,19 @@ Accept a case, edit its checks or skip it. Nothing is written until you add the 
 new revision of the suite.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("a", "decide(True)", "Accept", tooltip="Take this case", id="curate.accept"),
-        Binding("e", "edit", "Edit checks", tooltip="Say what must hold", id="curate.edit"),
-        Binding("s", "decide(False)", "Skip", tooltip="Leave this case out", id="curate.skip"),
-        Binding(
+        bind("curate.accept", "a", "decide(True)", "Accept", "Take this case"),
+        bind("curate.edit", "e", "edit", "Edit checks", "Say what must hold"),
+        bind("curate.skip", "s", "decide(False)", "Skip", "Leave this case out"),
+        bind(
+            "curate.accept_rest",
             "A",
             "accept_rest",
             "Accept the rest",
+            "Take every case that is still open",
             show=False,
-            tooltip="Take every case that is still open",
-            id="curate.accept_rest",
         ),
-        Binding("w", "merge", "Add to suite", tooltip="Write the accepted", id="curate.merge"),
-        Binding("escape", "leave", "Leave", tooltip="End the review", id="curate.leave"),
+        bind("curate.merge", "w", "merge", "Add to suite", "Write the accepted"),
+        bind("curate.leave", "escape", "leave", "Leave", "End the review"),
     ]
 
     def __init__(self, proposals: Sequence[Proposal], suite: Path) -> None:
@@ -167,7 +168,7 @@ new revision of the suite.
         left = len(self._proposals) - decided
         tally = f"  {accepted} accepted · {decided - accepted} skipped · {left} open"
         self.query_one("#tally", Static).update(
-            shown("New cases for ", "$text-muted")
+            shown("New cases for ", MUTED)
             + one_line(self._suite.name, 30, "bold $text-primary")
             + shown(tally)
         )

@@ -15,11 +15,10 @@ from llmeval_tui.core.api.runs import RunListing, open_run
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.text import counted
-from llmeval_tui.tui.history import wording
-from llmeval_tui.tui.run.drawing import fitted
-from llmeval_tui.tui.run.orders import in_the_apps_words
-from llmeval_tui.tui.text import mark, one_line, shown
+from llmeval_tui.tui.history.listing import kind
+from llmeval_tui.tui.text import MUTED, fitted, mark, one_line, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
+from llmeval_tui.tui.wording import decision, in_the_apps_words, revision
 
 _MOST_TRIALS_READ = 5000
 """Reading a larger run for its verdict would slow the cursor."""
@@ -48,7 +47,7 @@ class Details(VerticalScroll):
     @work(exclusive=True)
     async def _read_verdict(self, listing: RunListing) -> None:
         if listing.info.status == "running" or listing.done > _MOST_TRIALS_READ:
-            self._verdict.update(shown("Open it for the verdict.", "$text-muted"))
+            self._verdict.update(shown("Open it for the verdict.", MUTED))
             return
         await asyncio.sleep(_CURSOR_PAUSE_S)
         try:
@@ -56,20 +55,19 @@ class Details(VerticalScroll):
         except LlmevalError as error:
             self._verdict.update(mark("error", str(error)))
             return
-        decision = mark(report.decision.status) + " " + shown(report.decision.sentence)
-        self._verdict.update(decision + "\n" + shown(report.selection_note, "$text-muted"))
+        self._verdict.update(decision(report) + "\n" + shown(report.selection_note, MUTED))
 
 
 def _facts(listing: RunListing) -> Iterator[Content]:
     info = listing.info
-    facts = [wording.kind(info), f"{listing.done:,} of {counted(listing.planned, 'trial')}"]
+    facts = [kind(info), f"{listing.done:,} of {counted(listing.planned, 'trial')}"]
     if info.source != "suite" and info.simulated:
         facts.append(info.source)
     if info.shard:
         facts.append(f"shard {info.shard[0]} of {info.shard[1]}")
     if not info.simulated or info.spent_usd != 0:
         facts.append(f"spend {figures.dollars(info.spent_usd)}")
-    yield shown(" · ".join(facts), "$text-muted")
+    yield shown(" · ".join(facts), MUTED)
     width = min(16, max(map(len, listing.counts), default=0))
     for name, counts in listing.counts.items():
         line = fitted(one_line(name), width) + shown(f"{figures.rate(counts.pass_rate):>5}", "bold")
@@ -104,8 +102,8 @@ class Revisions(VerticalScroll):
             return
         info, revisions = self._shown
         note = "simulated · " if info.simulated else ""
-        self.border_subtitle = f"{note}0–100%, 95% range"
-        names = (len(at.revision) for each in revisions.values() for at in each)
+        self.border_subtitle = f"{note}0–100%, 95% interval"
+        names = (len(revision(at.revision)) for each in revisions.values() for at in each)
         sizes = (len(f"of {at.counts.done:,}") for each in revisions.values() for at in each)
         widths = min(12, max(names, default=0)), max(sizes, default=0)
         lines = []
@@ -117,7 +115,7 @@ class Revisions(VerticalScroll):
             lines += [self._line(at, info, *widths) for at in each[start:][:_REVISIONS_SHOWN]]
             lines += _left_out(len(later), "later revision")
             if not each:
-                lines.append(shown("  nothing scored yet", "$text-muted"))
+                lines.append(shown("  nothing scored yet", MUTED))
         self._chart.update(Content("\n").join(lines))
 
     def _line(
@@ -126,11 +124,11 @@ class Revisions(VerticalScroll):
         """A run that is unfinished or has errors is marked, since its rate may yet change."""
         counts, run = at.counts, at.run
         pointer = "▸ " if run.info.suite_sha256 == highlighted.suite_sha256 else "  "
-        name = shown(pointer, "$text-primary") + fitted(one_line(at.revision), name_width)
+        name = shown(pointer, "$text-primary") + fitted(one_line(revision(at.revision)), name_width)
         rate = shown(f"{figures.rate(counts.pass_rate):>6}", "bold")
         incomplete = counts.errors or run.info.status != "finished"
         rate += mark("error") + " " if incomplete else "  "
-        rate += shown(f"of {counts.done:,}".ljust(size_width), "$text-muted")
+        rate += shown(f"of {counts.done:,}".ljust(size_width), MUTED)
         room = self.size.width - name.cell_length - rate.cell_length - 2
         low, high = counts.pass_interval
         return name + " " + interval_bar(low, counts.pass_rate, high, room) + rate
@@ -145,4 +143,4 @@ def _window_start(revisions: Sequence[AtRevision], highlighted: RunInfo) -> int:
 
 
 def _left_out(count: int, noun: str) -> list[Content]:
-    return [shown(f"  {counted(count, noun)}", "$text-muted")] if count else []
+    return [shown(f"  {counted(count, noun)}", MUTED)] if count else []

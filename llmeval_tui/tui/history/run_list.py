@@ -7,9 +7,10 @@ from textual.reactive import var
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.runs import RunListing
-from llmeval_tui.tui.history import wording
-from llmeval_tui.tui.text import shown
+from llmeval_tui.tui.history.listing import kind, pass_rates, state
+from llmeval_tui.tui.text import MUTED, shown
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
+from llmeval_tui.tui.wording import suite_name, when
 
 _WIDE = 116
 
@@ -39,7 +40,7 @@ class RunList(LineTable):
         self.border_title = shown("Runs") + shown(f" {count}", "not bold $text-muted")
 
     def watch_baseline(self, baseline: str | None) -> None:
-        asking = f"{baseline} is the baseline: now Compare on the candidate"
+        asking = f"{baseline} is the baseline: now choose Compare on the candidate"
         self.border_subtitle = shown(asking if baseline else "", "$text-warning")
         self.refresh()
 
@@ -48,9 +49,9 @@ class RunList(LineTable):
 
     def _lay_out(self) -> None:
         wide = self.size.width >= _WIDE
-        names = (wording.suite_name(listing.info).cell_length for listing in self._listings)
-        suite_width = max(5, min(28 if wide else 17, max(names, default=0)))
-        columns = [Column("Run", 8), Column("When", 12), Column("Suite", suite_width)]
+        names = (suite_name(listing.info).cell_length for listing in self._listings)
+        suite_width = max(5, min(32 if wide else 19, max(names, default=0)))
+        columns = [Column("Run", 8), Column("Started", 12), Column("Suite", suite_width)]
         columns.append(Column("Status", 12))
         if wide:
             columns += [Column("Answers", 9), Column("Trials", 7, align="right")]
@@ -63,16 +64,16 @@ class RunList(LineTable):
         info = listing.info
         cells = [
             shown(info.id, "bold reverse $text-warning" if info.id == self.baseline else ""),
-            shown(wording.when(info.created_at), "$text-muted"),
-            wording.suite_name(info),
-            wording.state(listing),
+            shown(when(info.created_at), MUTED),
+            suite_name(info),
+            state(listing),
         ]
-        rates = wording.pass_rates(listing, named=wide)
+        rates = pass_rates(listing, named=wide)
         if not wide:
             return [*cells, shown("sim ", "$text-warning") + rates if info.simulated else rates]
         return [
             *cells,
-            shown(wording.kind(info), "$text-warning" if info.simulated else ""),
+            shown(kind(info), "$text-warning" if info.simulated else ""),
             shown(f"{listing.done:,}"),
             shown(figures.dollars(info.spent_usd)),
             rates,

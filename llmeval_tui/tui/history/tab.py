@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import Sequence
-from pathlib import Path
 from typing import ClassVar
 
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Input
@@ -16,10 +15,12 @@ from llmeval_tui.core.api.history import by_revision
 from llmeval_tui.core.api.runs import RunListing, StoredRun, delete_run, find_run, list_runs
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.text import counted
+from llmeval_tui.tui import orders
+from llmeval_tui.tui.history.listing import matches
 from llmeval_tui.tui.history.panes import Details, Revisions
 from llmeval_tui.tui.history.run_list import RunList
-from llmeval_tui.tui.history.wording import matches
-from llmeval_tui.tui.run import orders
+from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.paths import typed_path
 from llmeval_tui.tui.tab import Tab
 from llmeval_tui.tui.text import tell
 from llmeval_tui.tui.widgets.dialogs import Ask, Choose
@@ -43,14 +44,19 @@ The chart shows each configuration's fullest run at every revision of the suite,
 which its true pass rate likely lies. `!` marks a run that is unfinished or has errors.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("u", "resume", "Resume", tooltip="Ask what is missing", id="history.resume"),
-        Binding("c", "compare", "Compare", tooltip="Pick a run of two", id="history.compare"),
-        Binding("r", "rescore", "Rescore", tooltip="Apply edited checks", id="history.rescore"),
-        Binding("v", "review", "Review", tooltip="Label its trials", id="history.review"),
-        Binding("d,delete", "delete", "Delete", tooltip="Delete the run", id="history.delete"),
-        Binding("slash", "filter", "Filter", tooltip="Find runs", show=False, id="history.filter"),
-        Binding(
-            "escape", "clear", "Clear", tooltip="Clear choices", show=False, id="history.clear"
+        bind("history.resume", "u", "resume", "Resume", "Ask what is missing"),
+        bind("history.compare", "c", "compare", "Compare", "Pick one of two runs"),
+        bind("history.rescore", "R", "rescore", "Rescore", "Apply edited checks"),
+        bind("history.review", "l", "review", "Review", "Label its trials"),
+        bind("history.delete", "d,delete", "delete", "Delete", "Delete the run"),
+        bind("history.filter", "slash", "filter", "Filter", "Find runs", show=False),
+        bind(
+            "history.clear",
+            "escape",
+            "clear",
+            "Clear",
+            "Drop the filter and the baseline",
+            show=False,
         ),
     ]
 
@@ -174,9 +180,12 @@ which its true pass rate likely lies. `!` marks a run that is unfinished or has 
         if (run := await self._highlighted_run()) is None:
             return
         question = "Apply the checks in this file to the stored answers. Only judges are called."
-        default = str(run.suite_path or self.workspace.suite_path or "")
+        default = (
+            str(path.absolute()) if (path := run.suite_path or self.workspace.suite_path) else ""
+        )
         if answer := await self.app.push_screen_wait(Ask(f"Rescore {run.id}", question, default)):
-            path, at_hand = Path(answer).expanduser().resolve(), self.workspace.suite_path
+            path = typed_path(answer, self.workspace.directory).resolve()
+            at_hand = self.workspace.suite_path
             edited = at_hand is not None and path == at_hand.resolve()
             if not edited or await orders.edits_are_settled(self.workspace):
                 self.workspace.start(Rescore(run.id, str(path)))

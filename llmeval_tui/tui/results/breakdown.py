@@ -17,7 +17,7 @@ from llmeval_tui.core.analysis.sides import Side
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.tui.results.case_filter import CaseFilter, Group
 from llmeval_tui.tui.results.view import View
-from llmeval_tui.tui.text import mark, one_line, shown
+from llmeval_tui.tui.text import MUTED, mark, one_line, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 
@@ -26,8 +26,7 @@ _RATES: Mapping[str, Callable[[Side], list[GroupRate]]] = {
     "complexity": breakdown.rates_by_complexity,
     "check": breakdown.rates_by_check,
 }
-_MUTED = "$text-muted"
-_KIND_WIDTH, _FIGURES_WIDTH = 10, 22
+_FIGURES_WIDTH = 21
 
 
 class _Line(NamedTuple):
@@ -46,7 +45,7 @@ class BreakdownView(View):
 
     def __init__(self, opened: OpenRun) -> None:
         super().__init__(opened)
-        self._table = LineTable().add_class("pane")
+        self._table = LineTable(frozen=2).add_class("pane")
         simulated = " · simulated" if opened.info.simulated else ""
         self._table.border_title = f"Pass rates, with 95% intervals{simulated}"
         self._table.border_subtitle = "enter shows the cases"
@@ -59,7 +58,7 @@ class BreakdownView(View):
         return self._table
 
     def draw(self) -> None:
-        self.work_out(partial(_lines, self.opened), self._fill)
+        self.latest.ask(None, partial(_lines, self.opened), self._fill)
 
     def on_resize(self) -> None:
         self._fill(self._lines)
@@ -74,17 +73,18 @@ class BreakdownView(View):
         at = self._lines[self._table.row][:2] if self._lines else None
         self._lines = lines
         names = [configuration.id for configuration in self.opened.info.configurations]
-        name_width = min(self.size.width // 5, max([4, *(len(line.name) for line in lines)]))
-        room = self.size.width - 7 - _KIND_WIDTH - name_width
+        kind_width = max([2, *(len(line.kind) for line in lines)])
+        name_width = min(self.size.width // 4, max([4, *(len(line.name) for line in lines)]))
+        room = self.size.width - 7 - kind_width - name_width
         bar = min(30, room // max(1, len(names)) - _FIGURES_WIDTH - 4)
         bar = bar if bar >= 8 else 0
-        columns = [Column("by", _KIND_WIDTH), Column("name", name_width)]
+        columns = [Column("By", kind_width), Column("Name", name_width)]
         columns += [Column(name, _FIGURES_WIDTH + (bar and bar + 2)) for name in names]
 
         def cells(index: int) -> list[Content]:
             kind, name, rates = lines[index]
             sides = (_cell(rates.get(side), bar) for side in names)
-            return [shown(kind, _MUTED), one_line(name), *sides]
+            return [shown(kind, MUTED), one_line(name), *sides]
 
         self._table.show(columns, len(lines), cells)
         self._table.row = next((n for n, line in enumerate(lines) if line[:2] == at), 0)
@@ -104,11 +104,11 @@ def _lines(opened: OpenRun) -> list[_Line]:
 
 def _cell(rate: GroupRate | None, bar_width: int) -> Content:
     if rate is None or rate.pass_rate is None:
-        return shown("not scored", _MUTED)
+        return shown("not scored", MUTED)
     low, high = rate.pass_interval
     parts = [interval_bar(low, rate.pass_rate, high, bar_width)] if bar_width else []
     parts.append(shown(f"{figures.rate(rate.pass_rate):>5}", "bold"))
-    parts.append(shown(f"[{figures.interval(rate.pass_interval)}]".ljust(9), _MUTED))
+    parts.append(shown(f"[{figures.interval(rate.pass_interval)}]".ljust(9), MUTED))
     counts = {"failed": rate.failed, "not_evaluated": rate.unscored}
     parts += [mark(status, f"{count:,}") for status, count in counts.items() if count]
     return Content(" ").join(parts)

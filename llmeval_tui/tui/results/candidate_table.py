@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from textual import on
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.content import Content
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.candidates import Candidate
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.formats.reports.results import simulated_ids
-from llmeval_tui.tui.text import colour_of, mark, one_line, shown
+from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 
-_MUTED = "$text-muted"
 _BAR_WIDTHS = (10, 60)
 _WIDEST_NAME = 40
 
@@ -32,18 +32,18 @@ class _Figure:
     def cell(self, candidate: Candidate) -> Content:
         value = self.value(candidate)
         if value is None:
-            return shown(figures.UNKNOWN, _MUTED)
+            return shown(figures.UNKNOWN, MUTED)
         return shown(self.words(value), self.style if value else "")
 
 
 def _figures(report: Report) -> Iterator[_Figure]:
     """Those that say something of this run, the most telling first."""
     candidates, count, time = report.candidates, figures.tokens, figures.milliseconds
-    yield _Figure("pass", lambda c: c.pass_rate, figures.rate, highest_first=True)
+    yield _Figure("Pass", lambda c: c.pass_rate, figures.rate, highest_first=True)
     if any(c.errors for c in candidates):
-        yield _Figure("errors", lambda c: c.errors, count, "$text-warning")
+        yield _Figure("Errors", lambda c: c.errors, count, "$text-warning")
     if any(c.pending for c in candidates):
-        yield _Figure("pending", lambda c: c.pending, count)
+        yield _Figure("Pending", lambda c: c.pending, count)
     if (k := min((len(c.pass_hat_k) for c in candidates if c.pass_hat_k), default=0)) > 1:
         yield _Figure(
             f"pass^{k}",
@@ -52,15 +52,15 @@ def _figures(report: Report) -> Iterator[_Figure]:
             highest_first=True,
         )
     if any(c.flaky for c in candidates):
-        yield _Figure("flaky", lambda c: len(c.flaky), count, "$text-warning")
+        yield _Figure("Flaky", lambda c: len(c.flaky), count, "$text-warning")
     yield _Figure("p50", lambda c: c.p50_ms, time)
     yield _Figure("p95", lambda c: c.p95_ms, time)
-    yield _Figure("cost", lambda c: c.estimated_usd, figures.dollars)
-    yield _Figure("tokens", lambda c: c.generated_tokens, count)
+    yield _Figure("Cost", lambda c: c.estimated_usd, figures.dollars)
+    yield _Figure("Tokens", lambda c: c.generated_tokens, count)
     if any(c.mean_steps not in (None, 1) for c in candidates):
-        yield _Figure("steps", lambda c: c.mean_steps, lambda steps: f"{steps:.1f}")
+        yield _Figure("Steps", lambda c: c.mean_steps, lambda steps: f"{steps:.1f}")
     if report.info.judges:
-        yield _Figure("judge cost", lambda c: c.judge_usd, figures.dollars)
+        yield _Figure("Judge cost", lambda c: c.judge_usd, figures.dollars)
 
 
 def is_selected(report: Report, configuration_id: str) -> bool:
@@ -77,25 +77,20 @@ def ranked(report: Report) -> list[Candidate]:
 
 def standing_mark(report: Report, candidate: Candidate) -> Content:
     if is_selected(report, candidate.configuration_id):
-        return shown("★", "$text-success")
+        return mark("selected")
     return mark(candidate.gate.status)
 
 
 class CandidateTable(LineTable):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("o", "sort", "Sort", tooltip="Sort by the next column", id="results.sort"),
-        Binding(
-            "O",
-            "reverse",
-            "Reverse the order",
-            show=False,
-            tooltip="Sort the other way",
-            id="results.reverse",
+        bind("results.sort", "o", "sort", "Sort", "Sort by the next column"),
+        bind(
+            "results.reverse", "O", "reverse", "Reverse the order", "Sort the other way", show=False
         ),
     ]
 
     def __init__(self, report: Report) -> None:
-        super().__init__()
+        super().__init__(frozen=1)
         self.add_class("pane")
         self._report = report
         self._order: Sequence[Candidate] = ()
@@ -114,7 +109,7 @@ class CandidateTable(LineTable):
         unknown = [f for f in others if all(f.value(c) is None for c in report.candidates)]
         wanted = [rate, *(figure for figure in others if figure not in unknown)]
         self._order = self._sorted(wanted)
-        self._titles = ["configuration", *(figure.title for figure in wanted)]
+        self._titles = ["Configuration", *(figure.title for figure in wanted)]
         rows = [
             [self._label(c), self._rate(c), *(figure.cell(c) for figure in wanted[1:])]
             for c in self._order
@@ -123,14 +118,14 @@ class CandidateTable(LineTable):
         room = self.size.width - 3 - sum(column.width + 2 for column in columns)
         if room >= _BAR_WIDTHS[0]:
             width = min(room, _BAR_WIDTHS[1])
-            self._titles.insert(2, "pass")
+            self._titles.insert(2, "Pass")
             columns.insert(2, Column("0 to 100%", width))
             for row, candidate in zip(rows, self._order, strict=True):
                 row.insert(2, self._bar(candidate, width))
         columns[0] = replace(columns[0], grows=True)
         self.show(columns, len(rows), rows.__getitem__)
         self.border_title = "Configurations" + (" · simulated" if report.info.simulated else "")
-        notes = [f"unknown: {', '.join(figure.title for figure in unknown)}"] if unknown else []
+        notes = [f"unknown: {', '.join(f.title.lower() for f in unknown)}"] if unknown else []
         notes.append("→ more columns" if room < -3 else "enter opens failures")
         self.border_subtitle = " · ".join(notes)
         if at:
@@ -146,7 +141,7 @@ class CandidateTable(LineTable):
         self.tabulate(self._report)
 
     def action_reverse(self) -> None:
-        self._sorted_by, self._reversed = self._sorted_by or "pass", not self._reversed
+        self._sorted_by, self._reversed = self._sorted_by or "Pass", not self._reversed
         self.tabulate(self._report)
 
     @on(LineTable.HeaderClicked)
@@ -158,7 +153,7 @@ class CandidateTable(LineTable):
     def _sorted(self, among: Sequence[_Figure]) -> list[Candidate]:
         """Unknown values come last either way."""
         order = ranked(self._report)
-        if self._sorted_by == "configuration":
+        if self._sorted_by == "Configuration":
             return sorted(order, key=lambda c: c.configuration_id, reverse=self._reversed)
         if figure := next((f for f in among if f.title == self._sorted_by), None):
             sign, value = -1 if figure.highest_first != self._reversed else 1, figure.value
@@ -167,9 +162,9 @@ class CandidateTable(LineTable):
 
     def _column(self, index: int, cells: Sequence[Content]) -> Column:
         name = self._titles[index]
-        title = "pass rate (95%)" if name == "pass" else name
+        title = "Pass rate (95%)" if name == "Pass" else name
         if name == self._sorted_by:
-            title += " ▼" if name.startswith("pass") != self._reversed else " ▲"
+            title += " ▼" if name.lower().startswith("pass") != self._reversed else " ▲"
         width = max([len(title), *(cell.cell_length for cell in cells)])
         return Column(title, width, align="left" if index < 2 else "right")
 
@@ -184,9 +179,9 @@ class CandidateTable(LineTable):
 
     def _rate(self, candidate: Candidate) -> Content:
         if candidate.pass_rate is None:
-            return shown(figures.UNKNOWN, _MUTED)
+            return shown(figures.UNKNOWN, MUTED)
         rate = shown(f"{figures.rate(candidate.pass_rate):>5} ", "bold")
-        return rate + shown(f"[{figures.interval(candidate.pass_interval)}]", _MUTED)
+        return rate + shown(f"[{figures.interval(candidate.pass_interval)}]", MUTED)
 
     def _bar(self, candidate: Candidate, width: int) -> Content:
         if candidate.pass_rate is None:

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
@@ -17,14 +17,15 @@ from textual.widgets import Select
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import CaseRow, TrialKey, TrialRow
+from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.results.case_filter import STATUSES, CaseFilter, CaseIndex, Group
 from llmeval_tui.tui.results.filter_bar import FilterBar
-from llmeval_tui.tui.results.trial_list import fault
 from llmeval_tui.tui.results.view import View
-from llmeval_tui.tui.text import mark, one_line, shown, tell
+from llmeval_tui.tui.text import mark, one_line, tell
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 from llmeval_tui.tui.widgets.trial_screen import TrialScreen
 from llmeval_tui.tui.widgets.trial_view import TrialView
+from llmeval_tui.tui.wording import case_name, faults
 
 _MOST_MARKS = 8
 _WORST_FIRST = ("failed", "error", "passed")
@@ -51,36 +52,36 @@ def _find(index: CaseIndex, wanted: CaseFilter) -> _Found:
 class CasesView(View):
     NAME = "cases"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
+        bind(
+            "results.status",
             "f",
             "next_status",
             "Status",
-            tooltip="Show only failed, errored, flaky or differing cases, in turn",
-            id="results.status",
+            "Show only failed, errored, flaky or differing cases, in turn",
         ),
-        Binding(
+        bind(
+            "results.tag",
             "t",
             "choose('group')",
             "Filter by tag",
+            "Show only the cases with one tag or complexity",
             show=False,
-            tooltip="Show only the cases with one tag or complexity",
-            id="results.tag",
         ),
-        Binding(
+        bind(
+            "results.check",
             "x",
             "choose('check')",
             "Filter by check",
+            "Show only the cases that failed one check",
             show=False,
-            tooltip="Show only the cases that failed one check",
-            id="results.check",
         ),
-        Binding("escape", "clear", "Clear", tooltip="Show every case again", id="results.clear"),
+        bind("results.clear", "escape", "clear", "Clear", "Show every case again"),
     ]
 
     def __init__(self, opened: OpenRun) -> None:
         super().__init__(opened)
         self._filters = FilterBar()
-        self._grid = LineTable(first_cell_column=1, id="grid").add_class("pane")
+        self._grid = LineTable(frozen=1, by_cell=True, id="grid").add_class("pane")
         self._grid.border_title = "Cases"
         self._preview = TrialView(classes="pane")
         self._index = CaseIndex(opened)
@@ -109,7 +110,7 @@ class CasesView(View):
         wanted = self._filters.wanted
         if wanted.text:
             self._grid.border_subtitle = "searching…"
-        self.work_out(partial(_find, self._index, wanted), self._fill, wanted)
+        self.latest.ask(wanted, partial(_find, self._index, wanted), self._fill)
         self.refresh_bindings()
 
     def narrow_to(self, wanted: CaseFilter) -> None:
@@ -166,7 +167,7 @@ class CasesView(View):
         at, self._found = self._case(), found
         self._filters.offer(found.groups, found.checks)
         columns = [Column(name, min(20, max(12, len(name))), grows=True) for name in self._names]
-        self._grid.show([Column("case", found.case_width), *columns], len(found.cases), self._cells)
+        self._grid.show([Column("Case", found.case_width), *columns], len(found.cases), self._cells)
         if at != self._case():
             self._grid.row = found.cases.index(at) if at in found.cases else 0
         total = counted(len(found.index.opened.table.cases), "case")
@@ -186,7 +187,7 @@ class CasesView(View):
     def _cells(self, index: int) -> list[Content]:
         assert self._found
         case, repeats = self._found.cases[index], self.opened.info.repeats
-        name = one_line(case.id) + shown(" ◆" if case.critical else "", "$text-warning")
+        name = case_name(case.id, case.critical)
         return [name, *(_cell(self._trials(case, side), repeats) for side in self._names)]
 
 
@@ -196,11 +197,8 @@ def _cell(rows: Sequence[TrialRow], repeats: int | None) -> Content:
     statuses = [row.status for row in rows] + ["pending"] * ((repeats or 0) - len(rows))
     if len(statuses) == 1:
         [row] = rows
-        return (
-            mark("passed")
-            if row.status == "passed"
-            else mark(row.status, one_line(fault(row)).plain)
-        )
+        label = "" if row.status == "passed" else ", ".join(faults(row)) or row.status
+        return mark(row.status, one_line(label).plain)
     counts = Counter(statuses)
     if len(statuses) <= _MOST_MARKS:
         marks = Content().join(map(mark, statuses))

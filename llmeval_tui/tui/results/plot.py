@@ -7,7 +7,7 @@ from typing import ClassVar, Literal, TypeAlias
 
 from rich.cells import cell_len
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.content import Content
 from textual.widget import Widget
 
@@ -16,14 +16,15 @@ from llmeval_tui.core.analysis.breakdown import Point, frontier
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.formats.reports import plot as page
+from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.results.candidate_table import is_selected
 from llmeval_tui.tui.results.view import View
-from llmeval_tui.tui.text import one_line, shown
+from llmeval_tui.tui.text import MUTED, one_line, shown
 from llmeval_tui.tui.widgets.reader import wrapped
 
 Axis: TypeAlias = Literal["cost", "latency"]
 
-_MUTED, _FAINT, _BEST = "$text-muted", "$foreground 30%", "$text-success"
+_FAINT, _BEST = "$foreground 30%", "$text-success"
 _LEFT = 5
 """The column of the vertical axis, after its labels."""
 _LEGEND = "★ selected  ● frontier  ○ beaten on both  │ 95% interval"
@@ -32,12 +33,12 @@ _LEGEND = "★ selected  ● frontier  ○ beaten on both  │ 95% interval"
 class Plot(Widget, can_focus=True):
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
+        bind(
+            "results.axis",
             "x",
             "switch_axis",
             "Cost/latency",
-            tooltip="Plot the pass rate against the other one",
-            id="results.axis",
+            "Plot the pass rate against the other one",
         )
     ]
 
@@ -107,8 +108,8 @@ def draw(report: Report, axis: Axis, width: int, height: int) -> Iterator[Conten
         yield from wrapped(f"A plot needs two configurations with a {axis} to compare.{how}", width)
     elif rows >= 3 and width >= 30:
         yield from _Drawing(report, layout, points, width, rows).lines()
-        yield shown(layout.axis.center(width), _MUTED)
-        yield shown(_LEGEND.center(width), _MUTED).truncate(width)
+        yield shown(layout.axis.center(width), MUTED)
+        yield shown(_LEGEND.center(width), MUTED).truncate(width)
     yield from notes
 
 
@@ -146,7 +147,7 @@ class _Drawing:
         """Its precedence where there is not room for all, its symbol and its style."""
         if is_selected(self._report, point.configuration_id):
             return 0, "★", f"bold {_BEST}"
-        return (1, "●", "$text-primary") if point.on_frontier else (2, "○", _MUTED)
+        return (1, "●", "$text-primary") if point.on_frontier else (2, "○", MUTED)
 
     def _axes(self) -> None:
         for y in range(self._rows):
@@ -156,14 +157,14 @@ class _Drawing:
         parts = 4 if self._rows >= 9 else 2
         for part in range(parts + 1):
             rate = self._floor + (1 - self._floor) * part / parts
-            self._write(0, self._y(rate), f"{rate:>4.0%}", _MUTED)
+            self._write(0, self._y(rate), f"{rate:>4.0%}", MUTED)
             self._write(_LEFT, self._y(rate), "┤", _FAINT)
         for at, text in self._layout.x_ticks:
             x = self._x(at)
             start = min(x - len(text) // 2, self._width - len(text))
             if self._is_free(start - 1, self._rows + 1, len(text) + 1):
                 self._write(x, self._rows, "┬", _FAINT)
-                self._write(start, self._rows + 1, text, _MUTED)
+                self._write(start, self._rows + 1, text, MUTED)
 
     def _frontier(self) -> None:
         """Steps, because nothing lies between two configurations."""

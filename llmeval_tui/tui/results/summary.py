@@ -25,11 +25,12 @@ from llmeval_tui.tui.results.candidate_table import (
 from llmeval_tui.tui.results.plot import Plot
 from llmeval_tui.tui.results.trial_list import Listing, TrialList
 from llmeval_tui.tui.results.view import View
-from llmeval_tui.tui.text import mark, shown, tell
+from llmeval_tui.tui.text import MUTED, mark, shown, tell
 from llmeval_tui.tui.widgets.line_table import LineTable
-from llmeval_tui.tui.widgets.reader import Reader, heading, wrapped
+from llmeval_tui.tui.widgets.reader import Reader, section, wrapped
 from llmeval_tui.tui.widgets.trial_screen import TrialScreen
 from llmeval_tui.tui.widgets.trial_view import TrialView
+from llmeval_tui.tui.wording import decision, in_the_apps_words
 
 
 class SummaryView(View):
@@ -65,7 +66,7 @@ class SummaryView(View):
         self._reasons.read(partial(_reasons, report))
         self._plot.plot(report)
         self.set_class(self._plot.has_points, "-plotted")
-        self.work_out(partial(_failures, self.opened), self._list_failures)
+        self.latest.ask(None, partial(_failures, self.opened), self._list_failures)
 
     def _list_failures(self, listing: Listing) -> None:
         self._failures.fill(listing)
@@ -110,12 +111,10 @@ def _telling_trials(opened: OpenRun, configuration_id: str) -> list[TrialKey]:
 
 def _verdict(report: Report) -> Content:
     """A selection is advice to use it only where the whole run has ended and its gate holds."""
-    opening, _, grounds = report.decision.sentence.partition(". ")
-    decision = mark(report.decision.status, f"{opening}.").stylize("bold") + " " + shown(grounds)
-    note = shown(report.selection_note)
+    gate, note = decision(report), shown(report.selection_note)
     if report.selection is None:
-        return Content("\n").join([decision, shown("– ", "$text-muted") + note])
-    lead = shown("★ ", "$text-success")
+        return Content("\n").join([gate, mark("pending") + " " + note])
+    lead = mark("selected") + " "
     if report.info.status == "running":
         lead += shown("So far: ", "bold")
     elif (
@@ -125,22 +124,23 @@ def _verdict(report: Report) -> Content:
     ):
         name = figures.name(report.selection.configuration_id)
         note = shown(report.selection_note.replace(f"{name} is selected", "It is selected", 1))
-        return Content("\n").join([shown(f"★ Use {name}. ", "bold $text-success") + note, decision])
-    return Content("\n").join([decision, lead + note])
+        advice = mark("selected", f"Use {name}. ").stylize("bold")
+        return Content("\n").join([advice + note, gate])
+    return Content("\n").join([gate, lead + note])
 
 
 def _reasons(report: Report, width: int) -> Iterator[Content]:
     for configuration_id, why in report.info.stopped.items():
-        stopped = f"{figures.name(configuration_id)} stopped early: {why}"
+        stopped = f"{figures.name(configuration_id)} stopped early: {in_the_apps_words(why)}"
         yield from wrapped(stopped, width, "$text-warning", mark("error") + " ")
+    _, _, grounds = report.decision.sentence.partition(". ")
     for candidate in ranked(report):
-        if not is_selected(report, candidate.configuration_id):
+        if not is_selected(report, candidate.configuration_id) and candidate.standing != grounds:
             yield from wrapped(
                 candidate.standing, width, lead=standing_mark(report, candidate) + " "
             )
     for comparison in report.comparisons:
-        yield from wrapped(comparison.headline, width, lead=shown("⇄ ", "$text-primary"))
-    yield Content()
-    yield heading("Limitations", width)
+        yield from wrapped(comparison.headline, width, lead=mark("compared") + " ")
+    yield from section("Limitations", (), width)
     for limitation in report.limitations:
-        yield from wrapped(limitation, width, "$text-muted", "· ")
+        yield from wrapped(limitation, width, MUTED, "· ")

@@ -7,15 +7,15 @@ from typing import ClassVar
 
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.widget import Widget
 
 from llmeval_tui.core.api.runs import OpenRun, find_run
 from llmeval_tui.core.formats.export import save_report, write_report
 from llmeval_tui.core.model.errors import InputError, LlmevalError
+from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.results.breakdown import BreakdownView
 from llmeval_tui.tui.results.cases import CasesView
-from llmeval_tui.tui.results.export_dialog import ExportDialog
 from llmeval_tui.tui.results.plot import PlotView
 from llmeval_tui.tui.results.summary import SummaryView
 from llmeval_tui.tui.results.view import View
@@ -24,6 +24,7 @@ from llmeval_tui.tui.results.violations import ViolationsView
 from llmeval_tui.tui.tab import Tab
 from llmeval_tui.tui.text import tell
 from llmeval_tui.tui.widgets.empty import Empty
+from llmeval_tui.tui.widgets.export_dialog import ExportDialog
 from llmeval_tui.tui.widgets.trial_view import copy_answer
 from llmeval_tui.tui.workspace import Workspace
 
@@ -38,7 +39,6 @@ _VIEWS: dict[type[View], str] = {
 
 class ResultsTab(Tab):
     HELP = """\
-# Results
 Which configuration to use, and what the others got wrong. Press a view's underlined letter to go
 there, and Enter on a row to see the trials behind it.
 
@@ -50,42 +50,37 @@ chance that three tries at a case all pass. Cost and tokens are totals for the r
 """
     BINDINGS: ClassVar[list[BindingType]] = [
         *(
-            Binding(
+            bind(
+                f"results.{view.NAME}",
                 view.NAME[0],
                 f"view('{view.NAME}')",
                 f"Show the {view.NAME}",
+                about,
                 show=False,
-                tooltip=about,
-                id=f"results.{view.NAME}",
             )
             for view, about in _VIEWS.items()
         ),
-        Binding("slash", "search", "Filter", tooltip="Find cases by text", id="results.filter"),
-        Binding("e", "export", "Export", tooltip="Save the run to a file", id="results.export"),
-        Binding("r", "review", "Review", tooltip="Label trials yourself", id="results.review"),
-        Binding(
+        bind("results.filter", "slash", "search", "Filter", "Find cases by text"),
+        bind("results.export", "e", "export", "Export", "Save the run to a file"),
+        bind("results.review", "l", "review", "Review", "Label trials yourself"),
+        bind(
+            "results.copy_answer",
             "y",
             "copy_answer",
             "Copy the answer",
+            "Copy the answer of the trial under the cursor",
             show=False,
-            tooltip="Copy the answer of the trial under the cursor",
-            id="results.copy_answer",
         ),
-        Binding(
+        bind(
+            "results.copy_summary",
             "m",
             "copy_summary",
             "Copy as Markdown",
+            "Copy a summary for a pull request",
             show=False,
-            tooltip="Copy a summary for a pull request",
-            id="results.copy_summary",
         ),
-        Binding(
-            "escape",
-            "back",
-            "Back to the summary",
-            show=False,
-            tooltip="Leave this view",
-            id="results.back",
+        bind(
+            "results.back", "escape", "back", "Back to the summary", "Leave this view", show=False
         ),
     ]
 
@@ -203,7 +198,7 @@ chance that three tries at a case all pass. Cost and tokens are totals for the r
             self.set_class(opened is not None, "-open")
             if opened:
                 await self._bring_forward(opened)
-            if self.workspace.tab == "results" and (self.has_focus or not had_focus):
+            if self.workspace.tab == "results" and (self.screen.focused is self or not had_focus):
                 self.screen.set_focus(self.main_widget())
             self.refresh_bindings()
 

@@ -8,9 +8,10 @@ from textual.content import Content
 
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.model.trial import TrialKey, TrialRow
-from llmeval_tui.tui.text import colour_of, mark, one_line, shown
+from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 from llmeval_tui.tui.widgets.trial_screen import TrialScreen
+from llmeval_tui.tui.wording import case_name, faults
 
 _WIDEST_NAME = 26
 
@@ -26,7 +27,7 @@ class Listing:
 
     @classmethod
     def of(cls, rows: Sequence[TrialRow], critical: frozenset[str]) -> "Listing":
-        width = max((len(row.case_id) for row in rows), default=0)
+        width = max((len(row.case_id) + 2 * (row.case_id in critical) for row in rows), default=0)
         return cls(rows, [row.key for row in rows], critical, width)
 
 
@@ -48,9 +49,9 @@ class TrialList(LineTable):
         repeat_width = 0 if self._info.repeats == 1 else 4
         names = max((len(c.id) for c in self._info.configurations), default=0)
         columns = [
-            Column("case", 2 + min(_WIDEST_NAME, max(4, listing.case_width)) + repeat_width),
-            Column("configuration", min(_WIDEST_NAME, max(13, names))),
-            Column("what went wrong", 10, grows=True),
+            Column("Case", 2 + min(_WIDEST_NAME, max(4, listing.case_width)) + repeat_width),
+            Column("Configuration", min(_WIDEST_NAME, max(13, names))),
+            Column("What failed", 10, grows=True),
         ]
         self.show(columns, len(listing.rows), self._cells_of)
         self.row = listing.keys.index(key) if key in listing.keys else 0
@@ -61,18 +62,11 @@ class TrialList(LineTable):
 
     def _cells_of(self, index: int) -> list[Content]:
         row = self._listing.rows[index]
-        case = mark(row.status) + " " + one_line(row.case_id, _WIDEST_NAME)
+        critical = row.case_id in self._listing.critical
+        case = (
+            mark(row.status) + " " + case_name(row.case_id, critical, _WIDEST_NAME - 2 * critical)
+        )
         if self._info.repeats != 1:
-            case += shown(f" #{row.repeat + 1}", "$text-muted")
-        what = one_line(fault(row), style=colour_of(row.status))
-        if row.case_id in self._listing.critical:
-            what += shown("  critical", "bold")
+            case += shown(f" #{row.repeat + 1}", MUTED)
+        what = one_line(", ".join(faults(row)) or row.status, style=colour_of(row.status))
         return [case, one_line(row.configuration_id), what]
-
-
-def fault(row: TrialRow) -> str:
-    """The checks that failed and what cut the trial short, or else its status."""
-    causes = [check.id for check in row.checks if check.status == "failed"]
-    if row.error_category:
-        causes.append(row.error_category.replace("_", " "))
-    return ", ".join(causes) or row.status

@@ -1,19 +1,13 @@
 """What the views of a run have in common."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from textual.containers import Vertical
 from textual.widget import Widget
 
 from llmeval_tui.core.api.runs import OpenRun
-from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.trial import TrialKey
-from llmeval_tui.tui.compare.latest import Latest
-from llmeval_tui.tui.text import tell
-
-T = TypeVar("T")
+from llmeval_tui.tui.background import Latest
 
 
 class View(Vertical):
@@ -24,7 +18,7 @@ class View(Vertical):
     def __init__(self, opened: OpenRun) -> None:
         super().__init__(id=f"results-{self.NAME}")
         self.opened = opened
-        self._latest: Latest[Callable[[], None]] = Latest(self, self._deliver)
+        self.latest = Latest(self)
 
     def on_mount(self) -> None:
         self.draw()
@@ -44,15 +38,3 @@ class View(Vertical):
     def highlighted(self) -> TrialKey | None:
         """The trial under the cursor, in a view that lists trials."""
         return None
-
-    def work_out(
-        self, compute: Callable[[], T], then: Callable[[T], None], subject: object = None
-    ) -> None:
-        """Compute in a thread. The result is dropped if the subject has changed meanwhile."""
-        self._latest.ask(subject, lambda: partial(then, compute()))
-
-    def _deliver(self, result: Callable[[], None] | LlmevalError) -> None:
-        if isinstance(result, LlmevalError):
-            tell(self, result, "error")
-        else:
-            result()

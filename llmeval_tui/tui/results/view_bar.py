@@ -1,7 +1,6 @@
 """The line above the views: their names, and which run this is."""
 
 from collections.abc import Iterable
-from datetime import datetime
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -9,7 +8,9 @@ from textual.content import Content
 from textual.widgets import Static
 
 from llmeval_tui.core.model.run import RunInfo
-from llmeval_tui.tui.text import one_line, shown
+from llmeval_tui.tui.text import MUTED, shown
+from llmeval_tui.tui.widgets.facts import Facts
+from llmeval_tui.tui.wording import suite_name, when
 
 
 class _ViewLabel(Static):
@@ -26,7 +27,7 @@ class ViewBar(Horizontal):
     def __init__(self, views: Iterable[str]) -> None:
         super().__init__()
         self._labels = [_ViewLabel(view).add_class("view-label") for view in views]
-        self._about = Static(id="about-run")
+        self._about = Facts()
 
     def compose(self) -> ComposeResult:
         yield from self._labels
@@ -35,9 +36,10 @@ class ViewBar(Horizontal):
     def show(self, view: str, info: RunInfo) -> None:
         for label in self._labels:
             label.set_class(label.name == view, "-active")
-        flags: list[str] = [info.status] if info.status != "finished" else []
-        flags += ["simulated"] if info.simulated else []
-        made = f"{datetime.fromtimestamp(info.created_at):%d %b %H:%M}"
-        facts = " · ".join([f"{info.suite_id} {info.revision}".strip(), info.id, made])
-        warning = shown("".join(f"{flag.upper()} " for flag in flags), "bold $text-warning")
-        self._about.update(warning + one_line(facts, style="$text-muted"), layout=False)
+        flags = {"running": info.status == "running", "stopped": info.status == "partial"}
+        flags["simulated"] = info.simulated
+        warning = " ".join(flag.upper() for flag, applies in flags.items() if applies)
+        facts = f"run {info.id}", suite_name(info).plain, when(info.created_at)
+        self._about.show(
+            shown(warning, "bold $text-warning"), *(shown(fact, MUTED) for fact in facts)
+        )

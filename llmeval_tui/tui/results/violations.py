@@ -17,18 +17,18 @@ from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.tui.results.trial_list import Listing, TrialList
 from llmeval_tui.tui.results.view import View
-from llmeval_tui.tui.text import mark, one_line, shown
+from llmeval_tui.tui.text import MUTED, mark, one_line, shown
 from llmeval_tui.tui.widgets.empty import Empty
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 from llmeval_tui.tui.widgets.trial_screen import TrialScreen
 from llmeval_tui.tui.widgets.trial_view import TrialView
 
 _COLUMNS = (
-    Column("rule", 18, grows=True),
-    Column("kind", 13),
-    Column("configuration", 13),
-    Column("violations", 10, align="right"),
-    Column("trials", 6, align="right"),
+    Column("Rule", 18, grows=True),
+    Column("Kind", 13),
+    Column("Configuration", 13),
+    Column("Violations", 10, align="right"),
+    Column("Trials", 6, align="right"),
 )
 
 
@@ -68,7 +68,7 @@ class ViolationsView(View, can_focus=True):
         return self._trials.key
 
     def draw(self) -> None:
-        self.work_out(partial(_broken, self.opened), self._fill)
+        self.latest.ask(None, partial(_broken, self.opened), self._fill)
 
     @on(LineTable.Highlighted)
     def _follow(self, event: LineTable.Highlighted) -> None:
@@ -106,7 +106,7 @@ class ViolationsView(View, can_focus=True):
         configuration_id, rule, _ = self._broken[index]
         return [
             mark("failed") + " " + one_line(rule.check_id),
-            one_line(rule.kind, style="$text-muted"),
+            one_line(rule.kind, style=MUTED),
             one_line(configuration_id),
             shown(f"{rule.violations:,}"),
             shown(f"{rule.trials:,}"),

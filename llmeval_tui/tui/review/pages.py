@@ -11,12 +11,11 @@ from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.formats.reports.excerpts import clip
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.verdict import Verdict
-from llmeval_tui.tui.text import colour_of, mark, shown
+from llmeval_tui.tui.text import MUTED, colour_of, mark, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
-from llmeval_tui.tui.widgets.reader import heading, wrapped
+from llmeval_tui.tui.widgets.reader import passage, section, wrapped
 from llmeval_tui.tui.widgets.timeline import timeline_lines
 
-_MUTED = "$text-muted"
 _LONGEST_TEXT = 100_000
 _WORDS = {"passed": "pass", "failed": "fail", "error": "no verdict", "not_evaluated": "not asked"}
 _RATINGS = {"good": "passed", "fair": "flaky", "poor": "failed", "unreliable": "error"}
@@ -28,12 +27,12 @@ def label_mark(passes: bool) -> Content:
 
 def outcome_line(answer: Reviewable, passes: bool) -> Content:
     """`you ✗ fail · judge ✓ pass · false pass`."""
-    parts = [shown("you ", _MUTED) + label_mark(passes)]
+    parts = [shown("you ", MUTED) + label_mark(passes)]
     for _, verdict in answer.judged:
-        parts.append(shown("judge ", _MUTED) + mark(verdict.status, _WORDS[verdict.status]))
+        parts.append(shown("judge ", MUTED) + mark(verdict.status, _WORDS[verdict.status]))
         if verdict.status in ("passed", "failed") and verdict.passed != passes:
             parts.append(shown(f"false {_WORDS[verdict.status]}", "bold $text-warning"))
-    return shown(" · ", _MUTED).join(parts)
+    return shown(" · ", MUTED).join(parts)
 
 
 def answer_page(answer: Reviewable, passes: bool | None, width: int) -> Iterator[Content]:
@@ -43,57 +42,51 @@ def answer_page(answer: Reviewable, passes: bool | None, width: int) -> Iterator
     if passes is not None:
         for check, verdict in answer.judged:
             yield from _verdict(check, verdict, width)
-    yield from _passage("Instructions", exchange.instructions, width, _MUTED)
+    yield from _passage("Instructions", exchange.instructions, width, MUTED)
     yield from _passage("Earlier turns", turns, width)
     yield from _passage("Input", exchange.input, width)
     if any(step.tool for step in outcome.steps or ()):
-        yield heading("Trajectory", width)
         checks = () if passes is None else answer.trial.checks
-        yield from timeline_lines(outcome, checks, width, unfolded=True)
-        yield Content()
+        steps = timeline_lines(outcome, checks, width, unfolded=True)
+        yield from section("Trajectory", steps, width)
     yield from _passage("Answer", exchange.output or "(empty)", width, "bold")
     yield from _passage("Reference", exchange.reference, width)
     for check, _ in answer.judged:
         note = "negated: an answer that meets it should fail" if check.negate else check.id
-        yield heading("Rubric", width, note).truncate(width, ellipsis=True)
+        yield from section("Rubric", (), width, note)
         for item in check.criteria:
-            yield from wrapped(item.criterion, width, lead="• ")
-        yield Content()
-    yield from _passage("Context", exchange.context, width, _MUTED)
+            yield from wrapped(item.criterion, width, lead="· ")
+    yield from _passage("Context", exchange.context, width, MUTED)
 
 
 def agreement_page(
     agreements: Sequence[CheckAgreement], has_judge: bool, width: int
 ) -> Iterator[Content]:
     if not has_judge:
-        text = "This run has no judge. Export your labels (x) as a golden set to test one with."
-        yield from wrapped(text, width, _MUTED)
+        text = "This run has no judge. Export your labels (e) as a golden set to test one with."
+        yield from wrapped(text, width, MUTED)
     elif not agreements:
         text = "Label answers with p and f. The judge's verdict stays hidden until you have."
-        yield from wrapped(text, width, _MUTED)
+        yield from wrapped(text, width, MUTED)
     for each in agreements:
         if len(agreements) > 1:
-            yield heading(figures.name(each.check.id), width).truncate(width, ellipsis=True)
+            yield from section(figures.name(each.check.id), (), width)
         yield from _agreement(each, width)
-        yield Content()
 
 
 def _verdict(check: Judge, verdict: Verdict, width: int) -> Iterator[Content]:
-    yield heading("Judge", width, check.id).truncate(width, ellipsis=True)
+    yield from section("Judge", (), width, check.id)
     first, _, rest = clip(verdict.explanation, _LONGEST_TEXT).partition("\n")
     lead = mark(verdict.status, _WORDS[verdict.status]).stylize("bold") + "  "
     yield from wrapped(first, width, lead=lead)
     for line in rest.splitlines():
         reason = line.startswith("  ")
-        yield from wrapped(line.strip(), width, "" if reason else _MUTED, "  " if reason else "")
-    yield Content()
+        yield from wrapped(line.strip(), width, "" if reason else MUTED, "  " if reason else "")
 
 
 def _passage(title: str, text: str, width: int, style: str = "") -> Iterator[Content]:
     if text:
-        yield heading(title, width)
-        yield from wrapped(clip(text, _LONGEST_TEXT), width, style)
-        yield Content()
+        yield from passage(title, clip(text, _LONGEST_TEXT), width, style)
 
 
 def _agreement(each: CheckAgreement, width: int) -> Iterator[Content]:
@@ -103,11 +96,11 @@ def _agreement(each: CheckAgreement, width: int) -> Iterator[Content]:
     if agreement.total:
         low, high = agreement.interval
         yield shown(f"{figures.rate(agreement.rate)} agree", "bold") + shown(
-            f"  {figures.interval(agreement.interval)}", _MUTED
+            f"  {figures.interval(agreement.interval)}", MUTED
         )
         yield interval_bar(low, agreement.rate, high, width)
         yield shown(f"kappa {figures.kappa(agreement.kappa)}") + shown(
-            f"  {counted(agreement.total, 'label')}", _MUTED
+            f"  {counted(agreement.total, 'label')}", MUTED
         )
         yield Content()
         yield from _confusion(agreement)
@@ -120,10 +113,10 @@ def _agreement(each: CheckAgreement, width: int) -> Iterator[Content]:
 
 
 def _confusion(agreement: Agreement) -> Iterator[Content]:
-    yield shown(f"{'judge':>8}{'pass':>7}{'fail':>7}", _MUTED)
+    yield shown(f"{'judge':>8}{'pass':>7}{'fail':>7}", MUTED)
     for label, row in agreement.confusion.items():
         cells = (
             shown(f"{count:>7,}", "bold $text-warning" if count and verdict != label else "")
             for verdict, count in row.items()
         )
-        yield shown(f"you {label}", _MUTED) + Content().join(cells)
+        yield shown(f"you {label}", MUTED) + Content().join(cells)

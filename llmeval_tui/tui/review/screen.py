@@ -8,10 +8,9 @@ from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from llmeval_tui.core.analysis import figures
@@ -19,43 +18,62 @@ from llmeval_tui.core.api.reviewing import CheckAgreement, Review, Reviewable
 from llmeval_tui.core.api.runs import StoredRun, find_run
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.text import counted
+from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.paths import typed_path
 from llmeval_tui.tui.review.pages import agreement_page, answer_page, outcome_line
-from llmeval_tui.tui.text import shown, tell
-from llmeval_tui.tui.widgets.dialogs import Ask, Choose
+from llmeval_tui.tui.text import MUTED, shown, tell
+from llmeval_tui.tui.widgets.dialogs import Ask, Choose, may_write
+from llmeval_tui.tui.widgets.overlay import Overlay
 from llmeval_tui.tui.widgets.reader import Reader, wrapped
 from llmeval_tui.tui.workspace import Live, Workspace
 from llmeval_tui.worker import Rescore
 
-_MUTED = "$text-muted"
 _NO_ANSWERS = "This run has no complete answer to label. Resume it from History, or run it again."
 _WITHHELD = "This run does not hold the answer. Export its report with --with-outputs."
 
 
-def _key(keys: str, action: str, label: str, tooltip: str, id: str, show: bool = True) -> Binding:
-    return Binding(keys, action, label, show, tooltip=tooltip, id=f"review.{id}")
-
-
-class ReviewScreen(Screen[None]):
+class ReviewScreen(Overlay[None]):
     HELP = """\
-# Review
 Say whether each answer should pass. The judge's verdict and the configuration stay hidden until you
 have, and answers come shuffled, so the first thirty are a fair sample.
 
 A **false pass** is an answer that you failed and the judge passed. Read those (`m`), edit the
-rubric (`e`), then come back and rescore (`r`). Labels belong to the answer, so they carry over.
+rubric (`E`), then come back and rescore (`R`). Labels belong to the answer, so they carry over.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
-        _key("p", "label(True)", "Pass", "This answer should pass", "pass"),
-        _key("f", "label(False)", "Fail", "This answer should fail", "fail"),
-        _key("s,right", "step(1)", "Skip", "Go to the next answer", "skip"),
-        _key("b,left", "step(-1)", "Back", "Go to the answer before", "back"),
-        _key("c", "clear", "Clear", "Take this answer's label away", "clear"),
-        _key("m", "mistake", "Mistakes", "Step through false passes, then false fails", "mistake"),
-        _key("e", "edit", "Edit the rubric", "Open the run's suite", "edit", False),
-        _key("r", "rescore", "Rescore", "Grade again by the saved suite", "rescore", False),
-        _key("x", "export", "Export labels", "Save them as a golden set", "export", False),
-        _key("a", "promote", "Make a case", "Add this trace to the open suite", "promote", False),
-        _key("escape", "dismiss", "Close", "Labels are saved as you give them", "close", False),
+        bind("review.pass", "p", "label(True)", "Pass", "This answer should pass"),
+        bind("review.fail", "f", "label(False)", "Fail", "This answer should fail"),
+        bind("review.skip", "s,right", "step(1)", "Skip", "Go to the next answer"),
+        bind("review.back", "b,left", "step(-1)", "Previous", "Go to the answer before"),
+        bind("review.clear", "c", "clear", "Clear", "Take this answer's label away"),
+        bind(
+            "review.mistake",
+            "m",
+            "mistake",
+            "Mistakes",
+            "Step through false passes, then false fails",
+        ),
+        bind("review.edit", "E", "edit", "Edit the rubric", "Open the run's suite", show=False),
+        bind(
+            "review.rescore",
+            "R",
+            "rescore",
+            "Rescore",
+            "Grade again by the saved suite",
+            show=False,
+        ),
+        bind(
+            "review.export", "e", "export", "Export labels", "Save them as a golden set", show=False
+        ),
+        bind(
+            "review.promote",
+            "a",
+            "promote",
+            "Make a case",
+            "Add this trace to the open suite",
+            show=False,
+        ),
+        bind("review.close", "escape", "dismiss", "Back", "Labels are saved as you give them"),
     ]
 
     def __init__(self, run: StoredRun) -> None:
@@ -84,7 +102,7 @@ rubric (`e`), then come back and rescore (`r`). Labels belong to the answer, so 
 
     def on_mount(self) -> None:
         self._panel.border_title = "Agreement"
-        self._reader.read(partial(wrapped, "Reading the run…", style=_MUTED))
+        self._reader.read(partial(wrapped, "Reading the run…", style=MUTED))
         self.watch(self._workspace, "live", self._follow, init=False)
         self._in_turn(partial(self._open, lambda: self._run))
 
@@ -122,7 +140,7 @@ rubric (`e`), then come back and rescore (`r`). Labels belong to the answer, so 
     def action_edit(self) -> None:
         self._workspace.suite_path = self._suite_path
         self._workspace.show("suite")
-        tell(self, "Edit the rubric and save. Then open Review again, and press r to rescore.")
+        tell(self, "Edit the rubric and save. Then open Review again, and press R to rescore.")
         self.dismiss()
 
     @work
@@ -141,10 +159,8 @@ rubric (`e`), then come back and rescore (`r`). Labels belong to the answer, so 
         ask = Ask("Export labels", "Write a golden set, as .csv or .jsonl:", "golden.csv")
         if not (name := await self.app.push_screen_wait(ask)):
             return
-        path = self._workspace.directory / Path(name).expanduser()
-        choices = {"keep": "Keep it", "replace": "Replace it"}
-        overwrite = Choose("Export labels", f"{path} exists already.", choices)
-        if not path.exists() or await self.app.push_screen_wait(overwrite) == "replace":
+        path = typed_path(name, self._workspace.directory)
+        if await may_write(self, path):
             self._in_turn(partial(self._export, path))
 
     @work
@@ -176,8 +192,8 @@ rubric (`e`), then come back and rescore (`r`). Labels belong to the answer, so 
             following = await asyncio.to_thread(review.next_unlabelled, self._index)
         await self._go(self._index if following is None else following)
         if passes is not None and following is not None:
-            name = shown(f"{figures.name(answer.exchange.case_id)}: ", _MUTED)
-            self._last.update(shown("Last, ", _MUTED) + name + outcome_line(answer, passes))
+            name = shown(f"{figures.name(answer.exchange.case_id)}: ", MUTED)
+            self._last.update(shown("Last, ", MUTED) + name + outcome_line(answer, passes))
 
     async def _weigh(self, review: Review) -> None:
         self._agreements = await asyncio.to_thread(review.agreements)
@@ -194,7 +210,7 @@ rubric (`e`), then come back and rescore (`r`). Labels belong to the answer, so 
         if answer:
             self._reader.read(partial(answer_page, answer, passes), from_top=True)
         else:
-            self._reader.read(partial(wrapped, _WITHHELD if key else _NO_ANSWERS, style=_MUTED))
+            self._reader.read(partial(wrapped, _WITHHELD if key else _NO_ANSWERS, style=MUTED))
         if key:
             who = "" if passes is None else f" · {figures.name(key.configuration_id)}"
             self._reader.border_title = shown(figures.name(key.case_id) + who)
@@ -203,9 +219,9 @@ rubric (`e`), then come back and rescore (`r`). Labels belong to the answer, so 
         self._title.update(_title(review))
         hints = {
             "promote": "a case",
-            "edit": "e edit",
-            "rescore": "r rescore",
-            "export": "x export",
+            "edit": "E edit",
+            "rescore": "R rescore",
+            "export": "e export",
         }
         usable = (hint for action, hint in hints.items() if self.check_action(action, ()))
         self._reader.border_subtitle = " · ".join(usable)

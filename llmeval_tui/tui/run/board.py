@@ -10,10 +10,10 @@ from textual.widget import Widget
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.model.events import CheckTally, ConfigurationProgress
 from llmeval_tui.core.model.text import counted
-from llmeval_tui.tui.run.drawing import check_bar, fitted, sparkline
-from llmeval_tui.tui.run.orders import in_the_apps_words
-from llmeval_tui.tui.text import mark, one_line, shown
+from llmeval_tui.tui.run.drawing import check_bar, sparkline
+from llmeval_tui.tui.text import MUTED, fitted, mark, one_line, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
+from llmeval_tui.tui.wording import in_the_apps_words
 
 _LEAST_WIDTH = 38
 _LEAST_HEIGHT = 5
@@ -94,11 +94,11 @@ class Board(ScrollableContainer, can_focus=False):
 def _head(progress: ConfigurationProgress, width: int) -> list[Content]:
     errors = mark("error", f"{progress.errors:,}").pad_left(1) if progress.errors else Content()
     if progress.pass_rate is None:
-        rate = fitted(shown("nothing scored yet", "$text-muted"), width - errors.cell_length)
+        rate = fitted(shown("nothing scored yet", MUTED), width - errors.cell_length)
     else:
         low, high = progress.pass_interval
         figure = shown(figures.rate(progress.pass_rate), "bold")
-        figure += shown(f" {figures.interval((low, high))} ", "$text-muted")
+        figure += shown(f" {figures.interval((low, high))} ", MUTED)
         rate = figure.pad_right(max(0, _RATE_WIDTH - figure.cell_length))
         room = width - rate.cell_length - errors.cell_length
         rate += interval_bar(low, progress.pass_rate, high, room)
@@ -122,7 +122,7 @@ def _checks(tallies: Sequence[CheckTally], width: int, height: int) -> list[Cont
         more = counted(len(left_out), "more check" if tallies else "check")
         if failing := sum(bool(tally.failed) for tally in left_out):
             more += f", {failing} failing"
-        rest = [shown(more, "$text-muted")]
+        rest = [shown(more, MUTED)]
     names = [one_line(tally.id) for tally in tallies]
     counts = [_count(tally) for tally in tallies]
     name_width = min(width // 2, max((name.cell_length for name in names), default=0))

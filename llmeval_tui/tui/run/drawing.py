@@ -7,14 +7,8 @@ from textual.content import Content
 from llmeval_tui.core.model.events import CheckTally
 from llmeval_tui.tui.text import colour_of
 
-_LEVELS = "▁▂▃▄▅▆▇"
+_LEVELS = "⣀⠤⠒⠉"
 _TRACK = "$foreground 25%"
-
-
-def fitted(text: Content, width: int) -> Content:
-    """Cut or padded to exactly `width` cells."""
-    cut = text.truncate(max(1, width), ellipsis=True)
-    return cut.pad_right(width - cut.cell_length)
 
 
 def progress_bar(done: int, total: int, width: int) -> Content:
@@ -35,7 +29,7 @@ def check_bar(tally: CheckTally, width: int) -> Content:
 
 
 def sparkline(values: Sequence[float]) -> str:
-    """Heights from zero, so that steady values look steady."""
+    """A dotted line. Heights are from zero, so that steady values look steady."""
     top = max(values, default=0) or 1
     return "".join(_LEVELS[round(value / top * (len(_LEVELS) - 1))] for value in values)
 

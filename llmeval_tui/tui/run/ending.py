@@ -9,8 +9,8 @@ from textual.widgets import Button, Static
 
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.model.text import counted
-from llmeval_tui.tui.run.orders import in_the_apps_words
-from llmeval_tui.tui.text import colour_of, mark, shown
+from llmeval_tui.tui.text import MUTED, mark, shown
+from llmeval_tui.tui.wording import decision, in_the_apps_words
 from llmeval_tui.tui.workspace import Live
 
 NEXT_STEPS = {
@@ -45,21 +45,19 @@ class Ending(Vertical):
         elif report:
             lines = list(_findings(report))
         else:
-            lines = [shown("Reading the results…", "$text-muted")]
+            lines = [shown("Reading the results…", MUTED)]
         self._text.update(Content("\n").join(lines))
         for button in self.query(Button):
             button.display = button.name in actions
 
 
 def _findings(report: Report) -> Iterator[Content]:
-    decision = report.decision
-    opening, stop, reasons = decision.sentence.partition(". ")
-    yield mark(decision.status, opening + stop).stylize("bold") + shown(reasons)
+    yield decision(report)
     for reason in dict.fromkeys(report.info.stopped.values()):
-        yield shown(f"! {in_the_apps_words(reason)}", colour_of("error"))
-    yield shown("★ " if report.selection else "· ", "$text-primary") + shown(report.selection_note)
+        yield mark("error", in_the_apps_words(reason))
+    yield mark("selected" if report.selection else "pending") + " " + shown(report.selection_note)
     for comparison in report.comparisons[:_COMPARISONS_SHOWN]:
         if comparison.difference is not None:
-            yield shown("± ", "$text-primary") + shown(comparison.headline)
+            yield mark("compared") + " " + shown(comparison.headline)
     if more := len(report.comparisons[_COMPARISONS_SHOWN:]):
-        yield shown(f"Compare has {counted(more, 'more comparison')}.", "$text-muted")
+        yield shown(f"Compare has {counted(more, 'more comparison')}.", MUTED)

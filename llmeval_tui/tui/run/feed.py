@@ -8,12 +8,11 @@ from textual.widget import Widget
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.model.events import InFlight, Progress, Setback
 from llmeval_tui.core.model.trial import TrialKey
-from llmeval_tui.tui.run.drawing import fitted
-from llmeval_tui.tui.text import mark, one_line, shown
+from llmeval_tui.tui.text import MUTED, fitted, mark, one_line, shown
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 
 _WIDE = 96
-_LINES_PER_ANSWER = 4
+_LINES_PER_ANSWER = 3
 
 
 class Flights(Widget):
@@ -38,9 +37,9 @@ class Flights(Widget):
 
 
 def _flight(flight: InFlight, width: int, room: int) -> list[Content]:
-    waited = shown(f" {figures.milliseconds(flight.elapsed_ms)}", "$text-muted")
+    waited = shown(f" {figures.milliseconds(flight.elapsed_ms)}", MUTED)
     name = one_line(flight.key.case_id, style="bold")
-    name += one_line(f"· {flight.key.configuration_id}", style="$text-muted").pad_left(1)
+    name += one_line(f"· {flight.key.configuration_id}", style=MUTED).pad_left(1)
     answer = one_line(flight.text, 500) + shown("▌", "$primary")
     if room == 1:  # The last wrapped line would often be a single word.
         lines = [answer if len(answer) <= width else "…" + answer[1 - width :]]
@@ -65,7 +64,7 @@ class Setbacks(LineTable):
     def _begin(self) -> None:
         self.keys: list[TrialKey] = []
         self._setbacks: dict[TrialKey, Setback] = {}
-        self._id_widths = [len("Case"), len("Config"), len("Check")]
+        self._id_widths = [len("Case"), len("Configuration"), len("Check")]
         self._total = 0
         self._following = True
 
@@ -115,11 +114,12 @@ class Setbacks(LineTable):
 
     def _lay_out(self, count: int) -> None:
         """Where it is narrow, the reason gets the check's room."""
-        case, configuration, check = (min(self.size.width // 5, w) for w in self._id_widths)
         wide = self.size.width >= _WIDE
+        widths = self._id_widths if wide else [*self._id_widths[:2], 0]
+        case, configuration, check = _shared_out(self.size.width * 11 // 20, widths)
         columns = [
             Column("  Case", case + 2),
-            Column("Config", configuration),
+            Column("Configuration", configuration),
             *([Column("Check", check)] if wide else []),
             Column("Why", 8, grows=True),
         ]
@@ -137,6 +137,12 @@ class Setbacks(LineTable):
             *([one_line(setback.label)] if wide else []),
             one_line(setback.message),
         ]
+
+
+def _shared_out(room: int, wanted: Sequence[int]) -> list[int]:
+    """Each gets what it wants, except that the widest are cut alike until all fit."""
+    most = next((n for n in range(room, 1, -1) if sum(min(n, w) for w in wanted) <= room), 1)
+    return [min(most, width) for width in wanted]
 
 
 def _case(key: TrialKey) -> str:

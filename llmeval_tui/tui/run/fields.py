@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Grid, Horizontal
-from textual.content import Content
-from textual.widgets import Checkbox, Input, Label, Select, SelectionList
+from textual.widgets import Input, Label, Select
 
 from llmeval_tui.core.api.running import starts_from_fixtures
 from llmeval_tui.core.api.runs import RunListing
@@ -15,9 +14,11 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.suite.suite import Suite
-from llmeval_tui.tui.history.wording import when
-from llmeval_tui.tui.run.orders import dollars_in
+from llmeval_tui.tui.keys import ARROWS
+from llmeval_tui.tui.orders import dollars_in
 from llmeval_tui.tui.text import one_line
+from llmeval_tui.tui.widgets.ticks import Tick, TickList
+from llmeval_tui.tui.wording import revision, when
 
 _TYPED = {
     "cases": ("Cases", "all, or globs: refund-*, late"),
@@ -32,24 +33,11 @@ _MODES = [("Live: ask each configuration", False), ("Fixtures: simulated, free",
 
 _T = TypeVar("_T")
 
-ARROWS: list[BindingType] = [
-    Binding("up", "app.focus_previous", show=False),
-    Binding("down", "app.focus_next", show=False),
-]
-
 
 class _Choice(Select[_T]):
     """The arrows pass over it as over any field, and Enter opens it."""
 
     BINDINGS: ClassVar[list[BindingType]] = ARROWS
-
-
-class _Tick(Checkbox):
-    """Empty when off, so that its state does not rest on colour."""
-
-    def render(self) -> Content:
-        self.BUTTON_INNER = "X" if self.value else " "
-        return super().render()
 
 
 class Fields(Horizontal):
@@ -61,9 +49,9 @@ class Fields(Horizontal):
             for name, (_, hint) in _TYPED.items()
         }
         self._baseline = _Choice[str]([], prompt="none", compact=True, id="baseline")
-        self._reuse = _Tick("answers of earlier runs", compact=True, id="reuse")
-        self._stop_early = _Tick("once the winner is clear", compact=True, id="stop-early")
-        self._configurations = SelectionList[str](id="configurations", classes="pane")
+        self._reuse = Tick("answers of earlier runs", compact=True, id="reuse")
+        self._stop_early = Tick("once the winner is clear", compact=True, id="stop-early")
+        self._configurations = TickList(id="configurations", classes="pane")
         self._suite: Suite | None = None
 
     def compose(self) -> ComposeResult:
@@ -108,7 +96,7 @@ class Fields(Horizontal):
         chosen = self._baseline.selection
         infos = [listing.info for listing in listings]
         self._baseline.set_options(
-            (one_line(f"{info.id} {when(info.created_at)} {info.revision}"), info.id)
+            (one_line(f"{info.id} {when(info.created_at)} {revision(info.revision)}"), info.id)
             for info in infos
         )
         if chosen and any(info.id == chosen for info in infos):

@@ -19,10 +19,10 @@ from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.suite.suite import Suite
-from llmeval_tui.tui.run.drawing import fitted
-from llmeval_tui.tui.run.fields import ARROWS, Fields
-from llmeval_tui.tui.run.orders import in_the_apps_words
-from llmeval_tui.tui.text import mark, one_line, shown
+from llmeval_tui.tui.keys import ARROWS
+from llmeval_tui.tui.run.fields import Fields
+from llmeval_tui.tui.text import MUTED, fitted, mark, one_line, shown
+from llmeval_tui.tui.wording import in_the_apps_words
 
 _TYPING_PAUSE_S = 0.1
 _FIGURE_WIDTH = 12
@@ -120,5 +120,5 @@ def _details(estimate: Estimate) -> Content:
         )
         for name, each in zip(names, estimate.configurations, strict=True)
     ]
-    notes = shown(" ".join(reversed(estimate.notes)), "$text-muted")
+    notes = shown(" ".join(reversed(estimate.notes)), MUTED)
     return Content("\n").join([heading.stylize("bold $text-muted"), *rows, Content(), notes])

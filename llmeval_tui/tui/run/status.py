@@ -6,7 +6,7 @@ from textual.widget import Widget
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.model.events import Progress
 from llmeval_tui.tui.run.drawing import duration, progress_bar
-from llmeval_tui.tui.text import shown
+from llmeval_tui.tui.text import MUTED, shown
 from llmeval_tui.tui.workspace import Live
 
 _LEAST_BAR = 8
@@ -24,7 +24,7 @@ class StatusLine(Widget):
     def render(self) -> Content:
         live = self._live
         if live is None or live.progress is None:
-            return shown("" if live and live.ended else "Starting…", "$text-muted")
+            return shown("" if live and live.ended else "Starting…", MUTED)
         progress = live.progress
         facts = [shown(f"{progress.done:,}/{progress.total:,}", "bold"), *_pace(live, progress)]
         if progress.retrying:
@@ -34,7 +34,7 @@ class StatusLine(Widget):
             facts.append(shown(_spend(progress)))
         if simulated:
             facts.append(shown("simulated", "$text-warning"))
-        text = shown(" · ", "$text-muted").join(facts)
+        text = shown(" · ", MUTED).join(facts)
         # In steps, so that the bar does not twitch with every change in the figures' length.
         width = max(_LEAST_BAR, (self.size.width - text.cell_length - 2) // 8 * 8)
         width = min(width, self.size.width // 2)

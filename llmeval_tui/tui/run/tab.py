@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container, Vertical
 from textual.widget import Widget
 from textual.widgets import Button
@@ -13,7 +13,8 @@ from textual.widgets import Button
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.api.runs import OpenRun, find_run
 from llmeval_tui.core.model.errors import LlmevalError
-from llmeval_tui.tui.run import orders
+from llmeval_tui.tui import orders
+from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.run.board import Board
 from llmeval_tui.tui.run.ending import NEXT_STEPS, Ending
 from llmeval_tui.tui.run.feed import Flights, Setbacks
@@ -44,13 +45,13 @@ follow it again.
 Every other tab works during a run. A stopped run keeps what had finished, and can be resumed.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("r", "start", "Run", tooltip="Start a run of the suite", id="run.start"),
-        Binding("s", "stop", "Stop", tooltip="Stop, keeping what has finished", id="run.stop"),
-        Binding("u", "resume", "Resume", tooltip="Ask what is missing or errored", id="run.resume"),
-        Binding("o", "results", "Results", tooltip="Open this run's results", id="run.results"),
-        Binding("c", "compare", "Compare", tooltip="See which is better", id="run.compare"),
-        Binding("n", "new", "New", tooltip="Choose the options of a new run", id="run.new"),
-        Binding("m", "set_up", "My model", tooltip="Set up a model of your own", id="run.set_up"),
+        bind("run.start", "r", "start", "Run", "Start a run of the suite"),
+        bind("run.stop", "s", "stop", "Stop", "Stop, keeping what has finished"),
+        bind("run.resume", "u", "resume", "Resume", "Ask what is missing or errored"),
+        bind("run.results", "o", "results", "Results", "Open this run's results"),
+        bind("run.compare", "c", "compare", "Compare", "See which is better"),
+        bind("run.new", "n", "new", "New", "Choose the options of a new run"),
+        bind("run.set_up", "m", "set_up", "My model", "Set up a model of your own"),
     ]
 
     def __init__(self, workspace: Workspace, name: str) -> None:

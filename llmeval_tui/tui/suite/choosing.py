@@ -19,9 +19,9 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.suite.document import Document
 from llmeval_tui.core.suite.files import read_text
 from llmeval_tui.core.suite.load import find_suites
+from llmeval_tui.tui.paths import is_sample, short_path
 from llmeval_tui.tui.preferences import recent_suites
-from llmeval_tui.tui.suite.paths import is_sample, short_path
-from llmeval_tui.tui.text import one_line, shown
+from llmeval_tui.tui.text import MUTED, one_line, shown
 
 Step: TypeAlias = Literal["tour", "setup", "new", "path", "browse"]
 
@@ -33,9 +33,10 @@ _STEPS: dict[Step, tuple[str, str]] = {
     "path": ("Open a path…", "a suite anywhere else"),
 }
 _WORDMARK = """\
-╷  ╷  ╭─┬─╮  ╭──╮  ╷   ╷  ╭──╮  ╷
-│  │  │ │ │  ├──╯  ╰╮ ╭╯  ╭──┤  │
-╰─ ╰─ ╵ ╵ ╵  ╰──╴   ╰─╯   ╰──┴  ╰─"""
+▀█  ▀█                            ▀█
+ █   █  █▀▀█▀▀▄ ▄▀▀▀▄ █   █  ▀▀▀▄  █
+ █   █  █  █  █ █▀▀▀▀ ▀▄ ▄▀ ▄▀▀▀█  █
+ ▀▀  ▀▀ ▀  ▀  ▀  ▀▀▀    ▀    ▀▀▀▀  ▀▀"""
 _PROMISE = "Which model, prompt or agent should you ship,\nand how sure can you be?"
 _NAME_WIDTH = 24
 _LARGEST_DESCRIBED = 20_000
@@ -81,7 +82,7 @@ class Menu(Vertical):
     def offer(self, choice: Path | Step, name: str, about: str, width: int = _NAME_WIDTH) -> None:
         self._choices[self.options.option_count] = choice
         label = one_line(name, width).truncate(width + 2, pad=True)
-        self.options.add_option(" " + label + one_line(about, style="$text-muted"))
+        self.options.add_option(" " + label + one_line(about, style=MUTED))
 
     def on_mount(self) -> None:
         self.options.highlighted = min(self._choices)
@@ -132,7 +133,7 @@ def entries(shelf: Shelf, folder: Path) -> Iterator[Entry]:
             name = short_path(path, folder)
             yield Entry(group, path, name if len(name) <= 40 else f"…{name[-39:]}", _about(path))
     for path in shelf.samples:
-        yield Entry("Samples", path, path.name, _about(path))
+        yield Entry("Samples", path, short_path(path, samples_directory()), _about(path))
     steps: list[Step] = ["new", "setup", "tour", "path"]
     for step in steps:
         yield Entry("Or", step, *_STEPS[step])

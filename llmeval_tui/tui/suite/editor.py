@@ -7,12 +7,13 @@ from typing import ClassVar
 from rich.style import Style
 from rich.text import Text
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.color import Color
 from textual.widgets import TextArea
 from textual.widgets.text_area import TextAreaTheme
 
 from llmeval_tui.core.model.text import plain
+from llmeval_tui.tui.keys import bind
 
 MAX_HIGHLIGHTED = 100_000
 """In characters. Beyond it, highlighting makes each keystroke slow."""
@@ -39,12 +40,12 @@ _COLOURS = {
 
 class Editor(TextArea):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
+        bind(
+            "suite.leave_editor",
             "escape",
             "app.leave_field",
             "Back",
-            tooltip="Leave the editor. Your changes stay",
-            id="suite.leave_editor",
+            "Leave the editor. Your changes stay",
         )
     ]
 

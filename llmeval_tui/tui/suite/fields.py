@@ -15,6 +15,7 @@ from llmeval_tui.core.suite.document import Document
 from llmeval_tui.core.suite.shapes import Shape, resolve
 from llmeval_tui.core.suite.templates import is_template
 from llmeval_tui.tui.text import shown
+from llmeval_tui.tui.widgets.ticks import Tick
 
 
 def summary_of(model: type[BaseModel]) -> str:
@@ -81,7 +82,7 @@ class Row(Horizontal):
         self.field = field
         self.entry: Input | Checkbox
         if field.takes_only(bool):
-            self.entry = Checkbox(_yes_or_no(field.default), bool(field.default), compact=True)
+            self.entry = Tick(_yes_or_no(field.default), bool(field.default), compact=True)
         else:
             self.entry = Input(typed, _placeholder(field), compact=True, name=field.name)
 

@@ -5,15 +5,16 @@ from typing import ClassVar, TypeVar
 
 from textual import events, on
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Button, Input, Label, Select, Static
 
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.suite.problems import InvalidError
+from llmeval_tui.tui.keys import ARROWS
 from llmeval_tui.tui.suite.fields import Row, Rows
-from llmeval_tui.tui.text import one_line, shown
+from llmeval_tui.tui.text import MUTED, one_line, shown
 from llmeval_tui.tui.widgets.dialogs import Dialog
 
 T = TypeVar("T")
@@ -21,10 +22,7 @@ T = TypeVar("T")
 
 class Form(Dialog[T]):
     HELP = "Fields in **bold** are required. Tab and the arrows move between them; Enter submits."
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "app.focus_previous", show=False, id="form.previous"),
-        Binding("down", "app.focus_next", show=False, id="form.next"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = ARROWS
 
     def __init__(self, title: str, button: str) -> None:
         super().__init__()
@@ -49,7 +47,7 @@ class Form(Dialog[T]):
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if isinstance(row := event.widget.parent, Row):
-            self._note.update(shown(row.field.help, "$text-muted"))
+            self._note.update(shown(row.field.help, MUTED))
 
     @on(Input.Submitted)
     @on(Button.Pressed, "#submit")

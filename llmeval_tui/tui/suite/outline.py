@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 from textual import on
@@ -13,7 +14,9 @@ from llmeval_tui.core.api.trying import Pair
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.suite.schema import Configuration
 from llmeval_tui.core.suite.suite import Case, Suite
-from llmeval_tui.tui.text import one_line, shown
+from llmeval_tui.tui.background import Latest
+from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.text import MUTED, mark, one_line, shown
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 
 
@@ -30,13 +33,13 @@ class Outline(LineTable):
     """It also holds the pair at hand: the case last visited, and the chosen configuration."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
+        bind(
+            "suite.select",
             "enter,space",
             "select",
             "Open or choose",
-            tooltip="Show a case's checks, choose a configuration, or edit a check",
+            "Show a case's checks, choose a configuration, or edit a check",
             show=False,
-            id="suite.select",
         ),
         Binding("right", "unfold(True)", "Unfold", show=False, id="suite.unfold"),
         Binding("left", "unfold(False)", "Fold", show=False, id="suite.fold"),
@@ -52,7 +55,9 @@ class Outline(LineTable):
         self.filter = ""
         self._rows: list[Item] = []
         self._heading = ""
-        self._matches = 0
+        self._cases: Sequence[Case] = ()
+        """Those that the filter leaves."""
+        self._search = Latest(self)
         self._folded: set[Section] = set()
         self._unfolded_cases: set[str] = set()
 
@@ -72,14 +77,12 @@ class Outline(LineTable):
             next((case for case in suite.cases if case.id == case_id), suite.cases[0]),
             next((c for c in configurations if c.id == configuration_id), configurations[0]),
         )
-        self._rebuild()
+        self._list_cases(to_first=False)
 
     def narrow(self, text: str) -> None:
         """To the cases that have `text` in their id, tags or input."""
         self.filter = text
-        self._rebuild()
-        if self._matches:
-            self._go_to(self._rows[self._rows.index("cases") + 1 :][:1])
+        self._list_cases(to_first=True)
 
     def visit(self, case_id: str) -> None:
         if self.pair and (cases := [c for c in self.pair.suite.cases if c.id == case_id]):
@@ -148,6 +151,20 @@ class Outline(LineTable):
                     self.row = index
                     return
 
+    def _list_cases(self, *, to_first: bool) -> None:
+        def take(cases: Sequence[Case]) -> None:
+            self._cases = cases
+            self._rebuild()
+            if to_first:
+                self._go_to(cases[:1])
+
+        every, text = self.pair.suite.cases if self.pair else (), self.filter.casefold()
+        self._search.drop()
+        if text:
+            self._search.ask((id(every), text), partial(_matching, every, text), take)
+        else:
+            take(every)
+
     def _rebuild(self) -> None:
         if self.pair is None:
             return
@@ -171,9 +188,7 @@ class Outline(LineTable):
         if "configurations" not in self._folded:
             yield from suite.configurations
         yield "cases"
-        cases = _matching(suite.cases, self.filter.casefold())
-        self._matches = len(cases)
-        for case in () if "cases" in self._folded else cases:
+        for case in () if "cases" in self._folded else self._cases:
             yield case
             if case.id in self._unfolded_cases:
                 yield from _checks_of(case)
@@ -188,14 +203,14 @@ class Outline(LineTable):
                 sign = shown("  ● ", "$text-primary") if chosen else _muted("  ○ ")
                 return sign + one_line(item.id)
             case Case():
-                star = shown("★ " if item.critical else "  ", "$text-warning")
-                return star + _arrow(item.id in self._unfolded_cases) + one_line(item.id)
+                lead = mark("critical") + " " if item.critical else Content("  ")
+                return lead + _arrow(item.id in self._unfolded_cases) + one_line(item.id)
             case CheckOf(case, place):
                 branch = "└" if place == len(case.checks) - 1 else "├"
                 return _muted(f"    {branch} ") + one_line(case.checks[place].id)
         total = f"{len(getattr(pair.suite, item)):,}"
         if item == "cases" and self.filter:
-            total = f"{self._matches:,} of {total}"
+            total = f"{len(self._cases):,} of {total}"
         return _arrow(item not in self._folded) + shown(item.title(), "bold") + _muted(f" {total}")
 
 
@@ -204,8 +219,6 @@ def _checks_of(case: Case) -> list[CheckOf]:
 
 
 def _matching(cases: Sequence[Case], text: str) -> Sequence[Case]:
-    if not text:
-        return cases
     return [case for case in cases if text in f"{case.id} {case.tags} {case.input}".casefold()]
 
 
@@ -221,4 +234,4 @@ def _arrow(unfolded: bool) -> Content:
 
 
 def _muted(text: str) -> Content:
-    return shown(text, "$text-muted")
+    return shown(text, MUTED)

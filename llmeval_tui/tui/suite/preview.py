@@ -1,6 +1,6 @@
 """What the item under the outline's cursor comes to, once defaults and templates are applied."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from pydantic import BaseModel
@@ -17,10 +17,9 @@ from llmeval_tui.core.suite.suite import Case, Suite
 from llmeval_tui.core.suite.writers import to_flow_yaml, to_yaml
 from llmeval_tui.tui.suite.fields import fields_of, summary_of
 from llmeval_tui.tui.suite.outline import CheckOf, Item
-from llmeval_tui.tui.text import mark, one_line, shown
-from llmeval_tui.tui.widgets.reader import Reader, heading, wrapped
+from llmeval_tui.tui.text import MUTED, mark, one_line, shown
+from llmeval_tui.tui.widgets.reader import Reader, passage, section, wrapped
 
-_MUTED = "$text-muted"
 _LONGEST_SHOWN = 50_000
 
 
@@ -41,7 +40,7 @@ class Preview(Reader):
 
 def _suite(suite: Suite, width: int) -> Iterator[Content]:
     settings = suite.settings
-    yield from wrapped(settings.description or "It has no description.", width, _MUTED)
+    yield from wrapped(settings.description or "It has no description.", width, MUTED)
     sizes = [
         counted(len(suite.cases), "case"),
         counted(len(suite.configurations), "configuration"),
@@ -54,7 +53,7 @@ def _suite(suite: Suite, width: int) -> Iterator[Content]:
 
 
 def _configuration(pair: Pair, width: int) -> Iterator[Content]:
-    yield from wrapped(f"With what it sends for the case {pair.case.id}", width, _MUTED)
+    yield from wrapped(f"With what it sends for the case {pair.case.id}", width, MUTED)
     yield from _prompt(pair, width)
     yield from _passage("Settings", to_yaml(_written(pair.configuration, "id")), width)
 
@@ -62,12 +61,12 @@ def _configuration(pair: Pair, width: int) -> Iterator[Content]:
 def _case(pair: Pair, width: int) -> Iterator[Content]:
     case, spec = pair.case, pair.configuration.spec
     facts = [f"{spec.provider} {spec.model or ''}".strip(), *(f"#{tag}" for tag in case.tags)]
-    facts += ["★ critical"] * case.critical + ["has a fixture"] * bool(pair.fixture)
-    yield from wrapped(" · ".join(facts), width, _MUTED)
+    facts += ["◆ critical"] * case.critical + ["has a fixture"] * bool(pair.fixture)
+    yield from wrapped(" · ".join(facts), width, MUTED)
     yield from _prompt(pair, width)
     if case.output is not None:
         yield from _passage("Recorded answer", case.output, width)
-    yield from _section("Checks", _check_lines(case.checks, width), width)
+    yield from section("Checks", _check_lines(case.checks, width), width)
 
 
 def _prompt(pair: Pair, width: int) -> Iterator[Content]:
@@ -75,7 +74,7 @@ def _prompt(pair: Pair, width: int) -> Iterator[Content]:
     if pair.case.context:
         room = pair.configuration.spec.max_context_bytes
         note = "" if room is None else f"room for {counted(room, 'byte')}"
-        yield from _section("Context", _context(pair.case, prompt.context_kept), width, note)
+        yield from section("Context", _context(pair.case, prompt.context_kept), width, note)
     if prompt.instructions:
         yield from _passage("Instructions", prompt.instructions, width)
     for message in prompt.messages:
@@ -90,7 +89,7 @@ def _context(case: Case, kept: tuple[str, ...]) -> Iterator[Content]:
         fate = (
             mark("passed", "kept    ") if item.id in kept else shown("- left out", "$text-warning")
         )
-        size = shown(counted(rendered_bytes(item), "byte"), _MUTED)
+        size = shown(counted(rendered_bytes(item), "byte"), MUTED)
         yield Content("  ").join([fate, one_line(item.id, 40), size])
 
 
@@ -98,8 +97,8 @@ def _check(check: Check, width: int) -> Iterator[Content]:
     yield from wrapped(summary_of(type(check)), width)
     yield from _passage("Settings", to_yaml(_written(check, "id")), width)
     fields = [field for field in fields_of(type(check)) if field.name != "kind"]
-    lines = (wrapped(field.help, width, _MUTED, f"{field.name:<14}") for field in fields)
-    yield from _section(f"Fields of {check.kind}", (line for some in lines for line in some), width)
+    lines = (wrapped(field.help, width, MUTED, f"{field.name:<14}") for field in fields)
+    yield from section(f"Fields of {check.kind}", (line for some in lines for line in some), width)
 
 
 def _check_lines(checks: Sequence[Check], width: int) -> Iterator[Content]:
@@ -108,15 +107,11 @@ def _check_lines(checks: Sequence[Check], width: int) -> Iterator[Content]:
         kind = "" if check.id == check.kind else f"{check.kind} "
         settings = to_flow_yaml(_written(check, "id", "kind"))
         name = one_line(check.id, room).truncate(room + 2, pad=True)
-        yield from wrapped(clip(kind + settings.removesuffix("{}"), 300), width, _MUTED, name)
+        yield from wrapped(clip(kind + settings.removesuffix("{}"), 300), width, MUTED, name)
 
 
 def _passage(title: str, text: str, width: int) -> Iterator[Content]:
-    return _section(title, wrapped(clip(text, _LONGEST_SHOWN).removesuffix("\n"), width), width)
-
-
-def _section(title: str, lines: Iterable[Content], width: int, note: str = "") -> Iterator[Content]:
-    yield from (Content(), heading(title, width, note), *lines)
+    return passage(title, clip(text, _LONGEST_SHOWN).removesuffix("\n"), width)
 
 
 def _written(model: BaseModel, *without: str) -> dict[str, object]:

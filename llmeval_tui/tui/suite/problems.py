@@ -8,7 +8,7 @@ from textual.widgets import OptionList
 
 from llmeval_tui.core.model.errors import Diagnostic
 from llmeval_tui.core.model.text import counted
-from llmeval_tui.tui.text import mark, shown
+from llmeval_tui.tui.text import MUTED, mark, shown
 
 
 class ProblemList(OptionList):
@@ -30,4 +30,4 @@ class ProblemList(OptionList):
 def _described(problem: Diagnostic, suite: Path) -> Content:
     file = "line " if problem.file == str(suite) else f"{Path(problem.file).name}:"
     place = shown(f"{file}{problem.line}  ", "bold $text-error")
-    return place + shown(problem.message) + shown(f"  {problem.fix}", "$text-muted")
+    return place + shown(problem.message) + shown(f"  {problem.fix}", MUTED)

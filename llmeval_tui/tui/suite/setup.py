@@ -15,10 +15,10 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.suite.shapes import Shape
+from llmeval_tui.tui.paths import typed_path, unused_path
 from llmeval_tui.tui.suite.fields import Field, fields_of
 from llmeval_tui.tui.suite.form import Form, choice, explained
-from llmeval_tui.tui.suite.paths import typed_path, unused_path
-from llmeval_tui.tui.text import mark, shown
+from llmeval_tui.tui.text import MUTED, mark, shown
 from llmeval_tui.tui.workspace import Workspace
 
 _PROVIDERS = {
@@ -90,11 +90,11 @@ def _key_status(spec: Spec, folder: Path) -> Content:
     variable = required_key(spec)
     if variable is None:
         hint = " If this server wants one, name its variable above."
-        return mark("passed", "No key is required.") + shown(hint, "$text-muted")
+        return mark("passed", "No key is required.") + shown(hint, MUTED)
     if is_set(variable, folder):
         return mark("passed", f"{variable} is set.")
     how = (
         f" Put the line {variable}=… in a file named .env beside the suite, or export the "
         "variable and start llmeval again."
     )
-    return mark("error", f"{variable} is not set.") + shown(how, "$text-muted")
+    return mark("error", f"{variable} is not set.") + shown(how, MUTED)

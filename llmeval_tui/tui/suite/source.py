@@ -4,6 +4,7 @@ import asyncio
 import os
 import shlex
 import subprocess
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +13,13 @@ from textual import on, work
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.containers import Vertical
 from textual.message import Message
+from textual.timer import Timer
 
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.suite.draft import Draft
+from llmeval_tui.tui.paths import is_sample, short_path
 from llmeval_tui.tui.suite import saving
 from llmeval_tui.tui.suite.editor import Editor
-from llmeval_tui.tui.suite.paths import is_sample, short_path
 from llmeval_tui.tui.suite.problems import ProblemList
 from llmeval_tui.tui.text import mark, one_line, shown, tell
 from llmeval_tui.tui.widgets.dialogs import Choose
@@ -25,6 +27,8 @@ from llmeval_tui.tui.workspace import Workspace
 
 _PAUSE_S = 0.25
 """How long typing must stop before the text is checked."""
+_LONGEST_PAUSE_S = 2.0
+"""A suite that is slow to check, as one with a large dataset is, waits as long as that takes."""
 _WATCH_EVERY_S = 1.0
 
 
@@ -50,6 +54,8 @@ class Source(Vertical):
         """The time and size of the suite, and of each file that it names, when last looked at."""
         self._outdated = False
         self._checking = asyncio.Lock()
+        self._pause: Timer | None = None
+        self._check_took_s = 0.0
 
     def compose(self) -> ComposeResult:
         yield self.editor
@@ -58,7 +64,6 @@ class Source(Vertical):
     def on_mount(self) -> None:
         self.editor.add_class("pane")
         self.editor.open(self._saved or "", is_json=self.path.suffix.lower() == ".json")
-        self._pause = self.set_interval(_PAUSE_S, self._check_soon)
         self.set_interval(_WATCH_EVERY_S, self._watch_files)
         self._check_soon()
 
@@ -68,7 +73,9 @@ class Source(Vertical):
             text, draft = self.editor.source, self.draft
             if draft is None or self._outdated or (draft.text, draft.path) != (text, self.path):
                 self._outdated = False
+                start = time.monotonic()
                 self.draft = draft = await asyncio.to_thread(Draft, text, self.path)
+                self._check_took_s = time.monotonic() - start
                 named = _stamps([self.path.parent / name for name in draft.files])
                 self._stamps = named | self._stamps
                 self.problems.show(draft.problems, self.path)
@@ -142,11 +149,13 @@ class Source(Vertical):
     @on(Editor.Changed)
     def _edited(self) -> None:
         self._show_state()
-        self._pause.reset()
+        if self._pause:
+            self._pause.stop()
+        pause_s = max(_PAUSE_S, min(self._check_took_s, _LONGEST_PAUSE_S))
+        self._pause = self.set_timer(pause_s, self._check_soon)
 
     @work
     async def _check_soon(self) -> None:
-        self._pause.pause()
         await self.checked()
 
     def _watch_files(self) -> None:

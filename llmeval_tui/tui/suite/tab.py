@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import work
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.widget import Widget
 
 from llmeval_tui.core.api.samples import tour_suite_path
@@ -14,8 +14,9 @@ from llmeval_tui.core.api.starter import DEFAULT_NAME, write_starter
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.suite.files import read_text
+from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.paths import is_folder, typed_path, unused_path
 from llmeval_tui.tui.preferences import remember
-from llmeval_tui.tui.suite.paths import is_folder, typed_path, unused_path
 from llmeval_tui.tui.tab import Tab
 from llmeval_tui.tui.text import tell
 from llmeval_tui.tui.widgets.dialogs import Ask
@@ -36,7 +37,7 @@ A **suite** asks each **configuration** (a model, a prompt or an agent) every **
 **checks** to the answers.
 
 Move through the outline to see the exact prompt that a case sends with the configuration marked ●.
-A case marked ★ is critical: it must pass whatever the gate's rate.
+A case marked ◆ is critical: it must pass whatever the gate's rate.
 
 Problems are listed as you type. Once you have **tried** a case, editing its checks grades that
 answer again with no new call. Opening a suite never runs its code; trying or running it does.
@@ -44,10 +45,17 @@ answer again with no new call. Opening a suite never runs its code; trying or ru
 In the editor, Ctrl+Z undoes, Ctrl+Y redoes and Escape leaves.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("o,ctrl+o", "pick", "Open", tooltip="Open another suite", id="suite.open"),
-        Binding("n", "new", "New suite", False, tooltip="Write a starter suite", id="suite.new"),
-        Binding("m", "setup", "Set up a model", False, tooltip="With a suite", id="suite.setup"),
-        Binding("escape", "back", "Back", tooltip="To the open suite", id="suite.back"),
+        bind("suite.open", "o,ctrl+o", "pick", "Open", "Open another suite"),
+        bind("suite.new", "n", "new", "New suite", "Write a starter suite", show=False),
+        bind(
+            "suite.setup",
+            "m",
+            "setup",
+            "Set up a model",
+            "Write a starter suite for it",
+            show=False,
+        ),
+        bind("suite.back", "escape", "back", "Back", "To the open suite"),
     ]
 
     def __init__(self, workspace: Workspace, name: str) -> None:

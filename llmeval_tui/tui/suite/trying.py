@@ -1,8 +1,8 @@
 """Trying one case, and keeping its checks up to date with the editor without a new call."""
 
 import asyncio
-import threading
 from dataclasses import dataclass
+from functools import partial
 
 from textual import work
 from textual.app import ComposeResult
@@ -13,10 +13,9 @@ from textual.worker import Worker
 from llmeval_tui.core.api.trying import Pair, recheck, try_case
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.trial import Trial
+from llmeval_tui.tui.background import on_its_own_loop
 from llmeval_tui.tui.text import one_line, shown
 from llmeval_tui.tui.widgets.trial_view import TrialView
-
-_STOP_WITHIN_S = 0.05
 
 
 @dataclass(slots=True)
@@ -62,13 +61,11 @@ class Tried(Vertical):
 
     @work
     async def _answer(self, asked: _Try) -> None:
-        unwanted = threading.Event()
+        ask = partial(try_case, asked.pair.suite, *_key(asked.pair), fixtures=asked.fixtures)
         try:
-            asked.result = await asyncio.to_thread(lambda: asyncio.run(_ask(asked, unwanted)))
+            asked.result = await on_its_own_loop(ask)
         except LlmevalError as error:
             asked.result = error
-        finally:
-            unwanted.set()
         self._update()
 
     def _update(self) -> None:
@@ -102,13 +99,3 @@ class Tried(Vertical):
 
 def _key(pair: Pair) -> tuple[str, str]:
     return pair.case.id, pair.configuration.id
-
-
-async def _ask(asked: _Try, unwanted: threading.Event) -> Trial | None:
-    """On a loop of its own, whose end cancels the call, so that quitting need not wait for it."""
-    call = asyncio.create_task(
-        try_case(asked.pair.suite, *_key(asked.pair), fixtures=asked.fixtures)
-    )
-    while not (call.done() or unwanted.is_set()):
-        await asyncio.wait([call], timeout=_STOP_WITHIN_S)
-    return call.result() if call.done() else None

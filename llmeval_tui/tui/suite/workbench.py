@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from textual import events, on, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container, Vertical
 from textual.widget import Widget
 
@@ -13,6 +13,7 @@ from llmeval_tui.core.suite.draft import Draft
 from llmeval_tui.core.suite.schema import Configuration
 from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.suite import Case, Suite
+from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.suite.adding import CaseForm, CheckForm, ConfigurationForm
 from llmeval_tui.tui.suite.outline import CheckOf, Item, Outline, name_of
 from llmeval_tui.tui.suite.preview import Preview
@@ -23,24 +24,47 @@ from llmeval_tui.tui.widgets.dialogs import Ask, Choose
 from llmeval_tui.tui.workspace import Workspace
 
 
-def _key(keys: str, action: str, description: str, tooltip: str, *, show: bool = True) -> Binding:
-    """Where there are two keys, the second works while typing too."""
-    return Binding(keys, action, description, show, tooltip=tooltip, id=f"suite.{action}")
-
-
 class Workbench(Container):
+    # Where there are two keys, the second works while typing too.
     BINDINGS: ClassVar[list[BindingType]] = [
-        _key("e", "edit", "Edit", "Edit the suite's text, at this item"),
-        _key("a,ctrl+n", "add", "Add", "Add a case, a check or a configuration with a form"),
-        _key("t,f5", "try", "Try", "Ask this one case, and check its answer"),
-        _key("r,ctrl+r", "run", "Run", "Go to the Run tab with this suite"),
-        _key("ctrl+s", "save", "Save", "Save the suite"),
-        _key("p,f8", "problem", "Problem", "Go to the next problem"),
-        _key("c", "configuration", "Next configuration", "Pair the case with it", show=False),
-        _key("slash", "filter", "Filter cases", "By id, tag or input", show=False),
-        _key("escape", "unfilter", "All cases", "Take the filter away"),
-        _key("x", "forget", "Close the answer", "Drop the tried answer or its call", show=False),
-        _key("E,f4", "edit_outside", "Open in $EDITOR", "Edit in your own editor", show=False),
+        bind("suite.edit", "e", "edit", "Edit", "Edit the suite's text, at this item"),
+        bind(
+            "suite.add",
+            "a,ctrl+n",
+            "add",
+            "Add",
+            "Add a case, a check or a configuration with a form",
+        ),
+        bind("suite.try", "t,f5", "try", "Try", "Ask this one case, and check its answer"),
+        bind("suite.run", "r,ctrl+r", "run", "Run", "Go to the Run tab with this suite"),
+        bind("suite.save", "ctrl+s", "save", "Save", "Save the suite"),
+        bind("suite.problem", "p,f8", "problem", "Problem", "Go to the next problem"),
+        bind(
+            "suite.configuration",
+            "c",
+            "configuration",
+            "Next configuration",
+            "Pair the case with it",
+            show=False,
+        ),
+        bind("suite.filter", "slash", "filter", "Filter cases", "By id, tag or input", show=False),
+        bind("suite.unfilter", "escape", "unfilter", "All cases", "Take the filter away"),
+        bind(
+            "suite.forget",
+            "x",
+            "forget",
+            "Close the answer",
+            "Drop the tried answer or its call",
+            show=False,
+        ),
+        bind(
+            "suite.edit_outside",
+            "E,f4",
+            "edit_outside",
+            "Open in $EDITOR",
+            "Edit in your own editor",
+            show=False,
+        ),
     ]
 
     def __init__(self, workspace: Workspace, path: Path, text: str) -> None:
@@ -93,7 +117,7 @@ class Workbench(Container):
         if suite is None:
             self.outline.border_subtitle = shown("as last valid", "$text-warning")
             self._show_pair()
-        lost_focus = self.screen.focused is None or self.outline.has_focus
+        lost_focus = self.screen.focused in (None, self.outline)
         if lost_focus and self.display and self._workspace.tab == "suite":
             self.screen.set_focus(self.main_widget())
         self.refresh_bindings()

@@ -1,21 +1,25 @@
 """Small questions put to the user. Escape always answers None."""
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
+from textual.dom import DOMNode
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Static
 
 from llmeval_tui.tui.text import shown
+from llmeval_tui.tui.widgets.overlay import Overlay
 
 T = TypeVar("T")
 
 
-class Dialog(ModalScreen[T | None]):
+class Dialog(ModalScreen[T | None], Overlay[T | None]):
     """Yield its content inside `self.frame(title)`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -71,3 +75,12 @@ class Ask(Dialog[str]):
     @on(Input.Submitted)
     def _answered(self, event: Input.Submitted) -> None:
         self.dismiss(event.value.strip() or None)
+
+
+async def may_write(node: DOMNode, path: Path) -> bool:
+    """Asks, if that would replace a file. Await it in a worker."""
+    if not os.path.lexists(path):
+        return True
+    choices = {"keep": "Keep it", "replace": "Replace it"}
+    question = Choose("Export", f"{path} already exists.", choices)
+    return await node.app.push_screen_wait(question) == "replace"

@@ -2,7 +2,7 @@
 
 from textual.widgets import Static
 
-from llmeval_tui.tui.text import shown
+from llmeval_tui.tui.text import MUTED, shown
 
 
 class Empty(Static):
@@ -11,4 +11,4 @@ class Empty(Static):
         self.say(state, next_step)
 
     def say(self, state: str, next_step: str) -> None:
-        self.update(shown(state, "bold") + "\n\n" + shown(next_step, "$text-muted"))
+        self.update(shown(state, "bold") + "\n\n" + shown(next_step, MUTED))

@@ -31,7 +31,7 @@ class Column:
 
 
 class LineTable(ScrollView, can_focus=True):
-    """The cursor is a row or, from `first_cell_column` on, a cell."""
+    """The first `frozen` columns never scroll away. With `by_cell`, the cursor is a cell."""
 
     ALLOW_SELECT = False
     COMPONENT_CLASSES: ClassVar[set[str]] = {"line-table--header", "line-table--cursor"}
@@ -69,10 +69,10 @@ class LineTable(ScrollView, can_focus=True):
     row: var[int] = var(0, init=False)
     column: var[int] = var(0, init=False)
 
-    def __init__(self, *, first_cell_column: int | None = None, id: str | None = None) -> None:
+    def __init__(self, *, frozen: int = 0, by_cell: bool = False, id: str | None = None) -> None:
         super().__init__(id=id)
         self.count = 0
-        self._first_cell_column = first_cell_column
+        self._frozen, self._by_cell = frozen, by_cell
         self._columns: Sequence[Column] = ()
         self._widths: list[int] = []
         self._cells: Cells = lambda _: ()
@@ -88,7 +88,7 @@ class LineTable(ScrollView, can_focus=True):
         return max(0, min(row, self.count - 1))
 
     def validate_column(self, column: int) -> int:
-        return max(self._first_cell_column or 0, min(column, len(self._columns) - 1))
+        return max(self._frozen, min(column, len(self._columns) - 1))
 
     def watch_row(self, before: int, row: int) -> None:
         self._moved(before)
@@ -109,7 +109,9 @@ class LineTable(ScrollView, can_focus=True):
             strip = self._strip(self._cells(index), styles)
         else:
             strip = Strip([])
-        return strip.crop_extend(left, left + self.size.width, base.rich_style)
+        fixed, blank = self._frozen_width, base.rich_style
+        scrolled = strip.crop_extend(left + fixed, left + self.size.width, blank)
+        return Strip.join([strip.crop_extend(0, fixed, blank), scrolled]) if fixed else scrolled
 
     def on_resize(self) -> None:
         self._measure()
@@ -117,13 +119,13 @@ class LineTable(ScrollView, can_focus=True):
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is None:
             return
-        x = offset.x + self.scroll_offset.x
+        x = offset.x if offset.x < self._frozen_width else offset.x + self.scroll_offset.x
         column = sum(sum(self._widths[: n + 1]) <= x for n in range(len(self._widths) - 1))
         index = self.scroll_offset.y + offset.y - 1
         if offset.y == 0:
             self.post_message(self.HeaderClicked(self, -1, column))
         elif index < self.count:
-            again = self._at(index, max(column, self._first_cell_column or 0))
+            again = self._at(index, max(column, self._frozen))
             self.row, self.column = index, column
             if again:
                 self.action_select()
@@ -142,23 +144,31 @@ class LineTable(ScrollView, can_focus=True):
         self.row = self.count if to_end else 0
 
     def action_sideways(self, columns: int) -> None:
-        if self._first_cell_column is None:
+        if not self._by_cell:
             self.scroll_relative(x=columns * 8, animate=False)
         else:
             self.column += columns
 
+    @property
+    def _frozen_width(self) -> int:
+        """Nothing is frozen where that would leave little room for the rest."""
+        width = sum(self._widths[: self._frozen])
+        return width if width < self.size.width * 2 // 3 else 0
+
     def _at(self, index: int, column: int) -> bool:
-        """Whether the cursor covers a cell. Columns before the first cell go with the row."""
-        first = self._first_cell_column
-        return index == self.row and (first is None or column < first or column == self.column)
+        """Whether the cursor covers a cell. Frozen columns go with the row."""
+        with_row = not self._by_cell or column < self._frozen
+        return index == self.row and (with_row or column == self.column)
 
     def _moved(self, from_row: int) -> None:
-        region = Region(self.scroll_offset.x, self.row + 1, 1, 1)
-        if self._first_cell_column is not None and self.column < len(self._widths):
-            start = 0 if self.column == self._first_cell_column else self.column
-            x, width = sum(self._widths[:start]), sum(self._widths[start : self.column + 1])
-            region = Region(x, region.y, width, 1)
-        self.scroll_to_region(region, spacing=Spacing(top=1), animate=False, immediate=True)
+        fixed = self._frozen_width
+        region = Region(self.scroll_offset.x + fixed, self.row + 1, 1, 1)
+        if self._by_cell and self.column < len(self._widths):
+            x = sum(self._widths[: self.column])
+            region = Region(x, region.y, self._widths[self.column], 1)
+        self.scroll_to_region(
+            region, spacing=Spacing(1, 0, 0, fixed), animate=False, immediate=True
+        )
         for row in (from_row, self.row):
             self.refresh_line(row + 1)
         if self.count:

@@ -2,18 +2,21 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
+from itertools import dropwhile
+from operator import not_
 from typing import TypeAlias
 
 from rich.segment import Segment
+from textual import work
 from textual.content import Content
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from llmeval_tui.tui.text import shown
+from llmeval_tui.tui.text import MUTED, shown
 
 Layout: TypeAlias = Callable[[int], Iterable[Content]]
-"""Gives the lines for a width."""
+"""Gives the lines for a width. Empty ones at the top are left out."""
 
 _LEAST_WIDTH = 20
 
@@ -41,7 +44,7 @@ class Reader(ScrollView, can_focus=True):
             self.scroll_to(y=0, animate=False, immediate=True)
         self._laid_out_for = self.size.width
         if self._laid_out_for:
-            self.run_worker(self._take_lines, group="lines", exclusive=True)
+            self._take_lines()
 
     def on_resize(self) -> None:
         if self.size.width != self._laid_out_for:
@@ -54,10 +57,11 @@ class Reader(ScrollView, can_focus=True):
         strip = Strip(Segment(piece, piece_style.rich_style) for piece, piece_style in pieces)
         return strip.crop_extend(0, self.size.width, style.rich_style)
 
+    @work(group="lines", exclusive=True)
     async def _take_lines(self) -> None:
         lay_out = self._lay_out
         width = max(_LEAST_WIDTH, self._laid_out_for - self.styles.scrollbar_size_vertical)
-        self._lines = await asyncio.to_thread(lambda: list(lay_out(width)))
+        self._lines = await asyncio.to_thread(lambda: list(dropwhile(not_, lay_out(width))))
         self.virtual_size = Size(width, len(self._lines))
         self.refresh()
 
@@ -71,6 +75,17 @@ def wrapped(text: str, width: int, style: str = "", lead: Content | str = "") ->
         lead = indent
 
 
-def heading(title: str, width: int, note: str = "") -> Content:
-    text = shown(title, "bold $text-primary") + shown(f" {note} " if note else " ", "$text-muted")
-    return text + shown("─" * (width - text.cell_length), "$border-blurred")
+def _heading(title: str, width: int, note: str = "") -> Content:
+    text = shown(title, "bold $text-primary") + shown(f" {note} " if note else " ", MUTED)
+    rule = shown("─" * (width - text.cell_length), "$border-blurred")
+    return (text + rule).truncate(width, ellipsis=True)
+
+
+def section(title: str, lines: Iterable[Content], width: int, note: str = "") -> Iterator[Content]:
+    yield from (Content(), _heading(title, width, note), *lines)
+
+
+def passage(
+    title: str, text: str, width: int, style: str = "", note: str = ""
+) -> Iterator[Content]:
+    return section(title, wrapped(text, width, style), width, note)

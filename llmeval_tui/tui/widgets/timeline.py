@@ -12,10 +12,9 @@ from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.verdict import CheckResult
-from llmeval_tui.tui.text import mark, one_line, shown
+from llmeval_tui.tui.text import MUTED, mark, one_line, shown
 from llmeval_tui.tui.widgets.reader import wrapped
 
-_MUTED = "$text-muted"
 _TIME_WIDTH = 9
 _BARS_FROM_WIDTH = 56
 _UNFOLDED_SIZE = 400_000
@@ -31,7 +30,7 @@ def timeline_lines(
 ) -> Iterator[Content]:
     """Arguments and results take a line each, unless `unfolded`."""
     if outcome.steps is None:
-        return wrapped("Unknown: no trajectory was reported.", width, _MUTED)
+        return wrapped("Unknown: no trajectory was reported.", width, MUTED)
     return _Timeline(outcome, checks, width, unfolded).lines()
 
 
@@ -65,7 +64,7 @@ class _Timeline:
                 "Steps may be missing from this record.", self._width, "$text-warning"
             )
         elif not self._steps:
-            yield shown("No steps were taken.", _MUTED)
+            yield shown("No steps were taken.", MUTED)
         yield from self._violations(None, "")
 
     def _call(self, turn: int) -> Iterator[Content]:
@@ -79,7 +78,7 @@ class _Timeline:
         if self._together[turn] > 1:
             facts.append(f"{self._together[turn]} calls in parallel")
         text = shown(" " * self._digits + " ◇ ", "$text-secondary") + shown(
-            " · ".join(facts), _MUTED
+            " · ".join(facts), MUTED
         )
         yield self._timed(text, call, "$secondary")
         if call.error is not None:
@@ -104,9 +103,9 @@ class _Timeline:
         if step.error is not None:
             yield from self._value("! ", step.error or "failed", "$text-warning")
         elif step.result is not None:
-            yield from self._value("→ ", _spelt(step.result) or "(empty)", _MUTED)
+            yield from self._value("→ ", _spelt(step.result) or "(empty)", MUTED)
         elif step.tool is not None:
-            yield from self._value("→ ", "(no result recorded)", _MUTED)
+            yield from self._value("→ ", "(no result recorded)", MUTED)
         yield from self._violations(number, self._margin)
 
     def _violations(self, number: int | None, margin: str) -> Iterator[Content]:
@@ -148,7 +147,7 @@ class _Bars:
             length = min(self._cells - start, round(event.elapsed_ms * per_ms))
             bar = " " * start + ("━" * length or "╸")
         time = figures.milliseconds(event.elapsed_ms)
-        return shown(f" {bar:<{self._cells}}", colour) + shown(f"{time:>{_TIME_WIDTH}}", _MUTED)
+        return shown(f" {bar:<{self._cells}}", colour) + shown(f"{time:>{_TIME_WIDTH}}", MUTED)
 
     def _start_ms(self, event: Step | ModelCall) -> float:
         if self._origin is None or event.started_at is None:

@@ -6,7 +6,9 @@ from textual.content import Content
 from textual.widgets import Static
 
 from llmeval_tui.core.analysis import figures
-from llmeval_tui.tui.text import one_line, shown
+from llmeval_tui.tui.text import MUTED, one_line, shown
+from llmeval_tui.tui.widgets.facts import Facts
+from llmeval_tui.tui.wording import revision
 from llmeval_tui.tui.workspace import Live, TabName, Workspace
 
 TABS: tuple[TabName, ...] = ("suite", "run", "results", "compare", "history")
@@ -35,7 +37,7 @@ class TopBar(Horizontal):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._status = Static(id="status")
+        self._status = Facts()
 
     def compose(self) -> ComposeResult:
         yield Static("llmeval", id="brand")
@@ -50,20 +52,19 @@ class TopBar(Horizontal):
     def _update(self) -> None:
         workspace = self._workspace
         running = workspace.live if workspace.running else None
-        self._status.update(_run_status(running) if running else self._suite_status(), layout=False)
+        self._status.show(*([_run_status(running)] if running else self._suite_status()))
 
-    def _suite_status(self) -> Content:
+    def _suite_status(self) -> list[Content]:
         path, suite = self._workspace.suite_path, self._workspace.suite
-        name = path.name if path else ""
-        if suite and suite.settings.revision:
-            name += f" · {suite.settings.revision}"
         unsaved = shown("● ", "$text-warning") if self._workspace.unsaved else Content()
-        return unsaved + one_line(name, style="$text-muted")
+        name = one_line(path.name if path else "", style=MUTED)
+        at = one_line(revision(suite.settings.revision) if suite else "", style=MUTED)
+        return [unsaved + name, at]
 
 
 def _run_status(live: Live) -> Content:
     if live.info is None or live.progress is None:
-        return shown("starting…", "$text-muted")
+        return shown("starting…", MUTED)
     progress = live.progress
     share = f" {progress.done * 100 // max(1, progress.total)}%"
     if live.info.simulated:

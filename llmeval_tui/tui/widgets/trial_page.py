@@ -1,6 +1,6 @@
 """All that is known of one trial, as lines of text, with what went wrong first."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -13,11 +13,10 @@ from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.model.verdict import CheckResult
-from llmeval_tui.tui.text import colour_of, mark, one_line, shown
-from llmeval_tui.tui.widgets.reader import heading, wrapped
+from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown
+from llmeval_tui.tui.widgets.reader import passage, section, wrapped
 from llmeval_tui.tui.widgets.timeline import timeline_lines
 
-_MUTED = "$text-muted"
 _FOLDED_SIZE, _UNFOLDED_SIZE = 3_000, 200_000
 """Characters shown of one text."""
 _TWO_COLUMNS_FROM = 140
@@ -73,7 +72,7 @@ class TrialPage:
         )
         passed = sum(check.verdict.passed for check in checks)
         if checks:
-            yield from _section("Checks", lines, width, f"{passed} of {len(checks)} passed")
+            yield from section("Checks", lines, width, f"{passed} of {len(checks)} passed")
 
     def _check(self, check: CheckResult, width: int) -> Iterator[Content]:
         verdict = check.verdict
@@ -85,11 +84,11 @@ class TrialPage:
                 f"{'score' if check.kind == 'judge' else 'observed'} {verdict.observed:,.7g}"
             )
         name = one_line(check.id, style="" if verdict.passed else "bold")
-        title = mark(verdict.status) + " " + name + "  " + one_line(" · ".join(facts), style=_MUTED)
+        title = mark(verdict.status) + " " + name + "  " + one_line(" · ".join(facts), style=MUTED)
         yield title.truncate(width, ellipsis=True)
         # The detail of a broken rule or of a judge's verdict says all that its reason does.
         if verdict.reason not in verdict.detail and not (verdict.violations and verdict.detail):
-            style = _MUTED if verdict.status == "not_evaluated" else ""
+            style = MUTED if verdict.status == "not_evaluated" else ""
             yield from wrapped(self._clip(verdict.reason), width, style, "  ")
         if verdict.detail:
             yield from _detail(self._clip(verdict.detail), width)
@@ -109,7 +108,7 @@ class TrialPage:
         else:
             yield from _note("Answer", "It is empty." if outcome.complete else "None came.", width)
         if outcome.reasoning:
-            yield from self._passage("Reasoning", outcome.reasoning, width, style=_MUTED)
+            yield from self._passage("Reasoning", outcome.reasoning, width, style=MUTED)
 
     def _trajectory(self, width: int) -> Iterator[Content]:
         """Left out where it is known to be one plain reply."""
@@ -123,7 +122,7 @@ class TrialPage:
             facts = [] if steps is None else [counted(len(steps), "step")]
             facts += [counted(broken, "violation")] if broken else []
             lines = timeline_lines(outcome, checks, width, unfolded=self.unfolded)
-            yield from _section("Trajectory", lines, width, " · ".join(facts))
+            yield from section("Trajectory", lines, width, " · ".join(facts))
 
     def _background(self, width: int) -> Iterator[Content]:
         prompt = self.prompt or Prompt(input="")
@@ -135,7 +134,7 @@ class TrialPage:
         left_out = self.trial.context_left_out or prompt.context_left_out
         context = {"kept": ", ".join(prompt.context_kept), "left out": ", ".join(left_out)}
         if any(context.values()):
-            yield from _section("Context", self._pairs(context, width), width)
+            yield from section("Context", self._pairs(context, width), width)
 
     def _measurements(self, width: int) -> Iterator[Content]:
         trial, outcome = self.trial, self.trial.outcome
@@ -155,30 +154,24 @@ class TrialPage:
             "judge cost": figures.dollars(trial.judge_usd) if trial.judged else "",
         }
         note = "simulated" if self.simulated else ""
-        return _section("Time and cost", self._pairs(pairs, width), width, note)
+        return section("Time and cost", self._pairs(pairs, width), width, note)
 
     def _pairs(self, pairs: dict[str, str], width: int) -> Iterator[Content]:
         for label, text in pairs.items():
             if text:
-                yield from wrapped(self._clip(text), width, lead=shown(f"{label:<12}", _MUTED))
+                yield from wrapped(self._clip(text), width, lead=shown(f"{label:<12}", MUTED))
 
     def _passage(
         self, title: str, text: str, width: int, *, style: str = "", note: str = ""
     ) -> Iterator[Content]:
-        return _section(title, wrapped(self._clip(text), width, style), width, note)
+        return passage(title, self._clip(text), width, style, note)
 
     def _clip(self, text: str) -> str:
         return clip(text, _UNFOLDED_SIZE if self.unfolded else _FOLDED_SIZE)
 
 
-def _section(title: str, lines: Iterable[Content], width: int, note: str = "") -> Iterator[Content]:
-    yield Content()
-    yield heading(title, width, note)
-    yield from lines
-
-
 def _note(title: str, text: str, width: int) -> Iterator[Content]:
-    return _section(title, wrapped(text, width, _MUTED), width)
+    return passage(title, text, width, MUTED)
 
 
 def _detail(detail: str, width: int) -> Iterator[Content]:
@@ -186,9 +179,9 @@ def _detail(detail: str, width: int) -> Iterator[Content]:
     is_diff = detail.startswith("--- ")
     for line in detail.split("\n"):
         if is_diff:
-            yield from wrapped(line, width, _DIFF_STYLES.get(line[:1], _MUTED), "  ")
+            yield from wrapped(line, width, _DIFF_STYLES.get(line[:1], MUTED), "  ")
         elif label := next(filter(line.startswith, _LABEL_STYLES), None):
-            lead = shown(f"  {label}", _MUTED)
+            lead = shown(f"  {label}", MUTED)
             yield from wrapped(line.removeprefix(label), width, _LABEL_STYLES[label], lead)
         else:
             text = line.lstrip(" ")

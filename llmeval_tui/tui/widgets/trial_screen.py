@@ -4,28 +4,28 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.screen import Screen
+from textual.binding import BindingType
 from textual.widgets import Footer
 
 from llmeval_tui.core.api.runs import StoredRun
 from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.widgets.overlay import Overlay
 from llmeval_tui.tui.widgets.trial_view import TrialView, copy_answer
 
 
-class TrialScreen(Screen[None]):
+class TrialScreen(Overlay[None]):
     HELP = """\
-# A trial
 One case, asked once of one configuration. Checks that did not pass come first.
 
 In the trajectory, `◇` is a call to the model, `●` a step, `║` one of several steps asked for at
 once, `→` a result, `!` a step that failed and `✗` a rule broken at that step.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss", "Back", tooltip="Close the trial", id="trial.back"),
-        Binding("left,p", "step(-1)", "Previous", tooltip="The trial before", id="trial.previous"),
-        Binding("right,n", "step(1)", "Next", tooltip="The trial after", id="trial.next"),
-        Binding("y", "copy", "Copy answer", tooltip="Copy all of the answer", id="trial.copy"),
+        bind("trial.back", "escape", "dismiss", "Back", "Close the trial"),
+        bind("trial.previous", "left,p", "step(-1)", "Previous", "The trial before"),
+        bind("trial.next", "right,n", "step(1)", "Next", "The trial after"),
+        bind("trial.copy", "y", "copy", "Copy answer", "Copy all of the answer"),
     ]
 
     def __init__(self, run: StoredRun, keys: Sequence[TrialKey], index: int = 0) -> None:

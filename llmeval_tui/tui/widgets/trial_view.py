@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual import work
+from textual.binding import BindingType
 from textual.content import Content
 from textual.dom import DOMNode
 
@@ -16,7 +17,8 @@ from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.text import counted, plain
 from llmeval_tui.core.model.trial import Trial, TrialKey
-from llmeval_tui.tui.text import shown, tell
+from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.text import MUTED, shown, tell
 from llmeval_tui.tui.widgets.reader import Reader, wrapped
 from llmeval_tui.tui.widgets.trial_page import TrialPage
 
@@ -26,12 +28,12 @@ _SETTLE_SECONDS = 0.04
 
 class TrialView(Reader):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
+        bind(
+            "trial.unfold",
             "u",
             "unfold",
             "Unfold",
-            tooltip="Show long texts, arguments and results at length, or fold them again",
-            id="trial.unfold",
+            "Show long texts, arguments and results at length, or fold them again",
         )
     ]
 
@@ -46,7 +48,7 @@ class TrialView(Reader):
 
     def open(self, run: StoredRun, key: TrialKey) -> None:
         """Read a stored trial and show it, with its name on the border."""
-        self.run_worker(partial(self._open, run, key), group="open", exclusive=True)
+        self._open(run, key)
 
     def say(self, message: str) -> None:
         """Show a message in place of a trial."""
@@ -61,8 +63,9 @@ class TrialView(Reader):
 
     def _say(self, message: str) -> None:
         self._page = None
-        self.read(partial(wrapped, message, style="$text-muted"), from_top=True)
+        self.read(partial(wrapped, message, style=MUTED), from_top=True)
 
+    @work(group="open", exclusive=True)
     async def _open(self, run: StoredRun, key: TrialKey) -> None:
         await asyncio.sleep(_SETTLE_SECONDS)
         try:

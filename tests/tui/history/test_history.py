@@ -90,7 +90,7 @@ async def test_filter_open_compare_and_review(tmp_path):
         await pilot.press("5", "down", "enter")
         await until(pilot, lambda: workspace.tab == "results" and workspace.opened)
         assert workspace.opened.info.id == old.id
-        await pilot.press("5", "v")
+        await pilot.press("5", "l")
         await until(pilot, lambda: isinstance(pilot.app.screen, ReviewScreen))
 
 
@@ -118,7 +118,7 @@ async def test_rescoring_shows_on_the_run_tab(tmp_path):
     write_suite(tmp_path, [scripted("a", "no")], cases(2, {"kind": "contains", "text": "no"}))
     async with at_history(tmp_path) as pilot:
         await sees(pilot, "The gate fails")
-        await pilot.press("r")
+        await pilot.press("R")
         await sees(pilot, "Only judges")
         await pilot.press("enter")
         await sees(pilot, "The gate holds")

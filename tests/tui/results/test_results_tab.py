@@ -25,7 +25,7 @@ def changed(opened, rows, **info):
 
 async def test_without_runs_it_says_what_to_do_and_its_keys_do_nothing(results):
     async with results(showing="No results yet") as pilot:
-        await pilot.press("e", "c", "y", "m", "r", "slash")
+        await pilot.press("e", "c", "y", "m", "l", "slash")
         assert "2 to run it" in screen_text(pilot.app)
 
 
@@ -58,7 +58,7 @@ async def test_sort_cursor_and_filter_outlast_a_growing_run(results):
     whole = open_run("latest")
     async with results() as pilot:
         pilot.app.workspace.opened = changed(whole, whole.table.rows[:-2], status="running")
-        await sees(pilot, "pending")
+        await sees(pilot, "Pending")
         await pilot.press("O", "c", "f")
         await sees(pilot, "2 of 6 cases")
         await pilot.press("down", "right")

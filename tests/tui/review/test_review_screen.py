@@ -38,13 +38,13 @@ async def test_label_read_the_false_passes_edit_the_rubric_and_rescore(tmp_path)
         await sees(pilot, "So it seems to me.")
 
         write_judged_suite(tmp_path, STRICT)
-        await pilot.press("r")
+        await pilot.press("R")
         await sees(pilot, "Judges may")
         await pilot.press("enter")
         await sees(pilot, "100% agree")
         await sees(pilot, f"run {find_run('latest').id} · 24 labelled")
 
-        await pilot.press("x")
+        await pilot.press("e")
         await sees(pilot, "Write a golden set")
         await pilot.press("enter")
         await until(pilot, (tmp_path / "golden.csv").exists)
@@ -53,7 +53,7 @@ async def test_label_read_the_false_passes_edit_the_rubric_and_rescore(tmp_path)
             (text, "sorry" in text) for text in REPLIES
         )
 
-        await pilot.press("e")
+        await pilot.press("E")
         await until(pilot, lambda: len(app.screen_stack) == 1 and app.workspace.tab == "suite")
         assert app.workspace.suite_path == path
 

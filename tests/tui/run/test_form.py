@@ -35,7 +35,7 @@ async def test_every_field_reaches_the_run(tmp_path):
         app.query_one("RunForm #configurations").deselect("b")
         await sees(pilot, "▐ ▌ answers of earlier runs")
         await pilot.click("RunForm #reuse")
-        await sees(pilot, "▐X▌ answers of earlier runs")
+        await sees(pilot, "▐✓▌ answers of earlier runs")
         await pilot.press("up", "enter", "down", "enter")
         await sees(pilot, "12 calls · free")
         await pilot.click("#start")
@@ -87,3 +87,11 @@ async def test_unsaved_edits_are_offered_to_be_saved_first(tmp_path):
         await sees(pilot, "Save and run")
         await pilot.press("enter")
         await sees(pilot, "The gate holds")
+
+
+async def test_an_unticked_configuration_has_an_empty_box(tmp_path):
+    path = write_suite(tmp_path, [scripted("first", "x"), scripted("second", "x")], cases(1))
+    async with at_run_form(path) as pilot:
+        pilot.app.query_one("#configurations").deselect("second")
+        await sees(pilot, "▐ ▌ second")
+        await sees(pilot, "▐✓▌ first")

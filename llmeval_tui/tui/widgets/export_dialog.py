@@ -1,19 +1,20 @@
-"""Saving a run to a file."""
+"""Saving a run or a comparison to a file."""
 
 import asyncio
-import os
 from collections.abc import Callable
 from pathlib import Path
 
 from textual import on, work
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.widgets import Button, Checkbox, Input, OptionList, Static
+from textual.widgets import Button, Input, OptionList, Static
 
 from llmeval_tui.core.formats.export import format_of
 from llmeval_tui.core.model.errors import InputError, LlmevalError
-from llmeval_tui.tui.text import shown, tell
-from llmeval_tui.tui.widgets.dialogs import Choose, Dialog
+from llmeval_tui.tui.paths import typed_path
+from llmeval_tui.tui.text import MUTED, shown, tell
+from llmeval_tui.tui.widgets.dialogs import Dialog, may_write
+from llmeval_tui.tui.widgets.ticks import Tick
 
 _FORMATS = {
     ".html": "HTML        a page to share; quotes the failures",
@@ -24,6 +25,12 @@ _FORMATS = {
     ".xml": "JUnit       for CI; quotes the failures",
     ".otlp.jsonl": "OTLP        OpenTelemetry spans",
 }
+_COMPARISON_FORMATS = {
+    **{ending: about for ending, about in _FORMATS.items() if ending != ".otlp.jsonl"},
+    ".json": "JSON        the comparison",
+    ".jsonl": "JSON Lines  a line for each case",
+    ".csv": "CSV         a row for each case",
+}
 _DIGESTS = (".html", ".htm", ".md", ".markdown")
 """These are the same with outputs and without."""
 
@@ -31,13 +38,17 @@ _DIGESTS = (".html", ".htm", ".md", ".markdown")
 class ExportDialog(Dialog[None]):
     """`save` is called in a thread, with the path and whether to include outputs."""
 
-    def __init__(self, directory: Path, stem: str, save: Callable[[Path, bool], None]) -> None:
+    def __init__(
+        self, directory: Path, stem: str, save: Callable[[Path, bool], None], *, of_run: bool = True
+    ) -> None:
         super().__init__()
         self._directory, self._save = directory, save
-        self._formats = OptionList(*_FORMATS.values(), compact=True)
+        self._formats = OptionList(
+            *(_FORMATS if of_run else _COMPARISON_FORMATS).values(), compact=True
+        )
         self._path = Input(shown(stem).plain + next(iter(_FORMATS)), compact=True)
-        self._outputs = Checkbox("With all prompts, answers and tool results", compact=True)
-        self._status = Static(shown(f"In {directory}", "$text-muted"))
+        self._outputs = Tick("With all prompts, answers and tool results", compact=True)
+        self._status = Static(shown(f"In {directory}", MUTED))
         self._saving = False
 
     def compose(self) -> ComposeResult:
@@ -74,8 +85,8 @@ class ExportDialog(Dialog[None]):
     async def _export(self) -> None:
         try:
             path = self._chosen_path()
-            if not os.path.lexists(path) or await self._may_replace(path):
-                self._status.update(shown("Writing…", "$text-muted"))
+            if await may_write(self, path):
+                self._status.update(shown("Writing…", MUTED))
                 await asyncio.to_thread(self._save, path, self._outputs.value)
                 tell(self, f"Exported to {path}")
                 self.dismiss(None)
@@ -88,11 +99,6 @@ class ExportDialog(Dialog[None]):
         name = self._path.value.strip()
         if not name or "\0" in name:
             raise InputError("Give the file a name.")
-        path = self._directory / os.path.expanduser(name)  # noqa: PTH111 (Path's own can raise)
+        path = typed_path(name, self._directory)
         format_of(path)
         return path
-
-    async def _may_replace(self, path: Path) -> bool:
-        choices = {"keep": "Keep it", "replace": "Replace it"}
-        question = Choose("Export", f"{path} already exists.", choices)
-        return await self.app.push_screen_wait(question) == "replace"

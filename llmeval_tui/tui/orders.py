@@ -5,24 +5,20 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.tui.text import tell
-from llmeval_tui.tui.widgets.dialogs import Ask, Choose
+from llmeval_tui.tui.widgets.dialogs import Ask
+from llmeval_tui.tui.wording import in_the_apps_words
 from llmeval_tui.tui.workspace import Workspace
 from llmeval_tui.worker import Resume
 
 
 async def edits_are_settled(workspace: Workspace) -> bool:
     """The engine reads the file, so unsaved edits would silently be left out."""
-    if not (workspace.unsaved and workspace.save_suite):
-        return True
-    choices = {"save": "Save and run", "saved": "Run the saved file", "cancel": "Cancel"}
-    question = Choose("Run", "The suite has unsaved changes.", choices)
-    answer = await workspace.app.push_screen_wait(question)
-    return await workspace.save_suite() if answer == "save" else answer == "saved"
+    return await workspace.edits_are_settled("Run", "Run the saved file")
 
 
 async def resume(workspace: Workspace, info: RunInfo, cap_usd: float | None) -> None:
     """Where `cap_usd` stopped the run, it would do so again, so a higher one is asked for."""
-    if cap_usd is None or not any("--max-cost" in reason for reason in info.stopped.values()):
+    if cap_usd is None or not info.capped:
         workspace.start(Resume(info.id))
         return
     question = (
@@ -46,23 +42,3 @@ def dollars_in(text: str) -> float | None:
         return float(text.replace("$", "")) if text.strip() else None
     except ValueError:
         raise InputError(f'The spend cap is in dollars, such as 2.50, not "{text}".') from None
-
-
-def in_the_apps_words(message: object) -> str:
-    """The core names options by their flags, and the form by its labels."""
-    text = str(message)
-    for flag, label in _LABELS.items():
-        text = text.replace(flag, f"“{label}”")
-    return text
-
-
-_LABELS = {
-    "--fixtures": "Fixtures",
-    "--configuration": "Configurations",
-    "--limit": "Limit",
-    "--repeats": "Repeats",
-    "--concurrency": "Concurrency",
-    "--max-cost": "Spend cap",
-    "--baseline": "Baseline",
-    "--stop-early": "Stop early",
-}

@@ -1,20 +1,13 @@
 """A stored run in a few words."""
 
-from datetime import datetime
-
 from textual.content import Content
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.runs import RunListing
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.text import counted
-from llmeval_tui.tui.text import mark, one_line, shown
-
-
-def when(moment: float) -> str:
-    """`May 03 14:20` in local time, or `2024-05-03` in another year."""
-    then = datetime.fromtimestamp(moment)
-    return f"{then:%b %d %H:%M}" if then.year == datetime.now().year else f"{then:%Y-%m-%d}"
+from llmeval_tui.tui.text import MUTED, mark, one_line, shown
+from llmeval_tui.tui.wording import suite_name, when
 
 
 def kind(info: RunInfo) -> str:
@@ -33,17 +26,12 @@ def state(listing: RunListing) -> Content:
         return shown(f"stopped {share}", "$text-warning")
     if listing.errors:
         return mark("error", counted(listing.errors, "error"))
-    return shown("ended early" if listing.info.early_stop else "finished", "$text-muted")
-
-
-def suite_name(info: RunInfo) -> Content:
-    revision = one_line(info.revision and f"· {info.revision}", style="$text-muted")
-    return one_line(info.suite_id) + revision.pad_left(1)
+    return shown("ended early" if listing.info.early_stop else "finished", MUTED)
 
 
 def pass_rates(listing: RunListing, *, named: bool) -> Content:
     return Content("  " if named else " ").join(
-        (one_line(name, 24, "$text-muted") + " " if named else Content())
+        (one_line(name, 24, MUTED) + " " if named else Content())
         + ("?" if counts.pass_rate is None else figures.rate(counts.pass_rate))
         for name, counts in listing.counts.items()
     )
@@ -52,7 +40,7 @@ def pass_rates(listing: RunListing, *, named: bool) -> Content:
 def matches(listing: RunListing, query: str) -> bool:
     """Whether every word of `query` occurs in what is said of the run."""
     info = listing.info
-    said = [info.id, info.suite_id, info.revision, info.source, kind(info), when(info.created_at)]
+    said = [info.id, suite_name(info).plain, info.source, kind(info), when(info.created_at)]
     said += [state(listing).plain, *(f"{c.id} {c.model or ''}" for c in info.configurations)]
     text = " ".join(said).casefold()
     return all(word in text for word in query.casefold().split())
