@@ -1,6 +1,7 @@
 """From a spec to the provider that calls its server."""
 
 import json
+from codecs import BOM_UTF8
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
@@ -38,7 +39,7 @@ def connect(spec: Spec, keys: Keys, http: Http) -> Provider:
     if spec.provider == "scripted":
         return Scripted()
     wire = WIRES[wire_of(spec)]
-    url = _url(keys.expand(base_url_of(spec)), wire)
+    url = _url(keys.expand_url(base_url_of(spec)), wire)
     return _Remote(wire, url, _headers(spec, keys), _expanded(spec.params, keys), http)
 
 
@@ -81,7 +82,7 @@ class _Remote:
 
 def _parsed(body: bytes) -> Json:
     try:
-        return json.loads(body.decode(errors="replace"))
+        return json.loads(body.removeprefix(BOM_UTF8).decode(errors="replace"))
     except json.JSONDecodeError:
         if body.lstrip()[:1] in (b"{", b""):
             raise CallError("The reply ended before the answer did.", retryable=True) from None
@@ -104,7 +105,7 @@ def _url(base_url: str, wire: Wire) -> str:
 
 
 def _headers(spec: Spec, keys: Keys) -> dict[str, str]:
-    given = {name.lower(): keys.expand(value) for name, value in spec.headers.items()}
+    given = keys.expand_headers(spec.headers)
     headers = {"anthropic-version": API_VERSION} if wire_of(spec) == "messages" else {}
     if key := _key(spec, keys, has_own=not _KEY_HEADERS.isdisjoint(given)):
         if wire_of(spec) == "messages":

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
+from email.utils import mktime_tz, parsedate_tz
 
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.strict import Json
@@ -20,7 +20,7 @@ _QUOTA = re.compile(
     r"|RequestsPerDay"
 )
 _OVERFLOW = re.compile(r"context.(length|size|window)|prompt is too long|input token count", re.I)
-_FILTERED = re.compile(r"content_filter|content_policy_violation|flagged")
+_FILTERED = re.compile(r"content_filter|content_policy_violation|(input|prompt) was flagged")
 _BAD_KEY = re.compile(r"API.key.(not.valid|invalid)|valid API key", re.I)
 _BAD_MODEL = re.compile(r"model_not_found|not a valid model|(invalid|unknown) model", re.I)
 _BAD_SETTING = re.compile(r"unsupported.(parameter|value)|does not support|unknown_parameter", re.I)
@@ -46,6 +46,8 @@ def refused_request(server: str, status: int, headers: Mapping[str, str], body: 
         said = _message_in(json.loads(text))
     except (ValueError, RecursionError):
         said = text
+    if "location" in headers and status < 400:
+        said = f"a redirect to {headers['location']}, which is not followed"
     heading = f"{server} answered {status}: {_sentence(said)}"
     error = _classify(heading, status, text, _retry_after_s(headers))
     if not error.failure.fatal and (advice := headers.get("x-should-retry")):
@@ -71,7 +73,7 @@ def _classify(heading: str, status: int, text: str, wait_s: float | None) -> Cal
         return CallError(
             f"{heading} {fix}", Category.RATE_LIMITED, retryable=True, retry_after_s=wait_s
         )
-    if status == 413 or _OVERFLOW.search(text):
+    if status == 413 or (status in (400, 422, 500) and _OVERFLOW.search(text)):
         return CallError(f"{heading} {OVERFLOW_FIX}", Category.CONTEXT_OVERFLOW)
     if status in (400, 403) and _FILTERED.search(text):
         return CallError(heading, Category.REFUSED)
@@ -113,6 +115,7 @@ def _retry_after_s(headers: Mapping[str, str]) -> float | None:
         with suppress(KeyError, ValueError):
             if math.isfinite(wait_s := float(headers[name]) * unit_s):
                 return max(wait_s, 0)
-    with suppress(KeyError, ValueError):
-        return max(parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(), 0)
+    if date := parsedate_tz(headers.get("retry-after", "")):
+        with suppress(ValueError, OverflowError):
+            return max(mktime_tz(date) - time.time(), 0)
     return None

@@ -3,11 +3,14 @@
 import json
 import os
 import re
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import quote
 
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.model.text import utf8
 from llmeval_tui.core.providers.base import CallError
 
 REDACTED = "[redacted]"
@@ -20,6 +23,9 @@ VENDOR_KEY = re.compile(r"\b(sk-|gsk_|xai-|hf_|gh[po]_|AIza)(?=[\w-]*[A-Z0-9])[\
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=-][\w+=/.-]{15,}")
 _PLACEHOLDER = re.compile(r".{0,5}|[A-Za-z]{0,11}|[\d.]{0,11}")
 """Such as `EMPTY` or `1234`. Removing these would garble ordinary answers and numbers."""
+_KEY_IN_URL = re.compile(rf"[?&]([\w-]+)={VARIABLE.pattern}|//[^/@:]*:{VARIABLE.pattern}@")
+_HARMLESS_START = 8
+"""Fewer characters than this say little more than whose key it is."""
 
 
 class Keys:
@@ -45,15 +51,31 @@ class Keys:
         """Fill in each `${NAME}`. A missing variable is a fatal `CallError`."""
         return VARIABLE.sub(lambda match: self._fill(match[1]), text)
 
+    def expand_headers(self, headers: Mapping[str, str]) -> dict[str, str]:
+        """What fills a header such as `Authorization` is a key, whatever its variable's name."""
+        for header, text in headers.items():
+            if SECRET_NAME.search(header):
+                for name in VARIABLE.findall(text):
+                    self.get(name)
+        return {header.lower(): self.expand(text) for header, text in headers.items()}
+
+    def expand_url(self, url: str) -> str:
+        """So is what fills a URL's password, or a query field such as `key`."""
+        for field, in_query, password in _KEY_IN_URL.findall(url):
+            if password or SECRET_NAME.search(field):
+                self.get(password or in_query)
+        return self.expand(url)
+
     def environment(self) -> dict[str, str]:
         """The variables for a child process."""
         return {**os.environ, **self._variables}
 
     def scrub(self, text: str) -> str:
-        """Replace every known key, in plain text or in JSON."""
+        """Replace every known key, in plain text or in JSON, whole or cut short by an ellipsis."""
         for secret in self._secrets:
-            if secret in text:
+            if secret[:_HARMLESS_START] in text:
                 text = text.replace(secret, REDACTED)
+                text = _without_cut(secret, text)
         return text
 
     @cached_property
@@ -87,10 +109,24 @@ class Keys:
         )
 
 
+def _without_cut(secret: str, text: str) -> str:
+    for length in range(_HARMLESS_START, len(secret)):
+        if secret[:length] not in text:
+            break
+        for ellipsis in ("…", r"\u2026"):
+            text = text.replace(secret[:length] + ellipsis, REDACTED + ellipsis)
+    return text
+
+
 def _spellings(secrets: set[str]) -> list[str]:
-    """Each secret as it is and as JSON writes it, longest first since one may hold another."""
-    escaped = {json.dumps(secret)[1:-1] for secret in secrets}
-    return sorted(secrets | escaped, key=len, reverse=True)
+    """As a server may echo each and as JSON writes that, longest first as one may hold another."""
+    echoes = {
+        echo
+        for secret in secrets
+        for echo in (secret, quote(utf8(secret), safe=""), secret.replace("/", r"\/"))
+    }
+    escaped = {json.dumps(echo)[1:-1] for echo in echoes}
+    return sorted(echoes | escaped, key=len, reverse=True)
 
 
 def _read_dotenv(path: Path) -> dict[str, str]:

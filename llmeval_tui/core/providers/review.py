@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.limits import MAX_TEXT_BYTES, MIB
 from llmeval_tui.core.model.outcome import Category
-from llmeval_tui.core.model.text import split_thinking, utf8
+from llmeval_tui.core.model.text import excerpt, split_thinking, utf8
 from llmeval_tui.core.providers.base import CallError, Completion, Request
 from llmeval_tui.core.providers.faults import OVERFLOW_FIX
 from llmeval_tui.core.providers.prices import estimate_prompt_tokens
@@ -17,6 +18,7 @@ _CONTEXT_SIZES = frozenset(2**power for power in range(11, 21))
 
 def reviewed(completion: Completion, request: Request, body: Fields) -> Completion:
     """The completion as it may be graded. `body` is what was sent for `request`."""
+    _refuse_malformed(completion)
     if len(utf8(completion.text)) > MAX_TEXT_BYTES:
         raise CallError(f"The answer is over the limit of {MAX_TEXT_BYTES // MIB} MiB.")
     _refuse_cut_prompt(completion, request)
@@ -30,6 +32,18 @@ def reviewed(completion: Completion, request: Request, body: Fields) -> Completi
     ):
         completion = replace(completion, cost_usd=None)
     return _with_thinking_apart(completion)
+
+
+def _refuse_malformed(completion: Completion) -> None:
+    """A reply's fields are taken as they come, and the rest of a run relies on their types."""
+    texts = [completion.text, completion.reasoning or "", completion.model or ""]
+    for call in completion.tool_calls:
+        texts += call.id, call.name
+    for text in texts:
+        if not isinstance(text, str):
+            raise TypeError(f"it has {excerpt(to_json(text))} where text belongs")
+    if completion.stop_reason in ("tool_calls", "tool_use") and not completion.tool_calls:
+        raise CallError("The model stopped to call a tool, but the reply holds no call.")
 
 
 def _refuse_cut_prompt(completion: Completion, request: Request) -> None:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, cast
 
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.model.limits import MAX_TEXT_BYTES, MIB
+from llmeval_tui.core.model.limits import MAX_REPLY_BYTES, MIB
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.base import CallError
@@ -21,9 +21,6 @@ if TYPE_CHECKING:
     import ssl
 
     import httpx
-
-MAX_REPLY_BYTES = 16 * MAX_TEXT_BYTES
-"""Room for the longest answer with its escapes, or with a stream's framing."""
 
 _HEADERS = {
     "content-type": "application/json",
@@ -97,11 +94,13 @@ class Http:
             if feed:
                 self._note_server(request.url, response)
             stream = cast("httpx.AsyncByteStream", response.stream)
+            # Some gateways compress unasked. Plain replies skip the cost of httpx's decoding.
+            chunks = response.aiter_bytes() if "content-encoding" in response.headers else stream
             try:
-                return await _read(request, response, _bounded(stream), feed)
+                return await _read(request, response, _bounded(chunks), feed)
             finally:
                 await stream.aclose()
-        except (httpx.TransportError, aiohttp.ClientError) as error:
+        except (httpx.RequestError, aiohttp.ClientError) as error:
             raise _lost(request.url.netloc.decode(), error) from None
 
     def _note_server(self, url: httpx.URL, response: httpx.Response) -> None:
@@ -173,9 +172,9 @@ async def _read(
     return body
 
 
-async def _bounded(stream: httpx.AsyncByteStream) -> AsyncIterator[bytes]:
+async def _bounded(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
     size = 0
-    async for chunk in stream:
+    async for chunk in chunks:
         size += len(chunk)
         if size > MAX_REPLY_BYTES:
             raise CallError(f"The reply is over the limit of {MAX_REPLY_BYTES // MIB} MiB.")
@@ -186,7 +185,7 @@ async def _linger(chunks: AsyncIterator[bytes]) -> None:
     """Wait briefly for the end of a finished stream, which keeps its connection usable."""
     import httpx
 
-    with suppress(TimeoutError, httpx.TransportError):
+    with suppress(TimeoutError, httpx.RequestError):
         async with asyncio.timeout(_LINGER_S):
             async for _ in chunks:
                 pass

@@ -5,7 +5,7 @@ import re
 from typing import NoReturn
 
 from llmeval_tui.core.model.errors import Diagnostic
-from llmeval_tui.core.model.limits import MAX_NESTING
+from llmeval_tui.core.model.limits import MAX_NESTING, too_deep
 from llmeval_tui.core.model.strict import ExactNumber, Json
 from llmeval_tui.core.suite.source import TOO_DEEP, Node, Source
 from llmeval_tui.core.suite.wording import quoted
@@ -68,13 +68,6 @@ def syntax_problem(error: json.JSONDecodeError) -> tuple[str, str]:
     known = (words for start, words in _SYNTAX.items() if error.msg.startswith(start))
     message, fix = next(known, (error.msg, ""))
     return f"invalid JSON: {message}", fix
-
-
-def too_deep(value: Json, room: int = MAX_NESTING) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    items = value.values() if isinstance(value, dict) else value
-    return not room or any(too_deep(item, room - 1) for item in items if type(item) is not str)
 
 
 def outline_json(source: Source) -> tuple[Node, list[Diagnostic]]:

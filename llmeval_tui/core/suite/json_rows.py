@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TypeAlias
 
 from llmeval_tui.core.model.errors import Diagnostic, SuiteError
-from llmeval_tui.core.model.limits import MAX_TEXT_BYTES
+from llmeval_tui.core.model.limits import MAX_TEXT_BYTES, too_deep
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.suite.json_reader import STRICT, syntax_problem, too_deep
+from llmeval_tui.core.suite.json_reader import STRICT, syntax_problem
 from llmeval_tui.core.suite.source import TOO_DEEP
 from llmeval_tui.core.suite.text_stream import ROW_TOO_LARGE, read_lines, too_large
 

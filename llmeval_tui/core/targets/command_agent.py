@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from llmeval_tui.core.model.limits import MAX_REPLY_BYTES
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.providers.base import CallError, OnText
 from llmeval_tui.core.targets import reports
 from llmeval_tui.core.targets.failures import (
-    MAX_REPLY_BYTES,
     cannot_start,
     failure_of,
     timed_out,

@@ -1,13 +1,10 @@
 """What can go wrong for any target, worded once."""
 
-from llmeval_tui.core.model.limits import MAX_TEXT_BYTES, MIB
+from llmeval_tui.core.model.limits import MAX_REPLY_BYTES, MAX_TEXT_BYTES, MIB
 from llmeval_tui.core.model.outcome import Category, Failure
 from llmeval_tui.core.model.text import utf8
 from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.targets.recording import describe
-
-MAX_REPLY_BYTES = 16 * MAX_TEXT_BYTES
-"""All that an agent sends in one trial: the answer with JSON's escapes, and its steps."""
 
 
 def failure_of(error: Exception) -> Failure:

@@ -11,10 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from llmeval_tui.core.model.limits import MAX_REPLY_BYTES
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.targets.failures import (
-    MAX_REPLY_BYTES,
     cannot_start,
     too_much_output,
 )

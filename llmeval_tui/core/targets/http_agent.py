@@ -29,8 +29,8 @@ class HttpAgent:
 
     async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
         try:
-            url = self._keys.expand(self._spec.url or "")
-            headers = {name: self._keys.expand(text) for name, text in self._spec.headers.items()}
+            url = self._keys.expand_url(self._spec.url or "")
+            headers = self._keys.expand_headers(self._spec.headers)
             body = self._body(prompt)
             self._http.open()
             reply = await self._pacer.call(lambda: self._http.post(url, headers, body))
@@ -84,7 +84,7 @@ class HttpAgent:
         elif not report:
             if isinstance(reply, dict):  # It may be an error, or echo the input beside the answer.
                 raise CallError(
-                    f'The reply has no "output": {self._shown(reply)}. Set output_pointer to the '
+                    f'The reply has no "output": {_shown(reply)}. Set output_pointer to the '
                     'answer, such as /reply, or to "" for the whole reply.'
                 )
             report["output"] = reply if isinstance(reply, str) else text
@@ -99,12 +99,12 @@ class HttpAgent:
             return find(reply, pointer)
         except LookupError:
             raise CallError(
-                f"{setting} finds nothing at {pointer} in the reply: {self._shown(reply)}"
+                f"{setting} finds nothing at {pointer} in the reply: {_shown(reply)}"
             ) from None
 
-    def _shown(self, reply: Json) -> str:
-        """Scrubbed before it is cut, since half a key would not be recognised."""
-        return excerpt(self._keys.scrub(reports.as_text(reply)), 200)
+
+def _shown(reply: Json) -> str:
+    return excerpt(reports.as_text(reply), 200)
 
 
 def _look_up(name: str, variables: Mapping[str, Json]) -> Json:

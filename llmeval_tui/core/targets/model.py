@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from llmeval_tui.core.model.limits import MAX_STEPS
+from llmeval_tui.core.model.limits import MAX_STEPS, too_deep
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.spec import Spec
@@ -20,7 +20,7 @@ from llmeval_tui.core.providers.base import (
     ToolResult,
 )
 from llmeval_tui.core.targets.failures import failure_of, within_limit
-from llmeval_tui.core.targets.reports import as_text, too_deep
+from llmeval_tui.core.targets.reports import as_text
 from llmeval_tui.core.targets.tools import Toolbox
 from llmeval_tui.core.targets.user_code import UserCode
 

@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 import functools
+import re
 import signal
 import subprocess
 import sys
@@ -12,10 +13,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Self, cast
 
+from llmeval_tui.core.model.limits import MAX_REPLY_BYTES
 from llmeval_tui.core.targets.child import reaper
-from llmeval_tui.core.targets.failures import MAX_REPLY_BYTES
 
 _STDERR_KEPT_BYTES = 2000
+_FIRST_WORD = re.compile(r"\A\S*")
 
 # Apart from the terminal's group, children do not hear Ctrl-C: the engine ends them.
 _OWN_GROUP: dict[str, Any] = {"start_new_session": True}
@@ -99,7 +101,7 @@ class Process(asyncio.SubprocessProtocol):
         """How it ended and its last words, to follow its name."""
         said = self._stderr_end.decode(errors="replace")
         if len(self._stderr_end) == _STDERR_KEPT_BYTES:
-            said = said.partition("\n")[2]  # A key that is cut in two would not be scrubbed.
+            said = _FIRST_WORD.sub("…", said)  # A key that lost its start would not be scrubbed.
         return f"{ending(self.status)}\n{said}".rstrip()
 
     async def kill(self) -> None:

@@ -8,11 +8,12 @@ from typing import Annotated, Self
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError, model_validator
 
-from llmeval_tui.core.model.limits import MAX_NESTING, MAX_STEPS
+from llmeval_tui.core.model.limits import MAX_NESTING, MAX_STEPS, MAX_TOKENS, too_deep
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json, Name, Strict
+from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.model.usage import Prices, Usage
 from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.targets.failures import failure_of, within_limit
@@ -21,6 +22,11 @@ TOO_MANY_STEPS = Failure(
     Category.STEP_LIMIT, f"The agent took more than {MAX_STEPS:,} steps, the limit for one trial."
 )
 _REPORT_START = re.compile(r"""\s*\{\s*["']output["']\s*:""")
+_REAL_YEARS = range(1971, 2200)
+"""Programs write the year 1 or 1970 for a time that was never set."""
+_LONGEST_STEP_MS = 10**10
+
+_Count = Annotated[int, Field(ge=0, le=MAX_TOKENS)]
 
 
 def case_of(prompt: Prompt) -> dict[str, Json]:
@@ -86,6 +92,8 @@ def read_report(report: dict[str, Json], prices: Prices | None) -> Outcome:
             usage = _read_usage(report["usage"])
             cost_usd = prices.cost_usd(usage) if prices else None
             outcome = replace(outcome, usage=usage, cost_usd=cost_usd)
+        if failed := report.get("error"):
+            raise CallError(f"The agent reported an error: {excerpt(as_text(failed), 500)}")
         if report["output"] is None:
             raise CallError("The agent gave no answer. Return text, or {output, steps, usage}.")
         return replace(outcome, text=within_limit(as_text(report["output"])))
@@ -106,7 +114,7 @@ class _ReportedStep(Strict):
     result: Json = None
     error: Json = None
     started_at: Annotated[datetime | None, Field(strict=False)] = None
-    elapsed_ms: float | None = Field(default=None, ge=0)
+    elapsed_ms: float | None = Field(default=None, ge=0, le=_LONGEST_STEP_MS)
 
 
 def read_step(fields: Json, number: int) -> Step:
@@ -120,21 +128,15 @@ def read_step(fields: Json, number: int) -> Step:
     args = parsed(step.args) if isinstance(step.args, str) else step.args
     if too_deep(args) or too_deep(step.result):
         raise CallError(f"The agent's step {number} is nested past the limit of {MAX_NESTING}.")
+    start = step.started_at
     return Step(
         tool=step.tool,
         args=args,
         result=step.result,
         error=as_text(step.error) if step.error else None,
-        started_at=step.started_at.timestamp() if step.started_at else None,
+        started_at=start.timestamp() if start and start.year in _REAL_YEARS else None,
         elapsed_ms=step.elapsed_ms,
     )
-
-
-def too_deep(value: Json, room: int = MAX_NESTING) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    items = value.values() if isinstance(value, dict) else value
-    return room == 0 or any(too_deep(item, room - 1) for item in items)
 
 
 def _read_steps(steps: Json) -> tuple[Step, ...]:
@@ -146,23 +148,22 @@ def _read_steps(steps: Json) -> tuple[Step, ...]:
 class _ReportedUsage(BaseModel, defer_build=True):
     """Our names, or a usage object just as OpenAI's or Anthropic's SDK gives it."""
 
-    input_tokens: int = Field(ge=0, validation_alias=AliasChoices("input_tokens", "prompt_tokens"))
-    output_tokens: int = Field(
-        ge=0, validation_alias=AliasChoices("output_tokens", "completion_tokens")
+    input_tokens: _Count = Field(validation_alias=AliasChoices("input_tokens", "prompt_tokens"))
+    output_tokens: _Count = Field(
+        validation_alias=AliasChoices("output_tokens", "completion_tokens")
     )
-    cache_read_tokens: int | None = Field(
+    cache_read_tokens: _Count | None = Field(
         default=None,
-        ge=0,
         validation_alias=AliasChoices(
             "cache_read_tokens",
             AliasPath("prompt_tokens_details", "cached_tokens"),
             AliasPath("input_tokens_details", "cached_tokens"),
         ),
     )
-    cache_write_tokens: int | None = Field(default=None, ge=0)
+    cache_write_tokens: _Count | None = None
     # Anthropic leaves these two out of its input count.
-    cache_read_input_tokens: int | None = Field(default=None, ge=0)
-    cache_creation_input_tokens: int | None = Field(default=None, ge=0)
+    cache_read_input_tokens: _Count | None = None
+    cache_creation_input_tokens: _Count | None = None
 
     @model_validator(mode="after")
     def _adds_up(self) -> Self:

@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from llmeval_tui.core.checks.json_values import equal, includes
-from llmeval_tui.core.model.limits import MAX_NESTING
+from llmeval_tui.core.model.limits import MAX_NESTING, too_deep
 from llmeval_tui.core.model.prompt import RecordedResult
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.providers.base import CallError
-from llmeval_tui.core.targets.reports import too_deep
 from llmeval_tui.core.targets.user_code import Session
 
 

@@ -1,8 +1,10 @@
 import json
+from urllib.parse import quote
 
 import pytest
 
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.providers.keys import Keys
 
@@ -60,3 +62,33 @@ def test_placeholders_and_plain_settings_stay_in_answers(tmp_path):
     keys = Keys(tmp_path)
     text = keys.expand("${A_KEY} ${B_KEY} ${TENANT} ${C_KEY}")
     assert keys.scrub(text) == "ollama 1 acme-corp [redacted]"
+
+
+KEY = "Zq8Lm3Xv/7Rt2+Np9Ks4Wd6=="
+
+
+@pytest.mark.parametrize(
+    ("echo", "kept"),
+    [
+        (quote(KEY, safe=""), "[redacted]"),
+        (KEY.replace("/", r"\/"), "[redacted]"),
+        (excerpt(KEY, 9), "[redacted]…"),
+        (excerpt(KEY, len(KEY) - 1), "[redacted]…"),
+        ("Zq8Lm3Xv is a word", "Zq8Lm3Xv is a word"),
+    ],
+)
+def test_key_is_scrubbed_however_it_is_echoed(tmp_path, monkeypatch, echo, kept):
+    monkeypatch.setenv("MINE", KEY)
+    keys = Keys(tmp_path)
+    keys.get("MINE")
+    assert keys.scrub(echo) == kept
+    assert json.loads(keys.scrub(json.dumps(echo))) == kept
+
+
+def test_the_place_of_a_variable_marks_it_as_a_key(tmp_path):
+    (tmp_path / ".env").write_text("\n".join(f"{name}=value-{name}" for name in "ABCDE"))
+    keys = Keys(tmp_path)
+    headers = keys.expand_headers({"Authorization": "Bearer ${A}", "X-Tenant": "${B}"})
+    url = keys.expand_url("https://me:${C}@host/?region=${D}&api_key=${E}")
+    assert keys.scrub(" ".join(headers.values())) == "Bearer [redacted] value-B"
+    assert keys.scrub(url) == "https://me:[redacted]@host/?region=value-D&api_key=[redacted]"

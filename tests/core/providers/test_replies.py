@@ -1,8 +1,11 @@
 """Replies in shapes that hosted providers document."""
 
 import email.utils
+import gzip
 import itertools
+import json
 import time
+from codecs import BOM_UTF8
 
 import pytest
 
@@ -215,6 +218,9 @@ async def test_sizes_are_bounded():
         (400, {"code": "content_filter"}, Category.REFUSED, False, False),
         (400, {"code": "context_length_exceeded"}, Category.CONTEXT_OVERFLOW, False, False),
         (400, {"code": "unsupported_parameter"}, Category.INITIALIZATION_FAILED, False, True),
+        (403, "Your input was flagged", Category.REFUSED, False, False),
+        (403, "Your account was flagged", Category.INITIALIZATION_FAILED, False, True),
+        (503, "no memory for this context size", Category.RUN_FAILED, True, False),
         (308, "moved", Category.INITIALIZATION_FAILED, False, True),
     ],
 )
@@ -230,6 +236,8 @@ async def test_error_status(status, error, category, retryable, fatal):
         ({"retry-after": "9", "retry-after-ms": "250"}, 0.25),
         ({"retry-after": "soon"}, None),
         ({"retry-after": "nan"}, None),
+        ({"retry-after": "Sun Nov  6 08:49:37 1994"}, 0),
+        ({"retry-after": "Fri, 31 Dec 99999999999999999999 23:59:59 GMT"}, None),
     ],
 )
 async def test_retry_after(headers, wait_s):
@@ -241,3 +249,40 @@ async def test_retry_after_as_a_date_and_the_servers_own_advice():
     error = await error_of(Canned({}, 503, {"retry-after": date, "x-should-retry": "false"}))
     assert 50 < error.retry_after_s <= 60
     assert not error.retryable
+
+
+@pytest.mark.parametrize(
+    ("spec", "body"),
+    [
+        (CHAT, json.dumps(chat_reply("Hello")).encode()),
+        (STREAMED, sse(chat_delta(content="Hel"), chat_delta("stop", content="lo"), "[DONE]")),
+    ],
+)
+async def test_compression_and_a_byte_order_mark_change_nothing(spec, body):
+    zipped = {"content-encoding": "gzip"}
+    assert (await Canned(gzip.compress(body), headers=zipped).ask(spec)).text == "Hello"
+    assert (await Canned(BOM_UTF8 + body).ask(spec)).text == "Hello"
+    assert (await error_of(Canned(body, headers=zipped))).retryable
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        (chat_reply(reasoning={"a": 1}), "where text belongs"),
+        (chat_reply() | {"model": 4}, "where text belongs"),
+        (chat_reply(tool_calls=[{"function": {"name": None}}]), "where text belongs"),
+        (chat_reply(None, "tool_calls"), "holds no call"),
+    ],
+)
+async def test_malformed_reply_is_an_error(reply, message):
+    assert message in str(await error_of(Canned(reply)))
+
+
+async def test_absurd_token_count_is_unknown():
+    reply = chat_reply(usage={"prompt_tokens": 10**30, "completion_tokens": 1})
+    assert (await Canned(reply).ask(CHAT)).usage is None
+
+
+async def test_redirect_says_where_it_leads():
+    error = await error_of(Canned({}, 307, {"location": "/v2/chat"}))
+    assert "a redirect to /v2/chat, which is not followed" in str(error)

@@ -46,6 +46,7 @@ async def test_output_is_the_answer_even_if_the_case_goes_unread(run, written, t
     ("source", "words"),
     [
         ("print('half'); sys.exit('no database')", "status 1.\nno database"),
+        ("sys.exit('x' * 3000 + ' no database')", "status 1.\n… no database"),
         ("", "wrote nothing"),
         ("os.write(1, b'caf\\xe9')", "UTF-8"),
         (f"print('loading'); print({REPORT!r})", "standard error"),

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -130,3 +131,9 @@ async def test_an_endless_loop_is_stopped_at_the_step_limit(run):
     """)
     assert outcome.failure.category is Category.STEP_LIMIT
     assert len(outcome.steps) == 1000
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+async def test_a_fork_of_the_agent_cannot_answer_for_it(run):
+    source = "import os\ndef run(text): return os.wait() and 'parent' if os.fork() else 'child'"
+    assert (await run(source)).text == "parent"

@@ -36,6 +36,7 @@ def test_unreported_steps_are_not_an_empty_trajectory():
         ({"error": False, "elapsed_ms": 0}, Step(elapsed_ms=0)),
         ({"error": {"code": 5}}, Step(error='{"code": 5}')),
         ({"started_at": 1900000000.5}, Step(started_at=1900000000.5)),
+        ({"started_at": "0001-01-01T00:00:00"}, Step()),
         ({"started_at": 1900000000500}, Step(started_at=1900000000.5)),
         ({"started_at": "2030-03-17T17:46:40.5Z"}, Step(started_at=1900000000.5)),
     ],
@@ -104,3 +105,15 @@ def test_any_report_gives_an_outcome_that_can_be_stored(output, steps, usage):
 
 
 CODEC = Codec(Outcome)
+
+
+def test_a_reported_error_is_no_answer_and_keeps_the_steps():
+    outcome = read(output="", error="no database", steps=[{"tool": "t"}])
+    assert "no database" in outcome.failure.message
+    assert (outcome.steps, outcome.steps_incomplete) == ((Step(tool="t"),), True)
+    assert read(error=None).failure is read(error="").failure is None
+
+
+def test_absurd_figures_are_refused():
+    assert "input_tokens" in read(usage={"input_tokens": 2**63, "output_tokens": 1}).failure.message
+    assert "elapsed_ms" in read(steps=[{"elapsed_ms": 1e308}]).failure.message

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol, TypeAlias
 
 from llmeval_tui.core.model.codec import to_json
+from llmeval_tui.core.model.limits import MAX_TOKENS
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.model.usage import Usage
@@ -82,7 +83,7 @@ def usage_of(
 ) -> Usage | None:
     """Usage from a server's counts. No prompt has 0 tokens: that server does not count."""
     counts = (read, written, cache_read or 0, cache_write or 0, reasoning or 0)
-    if not read or not all(type(count) is int and count >= 0 for count in counts):
+    if not read or not all(type(count) is int and 0 <= count <= MAX_TOKENS for count in counts):
         return None
     usage = Usage(*counts)
     return usage if usage.uncached_input_tokens >= 0 else None

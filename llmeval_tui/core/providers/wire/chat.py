@@ -112,7 +112,7 @@ def read(reply: Fields) -> Completion:
     message = choice["message"]
     calls = message.get("tool_calls") or []
     for index, call in enumerate(calls):
-        call["id"] = call.get("id") or f"call_{index}"
+        call["id"] = str(call.get("id") or f"call_{index}")
     cost = (reply.get("usage") or {}).get("cost")
     return Completion(
         text=_text(message.get("content")) or message.get("refusal") or "",

@@ -2,6 +2,7 @@
 
 import json
 import time
+from codecs import BOM_UTF8
 
 from llmeval_tui.core.providers.base import CallError, OnText
 from llmeval_tui.core.providers.faults import reported_error
@@ -24,7 +25,7 @@ class Stream:
         """Take a chunk, and say whether the stream is over."""
         head, line_end, tail = chunk.rpartition(b"\n")
         if line_end:
-            lines = (bytes(self._unfinished) + head).split(b"\n")
+            lines = (bytes(self._unfinished) + head).removeprefix(BOM_UTF8).split(b"\n")
             self._unfinished.clear()
             for line in lines:
                 self._on_line(line.strip())

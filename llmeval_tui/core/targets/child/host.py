@@ -92,7 +92,10 @@ class Host:
         recording.listeners[:] = [self._send_step] if request["steps"] else []
         self._send({"started": True})
         started_at, start = time.time(), time.perf_counter()
+        caller = os.getpid()
         reply = self._outcome_of(lambda: function(*args, **keywords))
+        if os.getpid() != caller:  # The function forked, and only the original may answer.
+            os._exit(0)
         timing = {"started_at": started_at, "elapsed_ms": (time.perf_counter() - start) * 1000}
         try:
             self._send(reply | timing)
