@@ -216,3 +216,21 @@ def test_tau_bench_gives_a_varied_set(llmeval, data):
     assert tags.keys() >= {"budget", "look", "hand-over", "outcome", "rare-sequence"}
     assert max(tags.values()) < 10
     assert tags["look"] == 2
+
+
+def conversation(opening):
+    turns = [transcript(opening, "find", answer="Sure?"), transcript("Yes", "delete")]
+    turns.append(transcript("Thanks", answer="Bye."))
+    greeting = {"role": "assistant", "content": "Welcome."}
+    return {"messages": [greeting, *(message for turn in turns for message in turn["messages"])]}
+
+
+def test_a_conversation_gives_the_request_that_broke_the_rule(llmeval):
+    chats(conversation("Close ann@corp.io"), conversation("Wipe it"), conversation("wipe  IT"))
+    assert "request before step 4" in llmeval(f"{CURATE} --yes").out
+    assert [(case.id, case.input, [m.content for m in case.messages]) for case in added()] == [
+        ("close-yes", "Yes", ["Welcome.", "Close person1@example.com", "Sure?"]),
+        ("wipe-yes", "Yes", ["Welcome.", "Wipe it", "Sure?"]),
+    ]
+    once = FILE.read_text()
+    assert (llmeval(f"{CURATE} --yes").out, FILE.read_text()) == ("", once)

@@ -67,5 +67,6 @@ def _answers(
             outcome=trace.outcome,
             generated_at=time.time(),
             prompt=trace.prompt,
+            follow_ups=trace.follow_ups,
             source=f"trace {trace.id} at {Path(trace.origin).name}",
         )

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from llmeval_tui.core.curate.destination import Destination, normalised
+from llmeval_tui.core.curate.destination import Destination, Identity
 from llmeval_tui.core.curate.proposals import Proposal, Proposer
 from llmeval_tui.core.curate.sampling import Lead, sample
 from llmeval_tui.core.curate.signals import Norms, Signal, signals_of
+from llmeval_tui.core.curate.turns import request_at_fault
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.prompt import Prompt
@@ -42,24 +43,24 @@ def curate(run: StoredRun, destination: Destination, *, limit: int, mask: bool) 
     for trial in run.trials():
         graded += trial.error_category not in _NOT_GRADED
         if signals := signals_of(trial, norms):
-            if _prompt(run, trial.key).input.strip():
+            if _prompt(run, trial.key, signals).input.strip():
                 leads.append(Lead(trial.key, signals, trial.steps or 0))
             else:
                 without_input += 1
     case_ids: set[str] = set()
-    inputs: set[str] = set()
+    asked: set[Identity] = set()
 
     def claim(lead: Lead) -> bool:
         if lead.key.case_id in case_ids:
             return False
-        if (text := normalised(proposer.input_of(_prompt(run, lead.key)))) in inputs:
+        if (identity := proposer.identity_of(_prompt(run, lead.key, lead.signals))) in asked:
             return False
         case_ids.add(lead.key.case_id)
-        inputs.add(text)
+        asked.add(identity)
         return True
 
     sampled = sample(leads, limit, claim)
-    new = [lead for lead in sampled if not proposer.is_known(_prompt(run, lead.key))]
+    new = [lead for lead in sampled if not proposer.is_known(_prompt(run, lead.key, lead.signals))]
     return Curation(
         proposals=[_proposal(run, lead.key, lead.signals, proposer) for lead in new],
         traces=traces,
@@ -72,12 +73,14 @@ def curate(run: StoredRun, destination: Destination, *, limit: int, mask: bool) 
 
 def promote(run: StoredRun, key: TrialKey, destination: Destination) -> Proposal:
     """One trial as a case, whether or not anything is wrong with it."""
-    proposer, prompt, trial = Proposer(destination, mask=True), _prompt(run, key), run.trial(key)
+    proposer, trial = Proposer(destination, mask=True), run.trial(key)
+    signals = signals_of(trial, Norms(())) if trial else []
+    prompt = _prompt(run, key, signals)
     if trial is None or not prompt.input.strip():
         raise InputError("This trial does not record what was asked, so it cannot be a case.")
     if proposer.is_known(prompt):
         raise InputError(f"{destination.path.name} already has a case with this input.")
-    return _proposal(run, key, signals_of(trial, Norms(())), proposer)
+    return _proposal(run, key, signals, proposer)
 
 
 def _proposal(
@@ -88,8 +91,11 @@ def _proposal(
     folder = proposer.destination.suite.directory
     rules = [moved(check, run.directory, folder) for check in (case.checks if case else ())]
     source = answer.source or f"run {run.id}, case {key.case_id}"
-    return proposer.propose(trial, _prompt(run, key), source, rules, signals)
+    return proposer.propose(trial, _prompt(run, key, signals), source, rules, signals)
 
 
-def _prompt(run: StoredRun, key: TrialKey) -> Prompt:
+def _prompt(run: StoredRun, key: TrialKey, signals: Sequence[Signal]) -> Prompt:
+    answer = run.answer(key)
+    if answer and answer.prompt:
+        return request_at_fault(answer.prompt, answer, signals)
     return run.prompt(key) or _NO_INPUT

@@ -1,10 +1,11 @@
 """The suite file that cases are added to, with its comments and layout left as they are."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.strict import Json
@@ -19,6 +20,9 @@ from llmeval_tui.core.suite.suite import Suite
 from llmeval_tui.core.suite.templates import TemplateError, template
 from llmeval_tui.core.suite.validation import validate
 
+Identity: TypeAlias = tuple[str, ...]
+"""Cases that have the same one are duplicates."""
+
 _PLACEHOLDER = {"id": "(new)", "input": "", "checks": [{"kind": "json_valid"}]}
 """Lets a suite that has no case yet be loaded. It is never written."""
 _DATE = re.compile(r"\d{4}-\d\d-\d\d$")
@@ -31,9 +35,10 @@ class Merged:
     revision: str
 
 
-def normalised(text: str) -> str:
-    """Inputs that are equal in this form are duplicates."""
-    return " ".join(text.casefold().split())
+def identity(case: Mapping[str, Json]) -> Identity:
+    """All that its user says, normalised. A bare "yes" means another thing in each conversation."""
+    earlier = (turn["content"] for turn in case.get("messages") or () if turn["role"] == "user")
+    return tuple(" ".join(text.casefold().split()) for text in (*earlier, case["input"]))
 
 
 class Destination:
@@ -52,9 +57,9 @@ class Destination:
         self.defaults = validate(Defaults, self._data.get("defaults", {}))
         self.default_checks = self.suite.cases[0].checks[: len(self.defaults.checks)]
 
-    def has(self, text: str) -> bool:
-        """Whether a case, or a row of a dataset, already has this input."""
-        return normalised(text) in self._inputs
+    def has(self, case: Mapping[str, Json]) -> bool:
+        """Whether a case, or a row of a dataset, already asks the same."""
+        return identity(case) in self._identities
 
     def unwrapped(self, text: str) -> str:
         """Without the text that `defaults.input` would put around it again."""
@@ -78,12 +83,12 @@ class Destination:
 
     def merge(self, cases: Sequence[Json]) -> Merged:
         """Add the cases whose inputs are new, as the next revision."""
-        ids, inputs, new = {case.id for case in self.suite.cases}, set(self._inputs), []
+        ids, known, new = {case.id for case in self.suite.cases}, set(self._identities), []
         for case in cases:
-            if (text := normalised(case["input"])) not in inputs:
+            if identity(case) not in known:
                 new.append({**case, "id": unused_name(case["id"], ids)})
                 ids.add(new[-1]["id"])
-                inputs.add(text)
+                known.add(identity(case))
         if not new:
             return Merged((), self.suite.settings.revision)
         revision = next_revision(self.suite.settings.revision)
@@ -99,12 +104,13 @@ class Destination:
         return Merged(tuple(case["id"] for case in new), revision)
 
     @cached_property
-    def _inputs(self) -> set[str]:
-        """As they are written, and as they are sent."""
-        texts = [case.get("input") for case in self._data.get("cases") or ()]
+    def _identities(self) -> set[Identity]:
+        """Of the cases as they are written, and as they are sent."""
+        cases = list(self._data.get("cases") or ())
         for case in self.suite.cases:
-            texts += case.input, case.variables.get("input")
-        return {normalised(text) for text in texts if isinstance(text, str)}
+            sent = {"input": case.input, "messages": [asdict(turn) for turn in case.messages]}
+            cases += sent, {"input": case.variables.get("input")}
+        return {identity(case) for case in cases if isinstance(case.get("input"), str)}
 
     def _appended(self, cases: Sequence[Json]) -> str:
         return append_items(self._text, ("cases",), cases, is_json=self._is_json)

@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, replace
 
 from llmeval_tui.core.checks.json_values import equal, includes
 from llmeval_tui.core.checks.kinds import AnyCheck
-from llmeval_tui.core.curate.destination import Destination
+from llmeval_tui.core.curate.destination import Destination, Identity, identity
 from llmeval_tui.core.curate.masking import Masked, Masker
-from llmeval_tui.core.curate.signals import Signal
-from llmeval_tui.core.model.limits import MAX_NESTING
+from llmeval_tui.core.curate.signals import Signal, step_at_fault
+from llmeval_tui.core.model.limits import MAX_NESTING, too_deep
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.spec import MODEL_PROVIDERS
 from llmeval_tui.core.model.step import Step
@@ -19,7 +19,6 @@ from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.suite.check_lists import unused_name
 from llmeval_tui.core.suite.writers import OneLine, OneLineList
-from llmeval_tui.core.targets.reports import too_deep
 
 TAG = "from-traces"
 
@@ -70,14 +69,13 @@ class Proposer:
         self._mask = mask
         self._ids = {case.id for case in destination.suite.cases}
 
-    def input_of(self, prompt: Prompt) -> str:
-        """What the input of a trace's case would be."""
-        text = self.destination.unwrapped(prompt.input)
-        return str(_writable(Masker(text if self._mask else None).apply(text)))
+    def identity_of(self, prompt: Prompt) -> Identity:
+        return identity(self._written(prompt))
 
     def is_known(self, prompt: Prompt) -> bool:
         """Whether the suite has its input, as it was recorded or as it would be written."""
-        return self.destination.has(prompt.input) or self.destination.has(self.input_of(prompt))
+        recorded = self._asked(prompt) | {"input": prompt.input}
+        return self.destination.has(recorded) or self.destination.has(self._written(prompt))
 
     def propose(
         self,
@@ -88,17 +86,14 @@ class Proposer:
         signals: Sequence[Signal],
     ) -> Proposal:
         steps = trial.outcome.steps or ()
-        asked = {
-            "input": self.destination.unwrapped(prompt.input),
-            "messages": [asdict(message) for message in prompt.messages],
-            "instructions": prompt.instructions if self._needs_instructions() else "",
-        }
-        # The input comes first, so that its stand-ins are numbered as in `input_of`.
+        instructions = prompt.instructions if self._needs_instructions() else ""
+        asked = self._asked(prompt) | {"instructions": instructions}
+        # What was asked comes first, so that its stand-ins are numbered as in `_written`.
         calls = [[step.args, step.result, step.error] for step in steps]
         material = [asked, calls, trial.outcome.text, prompt.instructions, source]
         masker = Masker(material if self._mask else None)
         asked = _writable(masker.apply(asked))
-        self._ids.add(case_id := unused_name(_slug(asked["input"]), self._ids))
+        self._ids.add(case_id := unused_name(_slug(" ".join(identity(asked))), self._ids))
         replayed = [step for step in steps if self._replays(step)]
         results = _writable(masker.apply(_tool_results(replayed)))
         case = {
@@ -115,9 +110,19 @@ class Proposer:
             prompt=prompt,
             signals=signals,
             masker=masker,
-            notes=tuple(self._notes(trial)),
+            notes=tuple(self._notes(trial, signals)),
         )
         return proposal.with_checks(masker.apply(list(self._own_checks(rules))))
+
+    def _asked(self, prompt: Prompt) -> dict[str, Json]:
+        return {
+            "messages": [asdict(message) for message in prompt.messages],
+            "input": self.destination.unwrapped(prompt.input),
+        }
+
+    def _written(self, prompt: Prompt) -> Json:
+        asked = self._asked(prompt)
+        return _writable(Masker(asked if self._mask else None).apply(asked))
 
     def _needs_instructions(self) -> bool:
         """A recorded system text would override the one under test, and agents bring their own."""
@@ -142,9 +147,15 @@ class Proposer:
         fits = not too_deep([step.args, step.result], _ROOM_TO_NEST)
         return offered and recorded and isinstance(step.args, dict) and fits
 
-    def _notes(self, trial: Trial) -> Iterator[str]:
+    def _notes(self, trial: Trial, signals: Sequence[Signal]) -> Iterator[str]:
         steps = trial.outcome.steps or ()
-        if replies := sum(step.tool is None for step in steps[:-1]):
+        if fault := step_at_fault(signals):
+            if any(step.tool is None for step in steps[: fault - 1]):
+                yield (
+                    f"The case asks the request before step {fault}. Earlier turns are kept "
+                    "without their tool calls, which its checks will not see."
+                )
+        elif replies := sum(step.tool is None for step in steps[:-1]):
             yield (
                 f"The run went on past {counted(replies, 'reply', 'replies')}. The case holds only "
                 "its first request, so it may not reach the same fault."

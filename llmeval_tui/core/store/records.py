@@ -29,6 +29,8 @@ class Answer:
     """The measurement of the run that it is rescored from."""
     prompt: Prompt | None = None
     """What a trace was asked. Other prompts are built again from the run's suite."""
+    follow_ups: tuple[tuple[int, str], ...] = ()
+    """What a trace's user said after `prompt`, each with the number of steps before it."""
     source: str | None = None
     """Which trace it is, and where that was read."""
 

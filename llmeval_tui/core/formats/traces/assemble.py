@@ -13,7 +13,7 @@ from llmeval_tui.core.formats.traces.conventions import (
     offered_tools,
 )
 from llmeval_tui.core.formats.traces.fields import TranscriptFields
-from llmeval_tui.core.formats.traces.messages import ChatMessage, name_of, prompt_of
+from llmeval_tui.core.formats.traces.messages import ChatMessage, prompt_of
 from llmeval_tui.core.formats.traces.otlp import Span
 from llmeval_tui.core.formats.traces.trace import Trace
 from llmeval_tui.core.formats.traces.trajectory import Turn, trace_trajectory
@@ -47,7 +47,7 @@ def span_trace(
 
     attributes = ChainMap(*(s.attributes for s in sorted(spans, key=lambda s: s is not tree.root)))
     trace_id = spans[0].trace_id
-    case_id = fields.case_of(attributes) or name_of(attributes.get(own.CASE_ID)) or trace_id
+    case_id = fields.case_of(attributes) or (ours and own.read_case_id(ours)) or trace_id
     if fields.outcome is not None:
         outcome = replace(outcome, recorded_pass=fields.outcome_of(attributes))
     return Trace(

@@ -15,6 +15,7 @@ from llmeval_tui.core.formats.traces.messages import (
 )
 from llmeval_tui.core.formats.traces.otlp import Span
 from llmeval_tui.core.formats.traces.trace import Unreadable
+from llmeval_tui.core.model.limits import MAX_TOKENS
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.tool import Tool
@@ -64,7 +65,6 @@ USAGE_KEYS = {
 """The attributes for each field of `Usage`, the current spelling first."""
 
 _PREFIXES = ("gen_ai.", "llm.", "openinference.", "traceloop.", "tool.")
-_MAX_TOKENS = 10**12
 
 
 def is_gen_ai(span: Span) -> bool:
@@ -132,14 +132,14 @@ def usage_of(span: Span) -> Usage | None:
     counts = {}
     for field, keys in USAGE_KEYS.items():
         count = parsed(first(span.attributes, *keys))
-        if isinstance(count, int | float) and 0 <= count < _MAX_TOKENS:
+        if isinstance(count, int | float) and 0 <= count <= MAX_TOKENS:
             counts[field] = int(count)
     return Usage(**counts) if {"input_tokens", "output_tokens"} <= counts.keys() else None
 
 
 def cost_of(span: Span) -> float | None:
     cost = first(span.attributes, "llm.cost.total", "gen_ai.usage.cost", "operation.cost")
-    return float(cost) if isinstance(cost, int | float) and 0 <= cost < _MAX_TOKENS else None
+    return float(cost) if isinstance(cost, int | float) and 0 <= cost <= MAX_TOKENS else None
 
 
 def input_messages(span: Span) -> list[ChatMessage]:

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 from llmeval_tui.core.formats.traces.trace import Unreadable
 from llmeval_tui.core.model.codec import to_json
+from llmeval_tui.core.model.limits import too_deep
 from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.tool import Tool
-from llmeval_tui.core.suite.json_reader import too_deep
 from llmeval_tui.core.suite.wording import quoted
 
 REDACTED = "__REDACTED__"
@@ -29,6 +29,7 @@ _ROLES: dict[str, Role] = {
     "function": "tool",
 }
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
+_CALL_FIELDS = ("tool_calls", "toolCalls", "toolInvocations", "function_call", "functionCall")
 _CALL_PARTS = ("_call", "-call", "tool_use", "tool-invocation")
 _RESULT_PARTS = ("_call_response", "_call_output", "tool_result", "tool-result")
 
@@ -149,7 +150,7 @@ def _message(item: dict[str, Json]) -> ChatMessage:
         return message
     for part in _as_list(first(item, "parts", "content", "refusal")):
         _add_part(message, part)
-    calls = first(item, "tool_calls", "toolCalls") or item.get("function_call") or []
+    calls: Json = next(filter(None, map(item.get, _CALL_FIELDS)), [])
     message.calls += map(_call, _as_list(parsed(calls) if isinstance(calls, str) else calls))
     return message
 
@@ -184,6 +185,8 @@ def _add_part(message: ChatMessage, part: Json) -> None:
         message.results.append(_result(part))
     elif not kind:
         raise Unreadable('has a part with no "type"')
+    elif "tool" in kind.lower() or "function" in kind.lower():
+        raise Unreadable(f"has a part of the unknown type {quoted(kind)}, which may be a tool call")
 
 
 def _call(item: Json) -> ToolCall:

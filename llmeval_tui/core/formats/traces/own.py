@@ -16,13 +16,15 @@ from llmeval_tui.core.formats.traces.conventions import (
     tool_step,
     usage_of,
 )
-from llmeval_tui.core.formats.traces.messages import parsed
+from llmeval_tui.core.formats.traces.messages import name_of, parsed
 from llmeval_tui.core.formats.traces.otlp import Span
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.strict import Json
 
 CASE_ID = "llmeval.case.id"
+CONFIGURATION_ID = "llmeval.configuration.id"
+"""Present where the run has several, whose trials of one case are not repeats of it."""
 SIMULATED = "llmeval.simulated"
 RECORDED_PASS = "llmeval.recorded_pass"
 STEP_COUNT = "llmeval.steps"
@@ -42,6 +44,11 @@ REPLY_ELAPSED_MS = "llmeval.reply.elapsed_ms"
 
 T = TypeVar("T")
 Timed = TypeVar("Timed", Step, ModelCall, Outcome)
+
+
+def read_case_id(root: Span) -> str:
+    names = (name_of(root.attributes.get(key)) for key in (CONFIGURATION_ID, CASE_ID))
+    return "/".join(filter(None, names))
 
 
 def read_outcome(root: Span, spans: Sequence[Span]) -> Outcome:

@@ -72,6 +72,7 @@ class _Writer:
             "llmeval.run.id": info.id,
             "llmeval.suite.id": info.suite_id,
             own.CASE_ID: trial.key.case_id,
+            own.CONFIGURATION_ID: self.configuration.id if len(info.configurations) > 1 else None,
             "llmeval.repeat": trial.key.repeat,
             "llmeval.status": trial.status,
             "llmeval.reused": None if trial.fresh else True,

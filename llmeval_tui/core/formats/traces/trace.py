@@ -29,6 +29,8 @@ class Trace:
     """The tools that the model was offered, where the trace lists them."""
     origin: str
     """`file:line` of the record in which it first appears."""
+    follow_ups: tuple[tuple[int, str], ...] = ()
+    """What the user said after the prompt, each with the number of steps before it."""
 
 
 def gradable(trace: Trace) -> Trace:

@@ -1,6 +1,6 @@
 """A chat transcript as a trace."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from llmeval_tui.core.formats.traces.fields import TranscriptFields, required
@@ -43,7 +43,17 @@ def transcript_trace(row: Json, fields: TranscriptFields, default_id: str, origi
         outcome=replace(_outcome(messages), recorded_pass=fields.outcome_of(row)),
         tools=read_tools(first(row, "tools", "functions")),
         origin=origin,
+        follow_ups=tuple(_follow_ups(messages, asked or 0)),
     )
+
+
+def _follow_ups(messages: Sequence[ChatMessage], asked: int) -> Iterator[tuple[int, str]]:
+    steps = 0
+    for index, message in enumerate(messages):
+        if message.role == "assistant":
+            steps += sum(call.name is not None for call in message.calls) if message.calls else 1
+        elif index > asked and message.from_user and message.text.strip():
+            yield steps, message.text
 
 
 def _outcome(messages: Sequence[ChatMessage]) -> Outcome:

@@ -118,3 +118,9 @@ def test_simulated_figures_are_marked_and_do_not_read_back_as_measured(read_back
 def test_a_lost_span_is_noticed(read_back):
     outcome = read_back(request(*list(raw_spans(export()))[:-1])).outcome
     assert outcome.steps is None or outcome.steps_incomplete
+
+
+def test_configurations_do_not_read_back_as_repeats_of_a_case(read_back):
+    other = replace(CONFIGURATION, id="v2")
+    info = replace(INFO, configurations=(CONFIGURATION, other))
+    assert read_back(export(info=info)).case_id == "v1/refund"

@@ -97,6 +97,7 @@ def test_no_tool_call_is_a_known_trajectory(read):
     [
         {"role": "tool", "tool_call_id": "lost", "content": "deleted"},
         {"role": "assistant", "content": [{"type": "tool-call", "toolName": "delete"}]},
+        {"role": "assistant", "tool_calls": [], "toolInvocations": [{"toolName": "delete"}]},
     ],
 )
 def test_a_call_that_cannot_be_named_leaves_the_steps_incomplete(read, message):
@@ -109,6 +110,7 @@ def test_a_call_that_cannot_be_named_leaves_the_steps_incomplete(read, message):
         ([{"from": "gpt", "value": "hi"}], 'message 1 has no "role"'),
         ([{"role": "model", "parts": [{"functionCall": {}}]}], 'a part with no "type"'),
         ([HI[0], {"role": "robot"}], 'message 2 has the unknown role "robot"'),
+        ([{"role": "assistant", "parts": [{"type": "tool-delete"}]}], "may be a tool call"),
         ([], "is empty"),
         ("hello", "not a list"),
         ([HI[1]] * 1001, "limit of 1,000 steps"),
