@@ -14,6 +14,8 @@ class _Service(NamedTuple):
     key_variable: str = ""
 
 
+_GOOGLE_PATH = "/v1beta/openai"
+"""Google's OpenAI-compatible API. Its address in a promptfoo configuration has no path."""
 _SERVICES = {
     "openai": _Service("openai"),
     "anthropic": _Service("anthropic"),
@@ -25,7 +27,7 @@ _SERVICES = {
     "togetherai": _Service("openai", "https://api.together.xyz/v1", "TOGETHER_API_KEY"),
     "xai": _Service("openai", "https://api.x.ai/v1", "XAI_API_KEY"),
     "google": _Service(
-        "openai", "https://generativelanguage.googleapis.com/v1beta/openai", "GOOGLE_API_KEY"
+        "openai", f"https://generativelanguage.googleapis.com{_GOOGLE_PATH}", "GOOGLE_API_KEY"
     ),
 }
 _ID = re.compile(r"(\w+)(?::(chat|messages|responses|completion)(?=:|$))?:?(.*)", re.DOTALL)
@@ -80,13 +82,15 @@ def model_spec(
 
 def _base_url(vendor: str, settings: dict[str, Json], environment: Mapping[str, Json]) -> Json:
     prefix = vendor.upper()
+    is_google = vendor == "google"
     if host := settings.pop("apiHost", None) or environment.get(f"{prefix}_API_HOST"):
-        return f"https://{host}/v1"
-    return (
+        return f"https://{host}{_GOOGLE_PATH if is_google else '/v1'}"
+    url = (
         settings.pop("apiBaseUrl", None)
         or environment.get(f"{prefix}_API_BASE_URL")
         or environment.get(f"{prefix}_BASE_URL")
     )
+    return f"{url}".rstrip("/") + _GOOGLE_PATH if url and is_google else url
 
 
 def _params(vendor: str, settings: dict[str, Json]) -> dict[str, Json]:

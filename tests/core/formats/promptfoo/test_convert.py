@@ -218,12 +218,16 @@ def test_bad_input_is_explained(tmp_path, fields, message):
 
 NAMES = "id type value vars assert config options provider raw body url tests threshold headers"
 TEXTS = "openai:m http contains regex is-json word-count llm-rubric assert-set {{a}} {% file:// ["
+
+
+def containers(inner):
+    names = st.sampled_from(NAMES.split())
+    return st.lists(inner, max_size=2) | st.dictionaries(names, inner, max_size=3)
+
+
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-1, 2) | st.sampled_from(["", *TEXTS.split()]),
-    lambda inner: (
-        st.lists(inner, max_size=2)
-        | st.dictionaries(st.sampled_from(NAMES.split()), inner, max_size=3)
-    ),
+    containers,
     max_leaves=6,
 )
 
@@ -247,3 +251,9 @@ def test_any_shape_is_imported_or_refused(tmp_path, value, name):
             assert imported(tmp_path, **fields).suite.cases
         except InputError as error:
             assert "does not make a valid suite" not in str(error)
+
+
+@pytest.mark.parametrize("config", [{"apiHost": "gw.test"}, {"apiBaseUrl": "https://gw.test/"}])
+def test_another_address_for_google_gets_the_compatible_path(tmp_path, config):
+    spec = spec_of(tmp_path, {"id": "google:gemini-2.5-pro", "config": config})
+    assert spec["base_url"] == "https://gw.test/v1beta/openai"

@@ -1,9 +1,9 @@
 """The same configuration, run by promptfoo and imported, gives the same prompts and verdicts."""
 
 import json
-import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +15,9 @@ pytestmark = [
     pytest.mark.peer,
     pytest.mark.skipif(not shutil.which("promptfoo"), reason="needs promptfoo 0.126.0 on PATH"),
 ]
+
+CONFINE = Path(__file__).parents[4] / "benchmarks" / "peers" / "run.sh"
+"""Keeps a peer's files in its folder, and its traffic on loopback."""
 
 TABLE = """\
 __description,answer,__expected1,__expected2,__prefix
@@ -53,33 +56,12 @@ MORE = [
 ]
 
 
-def confined(folder, mock):
-    """As in `benchmarks/peers/run.sh`: what is not for loopback goes to the mock, which refuses."""
-    origin = f"http://127.0.0.1:{mock.port}"
-    proxies = {"http_proxy": origin, "https_proxy": origin, "no_proxy": "127.0.0.1"}
-    features = ("TELEMETRY", "UPDATE", "SHARING", "REMOTE_GENERATION")
-    return {
-        **os.environ,
-        **proxies,
-        **{name.upper(): value for name, value in proxies.items()},
-        **{f"PROMPTFOO_DISABLE_{feature}": "1" for feature in features},
-        "PROMPTFOO_REMOTE_API_BASE_URL": origin,
-        "PROMPTFOO_CLOUD_API_URL": origin,
-        "PROMPTFOO_CONFIG_DIR": str(folder / "promptfoo"),
-        "XDG_DATA_HOME": str(folder / "data"),
-        "XDG_CACHE_HOME": str(folder / "cache"),
-        "OPENAI_BASE_URL": mock.base_url,
-        "OPENAI_API_KEY": "unused",
-    }
-
-
 def assert_same_results(folder, mock, **fields):
     config = write_config(folder, **fields)
-    command = ["promptfoo", "eval", "-c", config.name]
+    command = ["bash", CONFINE, "exec", "0", str(mock.port), "0"]
+    command += ["promptfoo", "eval", "-c", config.name]
     command += ["--no-cache", "--no-table", "--no-write", "-j", "8", "-o", "theirs.json"]
-    ended = subprocess.run(
-        command, cwd=folder, env=confined(folder, mock), capture_output=True, text=True, timeout=300
-    )
+    ended = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
     assert (folder / "theirs.json").exists(), ended.stdout + ended.stderr
     results = json.loads((folder / "theirs.json").read_text())["results"]["results"]
     assert [each["error"] for each in results if "response" not in each] == []
