@@ -6,7 +6,11 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Diagnostic:
-    """One problem in a file. Lines and columns count from 1."""
+    """One problem in a file. Lines and columns count from 1.
+
+    Data from Python has neither, so they are 0 and `file` is the way to the value, as in
+    `suite.cases[2].input`.
+    """
 
     file: str
     line: int
@@ -16,8 +20,12 @@ class Diagnostic:
     source: str = ""
     """The text of the line, where showing it helps and it holds no secret."""
 
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+
     def __str__(self) -> str:
-        lines = [f"{self.file}:{self.line}:{self.column}: {self.message}"]
+        lines = [f"{self.place}: {self.message}"]
         if self.source:
             gutter = " " * len(str(self.line))
             lines.append(f"  {self.line} | {self.source}")

@@ -26,7 +26,7 @@ class FixtureProvider:
         response = fixture.response
         return Completion(
             text=response.text,
-            finish="complete" if response.complete else "truncated",
+            finish="truncated" if response.cut_off else "complete",
             usage=response.usage.usage() if response.usage else None,
             model=response.model or None,
             stop_reason=response.stop_reason or None,

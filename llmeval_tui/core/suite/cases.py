@@ -23,7 +23,7 @@ from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.schema import CaseEntry, ContextItem, Defaults
 from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.suite import Case
-from llmeval_tui.core.suite.templates import is_template, template
+from llmeval_tui.core.suite.templates import TemplateLimitError, is_template, template
 from llmeval_tui.core.suite.text_stream import too_large
 from llmeval_tui.core.suite.wording import quoted
 
@@ -91,7 +91,7 @@ class CaseBuilder:
             entry.id = f"{entry.id}-{self._copies[entry.id] + 1}"
         if entry.id in self._places:
             first = self._locate(self._places[entry.id], Problem(("id",), ""))
-            fix = f"It is first used at {first.file}:{first.line}. Give each case its own id."
+            fix = f"It is first used at {first.place}. Give each case its own id."
             self._report(entry, Problem(("id",), "its id is used twice", fix))
         else:
             self._places[entry.id] = entry.place
@@ -210,6 +210,8 @@ class CaseBuilder:
             message = f"{error.cause.message} for {case}"
             found = self._problems.locate(error.keys, message, error.cause.suggestion())
             self._problems.extend([found], group)
+        if isinstance(error.cause, TemplateLimitError):
+            raise self._problems.error()  # Every further case could take as long to fail.
 
     def _locate(self, place: RowPlace | int, problem: Problem) -> Diagnostic:
         if isinstance(place, RowPlace):

@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Collection, Sequence
+from functools import cache
 from pathlib import Path
 from typing import cast
 
@@ -13,6 +14,9 @@ from llmeval_tui.core.suite.shapes import CHECK
 from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.validation import validate, wrong_type
 from llmeval_tui.core.suite.wording import listed, quoted, suggest
+
+_MOST_REMEMBERED = 4096
+"""Enough for checks that recur. A dataset may have another check in every row."""
 
 
 class CheckBuilder:
@@ -27,6 +31,8 @@ class CheckBuilder:
         # As a key, a pickle tells true from 1, and two decimals that round to one float.
         key = pickle.dumps(data)
         if (check := self._built.get(key)) is None:
+            if len(self._built) == _MOST_REMEMBERED:
+                self._built.clear()
             check = self._with_judge(validate_check(data))
             try:
                 check = self._built[key] = check.bind(self._directory)
@@ -74,7 +80,15 @@ def validate_check(data: Json) -> AnyCheck:
     if kind not in KINDS:
         fix = suggest(kind, KINDS, "kinds", len(KINDS))
         raise InvalidError(Problem(("kind",), f"unknown check kind {quoted(kind)}", fix))
-    return cast(AnyCheck, validate(KINDS[kind], data))
+    check = validate(KINDS[kind], data)
+    # Pydantic gives each model a set of its own, which is larger than all the rest of a check.
+    object.__setattr__(check, "__pydantic_fields_set__", _shared(*sorted(check.model_fields_set)))
+    return cast(AnyCheck, check)
+
+
+@cache
+def _shared(*names: str) -> set[str]:
+    return set(names)
 
 
 def with_ids(

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from functools import cached_property
 from math import isfinite
-from typing import Self
 
 from pydantic import BaseModel
 
 from llmeval_tui.core.model.errors import Diagnostic, SuiteError
 from llmeval_tui.core.model.limits import MAX_NESTING, MAX_SUITE_BYTES
 from llmeval_tui.core.model.strict import ExactNumber, Json
+from llmeval_tui.core.model.text import plain
 from llmeval_tui.core.suite.files import TOO_LARGE, TOO_LARGE_FIX
 from llmeval_tui.core.suite.json_reader import outline_json, read_json
 from llmeval_tui.core.suite.source import TOO_DEEP, Keys, Node, Source
@@ -32,13 +32,6 @@ class Document:
         else:
             self.data, self.root, self.problems = read_yaml(self.source)
 
-    @classmethod
-    def of_data(cls, name: str, data: object) -> Self:
-        """For values that come from Python, and so have no place."""
-        document = cls(name, "", json_format=False)
-        document.data = document._as_json(data, ())
-        return document
-
     @cached_property
     def root(self) -> Node:
         return outline_json(self.source)[0]
@@ -58,11 +51,23 @@ class Document:
         on_value = found and not at_key and value.kind == "scalar" and value.end > value.start
         return self.source.diagnostic((value if on_value else key).start, message, fix)
 
+
+class DataDocument(Document):
+    """Values that come from Python, where the way to a value stands for its place."""
+
+    def __init__(self, name: str, data: object) -> None:
+        super().__init__(name, "", json_format=False)
+        self.data = self._as_json(data, ())
+
+    def diagnostic(self, keys: Keys, message: str, fix: str, *, at_key: bool = False) -> Diagnostic:
+        way = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys)
+        return Diagnostic(self.source.file + plain(way), 0, 0, message, fix)
+
     def _as_json(self, value: object, keys: Keys) -> Json:
         if isinstance(value, BaseModel):
             value = value.model_dump(exclude_defaults=True)
         if isinstance(value, Mapping | list | tuple) and len(keys) >= MAX_NESTING:
-            raise self.source.error(0, TOO_DEEP)
+            raise SuiteError([self.diagnostic(keys, TOO_DEEP, "")])
         if isinstance(value, Mapping):
             return {str(key): self._as_json(item, (*keys, key)) for key, item in value.items()}
         if isinstance(value, list | tuple):
@@ -72,7 +77,7 @@ class Document:
         if isinstance(value, float) and isfinite(value):
             return value
         what = value if isinstance(value, float) else f"a {type(value).__name__}"
-        raise self.source.error(0, f"{'.'.join(map(str, keys))} is {what}, which JSON cannot hold")
+        raise SuiteError([self.diagnostic(keys, f"this is {what}, which JSON cannot hold", "")])
 
 
 def _entry(node: Node, key: str | int) -> tuple[Node, Node] | None:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import reduce
 
+from llmeval_tui.core.checks import exact_json
 from llmeval_tui.core.checks.json_values import equal
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.strict import Json
@@ -67,6 +68,8 @@ class _Editor:
             with suppress(SuiteError):
                 if equal(self._read(text)[1], wanted):
                     return self._byte_order_mark + text
+        if problem := exact_json.parse(exact_json.write(wanted)).problem:
+            raise InputError(f"cannot change {_dotted(path)}: {problem}.")
         raise InputError(
             f"cannot change {_dotted(path)} without changing something else, as happens where "
             "YAML anchors share a value. Make this change in the text."

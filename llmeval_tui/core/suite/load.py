@@ -14,7 +14,7 @@ from llmeval_tui.core.model.limits import MAX_CHECKS
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.suite.assembly import assemble
 from llmeval_tui.core.suite.check_lists import CheckBuilder, with_ids
-from llmeval_tui.core.suite.document import Document
+from llmeval_tui.core.suite.document import DataDocument, Document
 from llmeval_tui.core.suite.editor_schema import json_schema
 from llmeval_tui.core.suite.files import read_text
 from llmeval_tui.core.suite.problems import Problems
@@ -54,7 +54,7 @@ def parse_suite(text: str, path: Path) -> Suite:
 
 def suite_from_data(data: object, directory: Path) -> Suite:
     """From the dictionaries and lists of a suite file. Its paths are relative to `directory`."""
-    return assemble(Document.of_data("<suite>", data), directory, None)
+    return assemble(DataDocument("suite", data), directory, None)
 
 
 def load_checks(path: Path, judges: Sequence[str] | None = None) -> tuple[AnyCheck, ...]:
@@ -66,7 +66,7 @@ def load_checks(path: Path, judges: Sequence[str] | None = None) -> tuple[AnyChe
 
 
 def checks_from_data(data: object, directory: Path) -> tuple[AnyCheck, ...]:
-    return _checks(Document.of_data("<checks>", data), directory)
+    return _checks(DataDocument("checks", data), directory)
 
 
 def find_suites(directory: Path) -> list[Path]:

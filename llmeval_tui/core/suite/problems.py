@@ -94,4 +94,6 @@ class Problems:
             source = "" if diagnostic.line in self._concealed_lines else diagnostic.source
             found.append(replace(diagnostic, message=diagnostic.message + suffix, source=source))
         own = self._document.source.file
-        return sorted(found, key=lambda at: (at.file != own, at.file, at.line, at.column))
+        return sorted(
+            found, key=lambda at: (at.file != own, at.file, at.line, at.column) if at.line else ()
+        )

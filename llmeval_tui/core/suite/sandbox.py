@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from jinja2 import StrictUndefined, Undefined, UndefinedError, meta
+from jinja2 import StrictUndefined, Undefined, UndefinedError, meta, nodes, pass_context
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -16,12 +17,16 @@ from llmeval_tui.core.model.text import excerpt, plain
 from llmeval_tui.core.suite.templates import (
     LITERAL_BRACES,
     TemplateError,
+    TemplateLimitError,
     UnknownVariableError,
     as_text,
 )
 
 _ONE_EXPRESSION = re.compile(r"\{\{(?![-+])((?:(?!\}\}).)*)(?<![-+])\}\}", re.DOTALL)
-_TOO_LONG = f"its result is longer than the limit of {MAX_TEXT_BYTES // MIB} MiB"
+_TOO_LONG = f"the template's result is longer than the limit of {MAX_TEXT_BYTES // MIB} MiB"
+_TIME_LIMIT_S = 1
+_DEADLINE = "@deadline"
+"""Travels with the variables, under a name that no template can spell."""
 
 
 class _Environment(ImmutableSandboxedEnvironment):
@@ -32,14 +37,39 @@ class _Environment(ImmutableSandboxedEnvironment):
             return float(left) ** right
         for items, times in (left, right), (right, left):
             if isinstance(items, str | list | tuple) and len(items) * times > MAX_TEXT_BYTES:
-                raise ValueError(_TOO_LONG)
+                raise TemplateLimitError(_TOO_LONG)
         return left * right
+
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        _check_time(context)
+        return super().call(context, function, *args, **kwargs)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         # `{{ order.items }}` means the field, not the dictionary's method.
         if isinstance(obj, dict) and attribute in obj:
             return obj[attribute]
         return super().getattr(obj, attribute)
+
+
+def _check_time(context: Context) -> None:
+    """Only loops and calls can make a template run on, so each turn and each call comes here."""
+    if time.thread_time() > context[_DEADLINE]:
+        message = f"the template takes longer than the limit of {_TIME_LIMIT_S} s"
+        raise TemplateLimitError(message, "Simplify its loops or macros.")
+
+
+@pass_context
+def _timed(context: Context, items: Iterable[Any]) -> Iterator[Any]:
+    for item in items:
+        _check_time(context)
+        yield item
+
+
+def _with_timed_loops(tree: nodes.Template) -> nodes.Template:
+    for loop in list(tree.find_all(nodes.For)):
+        loop.iter = nodes.Filter(loop.iter, "_timed", [], [], None, None, lineno=loop.lineno)
+    tree.set_environment(_ENVIRONMENT)
+    return tree
 
 
 def _data(value: Any) -> Json:
@@ -63,6 +93,7 @@ _ENVIRONMENT = _Environment(
 )
 _ENVIRONMENT.globals.clear()
 del _ENVIRONMENT.filters["random"]
+_ENVIRONMENT.filters["_timed"] = _timed
 # Jinja's own escapes <, > and ' for HTML, which a prompt should not show.
 _ENVIRONMENT.filters["tojson"] = lambda value, indent=None: json.dumps(
     _data(value), ensure_ascii=False, indent=indent
@@ -73,7 +104,7 @@ class Sandboxed:
     def __init__(self, text: str) -> None:
         try:
             self.names = frozenset(meta.find_undeclared_variables(_ENVIRONMENT.parse(text)))
-            self._template = _ENVIRONMENT.from_string(text)
+            self._template = _ENVIRONMENT.from_string(_with_timed_loops(_ENVIRONMENT.parse(text)))
             whole = _ONE_EXPRESSION.fullmatch(text)
             self._expression = whole and _ENVIRONMENT.compile_expression(whole[1], False)
         except Exception as error:
@@ -82,24 +113,27 @@ class Sandboxed:
 
     def render(self, variables: Mapping[str, Json]) -> str:
         parts, length = [], 0
-        with self._explaining(variables):
-            for part in self._template.generate(variables):
+        with self._filling(variables) as scope:
+            for part in self._template.generate(scope):
                 parts.append(part)
                 length += len(part)
                 if length > MAX_TEXT_BYTES:
-                    raise ValueError(_TOO_LONG)
+                    raise TemplateLimitError(_TOO_LONG)
         return "".join(parts)
 
     def value(self, variables: Mapping[str, Json]) -> Json:
         if not self._expression:
             return self.render(variables)
-        with self._explaining(variables):
-            return _data(self._expression(variables))
+        with self._filling(variables) as scope:
+            return _data(self._expression(scope))
 
     @contextmanager
-    def _explaining(self, variables: Mapping[str, Json]) -> Iterator[None]:
+    def _filling(self, variables: Mapping[str, Json]) -> Iterator[dict[str, Json]]:
+        """Starts the clock, and puts any failure in the user's terms."""
         try:
-            yield
+            yield {**variables, _DEADLINE: time.thread_time() + _TIME_LIMIT_S}
+        except TemplateLimitError:
+            raise
         except Exception as error:  # An expression can raise whatever Python can.
             if isinstance(error, UndefinedError):
                 for name in self.names - variables.keys():

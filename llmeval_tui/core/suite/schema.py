@@ -90,11 +90,19 @@ class FixtureResponse(Strict):
     """A simulated reply."""
 
     text: str = Field(default="", description="The answer.")
-    complete: bool = Field(default=True, description="False for an answer that was cut off.")
+    complete: bool | None = Field(
+        default=None, description="False if it was cut off. Default: as `stop_reason` says."
+    )
     id: str = Field(default="", description="A label for your own use.")
     model: str = Field(default="", description="The model that it stands for.")
     stop_reason: str = Field(default="", description="Such as `stop` or `length`.")
     usage: FixtureUsage | None = Field(default=None, description="Unknown if absent.")
+
+    @property
+    def cut_off(self) -> bool:
+        if self.complete is None:
+            return self.stop_reason in ("length", "max_tokens", "max_output_tokens")
+        return not self.complete
 
 
 class Fixture(Strict):

@@ -56,6 +56,14 @@ _SPECIAL: dict[tuple[type[BaseModel], str], Shape] = {
     (Defaults, "vars"): Shape(values=_VARIABLE),
     (CaseEntry, "vars"): Shape(values=_VARIABLE),
 }
+_UNSET: dict[str, Json] = {
+    "pointer": "",
+    "text": "",
+    "ignore_case": False,
+    "min": None,
+    "max": None,
+}
+"""In schema 1 every kind of check has these fields, and leaves the other kinds' at zero."""
 
 
 def resolve(value: Json, shape: Shape) -> Json:
@@ -68,14 +76,23 @@ def resolve(value: Json, shape: Shape) -> Json:
         return value
     fields, other = shape.fields(value), shape.values or ANY
     resolved = {}
-    for key, item in value.items():
-        if type(item) is not str:
-            inner = fields.get(key, other)
-            item = resolve(item, inner)
-            if item is None and not inner.scalars:
-                continue  # `cases:` with nothing under it is no different from its absence.
-        resolved[key] = item
+    for key, written in value.items():
+        item = written if type(written) is str else resolve(written, fields.get(key, other))
+        if item or not _means_absent(shape, key, fields.get(key), written, item):
+            resolved[key] = item
     return resolved
+
+
+def _means_absent(owner: Shape, name: str, shape: Shape | None, written: Json, item: Json) -> bool:
+    """Programs that write suites spell out what is not set, as null or as an empty choice."""
+    if shape is None:
+        return owner.model is Check and name in _UNSET and item in (None, _UNSET[name])
+    if item is not None:
+        return item == "" and bool(shape.choices)
+    if type(written) is Unquoted and not written.text:
+        # `cases:` may have nothing under it, but `text: #1` has lost its value to a comment.
+        return not shape.scalars
+    return NoneType not in shape.scalars
 
 
 def _scalar(scalar: Unquoted, shape: Shape) -> Json:

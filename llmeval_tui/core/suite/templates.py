@@ -32,6 +32,10 @@ class TemplateError(InputError):
         return self._fix
 
 
+class TemplateLimitError(TemplateError):
+    """The template takes too long, or gives too much."""
+
+
 class UnknownVariableError(TemplateError):
     def __init__(self, name: str, known: Mapping[str, Json]) -> None:
         super().__init__(f"unknown variable {quoted(name)}")

@@ -1,5 +1,9 @@
 """The records of a workbook's sheet, with every cell as text."""
 
+import io
+import re
+import zipfile
+import zlib
 from collections.abc import Collection, Iterator
 from datetime import datetime, time
 from itertools import islice
@@ -15,20 +19,22 @@ from llmeval_tui.core.suite.wording import listed, quoted, suggest
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
+_ERROR_CELL = re.compile(rb"""( t=["'])e(?=["'][^<>]*>\s*<(?:\w+:)?[fv]\b)""")
+
 
 def xlsx_records(path: Path, sheet: str | None, expected: Collection[str]) -> Iterator[Record]:
     """Those that are not blank."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with CalamineWorkbook.from_filelike(_with_errors_as_text(path)) as book:
             sheets = _shown_sheets(book) if sheet is None else [_named_sheet(path, book, sheet)]
     except (OSError, ValueError) as error:
         raise unreadable(path, error) from None
-    except CalamineError:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
         raise InputError(
-            f"cannot read {path}: it is damaged, has a password or is no workbook. "
-            "Save it again as .xlsx."
+            f"cannot read {path}: it is damaged, has a password, has a stray cell far from the "
+            "table or is no workbook. Save the table again as .xlsx."
         ) from None
     if len(sheets) > 1:
         sheets = [each for each in sheets if _has_header(path, each, expected)] or sheets
@@ -37,6 +43,17 @@ def xlsx_records(path: Path, sheet: str | None, expected: Collection[str]) -> It
         raise InputError(f'{path} has several sheets with data. Set "sheet" to one of: {names}.')
     if sheets:
         yield from _records(path, sheets[0])
+
+
+def _with_errors_as_text(path: Path) -> io.BytesIO:
+    """The workbook with cells such as `#N/A` marked as text: calamine would give them as empty."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(path) as book, zipfile.ZipFile(copy, "w") as changed:
+        for name in set(book.namelist()):
+            if name.lower().endswith((".xml", ".rels")):
+                changed.writestr(name, _ERROR_CELL.sub(rb"\1str", book.read(name)))
+    copy.seek(0)
+    return copy
 
 
 def _records(path: Path, sheet: "CalamineSheet") -> Iterator[Record]:

@@ -137,9 +137,32 @@ def test_ids_come_from_content(load):
         ("path: d.csv", "input\n", "has no rows"),
         ("path: d.csv, columns: {input: Qestion}", "Question\na", 'Did you mean "Question"?'),
         ("path: d.csv", "input,critical\na,maybe", 'd.csv:2:1: "critical" cannot be "maybe"'),
-        ("path: d.csv", "id,input\n1,a\n1,b", "first used at d.csv:2."),
+        ("path: d.csv", "id,input\n1,a\n1,b", "first used at d.csv:2:1."),
     ],
 )
 def test_dataset_problems(problems, options, content, part):
     [problem] = problems(f"defaults: {{{ANY_CHECK}}}\ndatasets: [{{{options}}}]", d_csv=content)
     assert part in problem
+
+
+@pytest.mark.parametrize(
+    "endless",
+    [
+        "{% for a in q %}" * 12 + "{% endfor %}" * 12,
+        "{% macro f(n) %}{{ f(n - 1) ~ f(n - 1) if n }}{% endmacro %}{{ f(60) }}",
+    ],
+)
+def test_an_endless_template_stops_the_loading(problems, monkeypatch, endless):
+    monkeypatch.setattr("llmeval_tui.core.suite.sandbox._TIME_LIMIT_S", 0.05)
+    defaults = f"defaults: {{input: '{endless}', checks: [{{kind: json_valid}}]}}\n"
+    [found] = problems(defaults + "datasets: [{path: r.csv}]", r_csv="q\n" + "0123456789\n" * 500)
+    assert "longer than the limit of 0.05 s for the row at r.csv:2 |" in found
+
+
+def test_a_loop_knows_its_length(load):
+    text = "{% for a in q %}{{ a }}/{{ loop.length }}{{ ',' if not loop.last }}{% endfor %}"
+    suite = load(
+        f'defaults: {{input: "{text}", checks: [{{kind: json_valid}}]}}\n'
+        "cases: [{id: c, vars: {q: [x, y]}}]"
+    )
+    assert suite.cases[0].input == "x/2,y/2"

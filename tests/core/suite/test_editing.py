@@ -97,3 +97,8 @@ def test_any_value_can_be_appended_or_set(items, value, is_json):
     assert read(set_value(text, ("c",), value, is_json=is_json), is_json) == {"c": value, "z": 1}
     changed = set_value(text, ("c", 0), value, is_json=is_json)
     assert read(changed, is_json)["c"] == [value, *items[1:]]
+
+
+def test_a_number_too_long_to_write_is_named_as_the_cause():
+    with pytest.raises(InputError, match="a number is longer than 256 characters"):
+        set_value("c: 1\n", ("c",), 10**300, is_json=False)

@@ -128,7 +128,7 @@ def test_all_problems_come_together_in_order(problems):
         (with_check("{kind: judge}"), "has no judge"),
         (with_check("{kind: json_schema, schema: gone.json}"), "gone.json"),
         (with_check("{kind: json_valid}" + "\n      - {kind: json_valid}" * 64), "limit of 64"),
-        (with_check("{kind: json_valid}") + with_check("{kind: json_valid}")[7:], "s.yaml:4."),
+        (with_check("{kind: json_valid}") + with_check("{kind: json_valid}")[7:], "s.yaml:4:9."),
         (CASE[:-3] + ", fixture_by_configuration: {b: {response: {}}}}]", 'configuration "b"'),
         (with_spec("{provider: recorded}"), 'no "output"'),
         (with_spec("{provider: openai}"), "model"),
@@ -267,3 +267,45 @@ def test_a_typing_slip_is_never_a_crash(data, name):
         assert parse_suite(text, Path(name)).cases
     except SuiteError as error:
         assert all(1 <= problem.line <= text.count("\n") + 1 for problem in error.diagnostics)
+
+
+def test_zero_values_and_nulls_mean_absent(tmp_path):
+    def written(suite=(), spec=(), case=(), check=()):
+        checks = [{"kind": "json_valid", **dict(check)}, {"kind": "json_equals", "expected": None}]
+        configuration = {"id": "a", "spec": {"provider": "claude", "model": "m", **dict(spec)}}
+        case = {"id": "c", "input": "i", "checks": checks, **dict(case)}
+        data = {"id": "s", "configurations": [configuration], "cases": [case], **dict(suite)}
+        return parse_suite(json.dumps(data), tmp_path / "s.json")
+
+    spelt_out = written(
+        {"objective": "", "revision": None},
+        {"cache_mode": "", "stream": None, "task": "", "context": None, "prices": None},
+        {"complexity": "", "context": None, "fixture_by_configuration": None},
+        {"pointer": "", "text": "", "ignore_case": False, "min": None, "max": None},
+    )
+    assert spelt_out.sha256 == written().sha256
+    for set_in_vain in {"max": 0}, {"text": "x"}, {"ignore_case": True}, {"txet": None}:
+        with pytest.raises(SuiteError, match="unknown field"):
+            written(check=set_in_vain)
+
+
+@pytest.mark.parametrize(
+    ("response", "cut_off"),
+    [
+        ("{}", False),
+        ("{stop_reason: length}", True),
+        ("{stop_reason: length, complete: true}", False),
+    ],
+)
+def test_a_fixture_is_cut_off_if_its_stop_reason_says_so(load, response, cut_off):
+    fixtures = f"    fixture_by_configuration: {{a: {{response: {response}}}}}\n"
+    [case] = load(with_check("{kind: json_valid}") + fixtures).cases
+    assert CASES.loads(CASES.dumps(case)).fixtures["a"].response.cut_off is cut_off
+
+
+def test_problems_in_data_give_the_way_to_the_value(tmp_path):
+    data = with_value(DATA, ("cases", 0, "context", 0, "priority"), "high")
+    with pytest.raises(SuiteError, match=r"^suite\.cases\[0\]\.context\[0\]\.priority: case"):
+        suite_from_data(data, tmp_path)
+    with pytest.raises(SuiteError, match=r"^checks\[0\]\.text: this is a set"):
+        checks_from_data([{"kind": "contains", "text": {"a"}}], tmp_path)

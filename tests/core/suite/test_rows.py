@@ -91,6 +91,12 @@ def test_workbook_cells_are_text(rows):
     assert list(row.values.values()) == ["5", "0.3", "TRUE", "2024-02-01", ""]
 
 
+def test_a_workbook_error_is_its_text_as_in_a_csv_file(rows):
+    cells = ["#N/A", "#DIV/0!", '<c t="e"><v>']
+    [row] = rows("a.xlsx", workbook(s=[list("abc"), cells]))
+    assert list(row.values.values()) == cells
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_has_to_be_named(rows, encoding):
     content = "a,b\n1,é\n".encode(encoding)
