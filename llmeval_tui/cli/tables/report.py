@@ -19,7 +19,7 @@ from llmeval_tui.core.model.text import counted
 
 def print_report(run: StoredRun, table: RunTable, report: Report, with_outputs: bool) -> None:
     page = Page()
-    summary = digest.of_report(run, report, MOST_FINDINGS)
+    summary = digest.of_report(run, table, report, MOST_FINDINGS)
     add_opening(page, summary)
     _add_candidates(page, summary)
     add_comparisons(page, [c for c in report.comparisons if c.difference is not None])

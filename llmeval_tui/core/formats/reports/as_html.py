@@ -18,7 +18,7 @@ _TEXT_SIZE = 4000
 
 
 def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: bool) -> None:
-    _write(digest.of_report(run, report, _FINDINGS), stream)
+    _write(digest.of_report(run, run.table(), report, _FINDINGS), stream)
 
 
 def write_comparison(

@@ -29,7 +29,7 @@ _WORD_JOINER = "\u2060"
 
 
 def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: bool) -> None:
-    stream.write(_page(digest.of_report(run, report, _FINDINGS)))
+    stream.write(_page(digest.of_report(run, run.table(), report, _FINDINGS)))
 
 
 def write_comparison(

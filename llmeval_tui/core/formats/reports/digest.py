@@ -14,7 +14,7 @@ from llmeval_tui.core.analysis.sides import Side
 from llmeval_tui.core.formats.reports.changes import Changes, telling_keys
 from llmeval_tui.core.formats.reports.results import simulated_ids
 from llmeval_tui.core.model.prompt import Prompt
-from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.store.stored_run import StoredRun
@@ -94,9 +94,9 @@ class Digest:
         return f"Showing {shown:,} of {self.findings_total:,}. The CSV export has them all."
 
 
-def of_report(run: StoredRun, report: Report, most_findings: int) -> Digest:
+def of_report(run: StoredRun, table: RunTable, report: Report, most_findings: int) -> Digest:
     info, baseline = report.info, report.baseline
-    findings, total = _failures(run, report, most_findings)
+    findings, total = _failures(run, table, report, most_findings)
     facts = [_run_fact(info), _date(info)]
     if baseline:
         facts.append(f"baseline {_run_fact(baseline)}")
@@ -224,11 +224,13 @@ def _candidate_lines(report: Report) -> list[CandidateLine]:
     ]
 
 
-def _failures(run: StoredRun, report: Report, most: int) -> tuple[list[Finding], int]:
+def _failures(
+    run: StoredRun, table: RunTable, report: Report, most: int
+) -> tuple[list[Finding], int]:
     """Regressions and critical cases first, and then the configurations in turn."""
     regressed = regressions(report)
     ranked = []
-    for side in Side.each(run.table()):
+    for side in Side.each(table):
         keys = telling_keys(row for row in side.rows if row.status != "passed")
         for turn, (case_id, key) in enumerate(keys.items()):
             is_regression = (side.configuration_id, case_id) in regressed

@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TextIO
 
+import pydantic_core
+
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.strict import Json
 
 _CHUNK = 1 << 20
 _SPACE = re.compile(r"[ \t\r\n]*")
-_encode_finite = json.JSONEncoder(
-    separators=(",", ":"), check_circular=False, allow_nan=False
-).encode
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -24,8 +23,8 @@ def known(**fields: Json) -> dict[str, Json]:
 def json_line(value: Json) -> str:
     """ASCII, so that it is safe in a terminal. A tool's NaN, which JSON lacks, becomes text."""
     try:
-        return _encode_finite(value)
-    except ValueError:
+        return pydantic_core.to_json(value, ensure_ascii=True, inf_nan_mode="strings").decode()
+    except ValueError:  # It is the faster encoder, but refuses half an emoji and deep nesting.
         return to_json(json.loads(to_json(value), parse_constant=str))
 
 

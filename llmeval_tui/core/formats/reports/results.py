@@ -1,7 +1,6 @@
 """A trial as a result of the JSON report."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from llmeval_tui.core.formats.reports.json_text import known
 from llmeval_tui.core.model.outcome import Outcome
@@ -13,8 +12,6 @@ from llmeval_tui.core.model.trial import CaseRow, Trial
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.model.verdict import CheckResult
 from llmeval_tui.core.store.stored_run import StoredRun
-
-_NO_TOKENS = Usage()
 
 
 def simulated_ids(info: RunInfo) -> set[str]:
@@ -64,6 +61,10 @@ def _result(trial: Trial, case: CaseRow, simulated: bool) -> dict[str, Json]:
 
 def _measurements(trial: Trial, timing: str, with_outputs: bool) -> dict[str, Json]:
     outcome, reuse = trial.outcome, trial.reuse
+    usage = _usage(outcome.usage)
+    spent = known(this_run_usage=usage, cost_usd=outcome.cost_usd)
+    avoided = known(avoided_usage=usage, avoided_cost_usd=outcome.cost_usd)
+    reused = _NOTHING_SPENT | avoided
     answer = {
         "timing_source": timing,
         "complete": outcome.complete,
@@ -75,12 +76,11 @@ def _measurements(trial: Trial, timing: str, with_outputs: bool) -> dict[str, Js
         elapsed_ms=outcome.elapsed_ms,
         fresh_generation=trial.fresh and outcome.answered,
         reused=not trial.fresh,
-        **answer,
-        **_spend(outcome, paid=trial.fresh),
         output_sha256=trial.output_sha256,
         error_category=trial.error_category,
         inference=_inference(outcome, with_outputs) or None,
     )
+    first |= answer | (spent | _NOTHING_AVOIDED if trial.fresh else reused)
     if reuse is None:
         return {"first": first}
     again = known(
@@ -88,11 +88,9 @@ def _measurements(trial: Trial, timing: str, with_outputs: bool) -> dict[str, Js
         fresh_generation=False,
         reused=True,
         exact=reuse.exact,
-        **answer,
-        **_spend(outcome, paid=False),
         output_sha256=trial.output_sha256 if reuse.exact else None,
     )
-    return {"first": first, "reuse": again}
+    return {"first": first, "reuse": again | answer | reused}
 
 
 def _check(check: CheckResult, with_outputs: bool) -> dict[str, Json]:
@@ -109,19 +107,6 @@ def _check(check: CheckResult, with_outputs: bool) -> dict[str, Json]:
     )
 
 
-def _spend(outcome: Outcome, *, paid: bool) -> dict[str, Json]:
-    """An answer's tokens and cost, as spent in this run or as avoided by reusing it."""
-    whole, nothing = (_usage(outcome.usage), outcome.cost_usd), (_usage(_NO_TOKENS), 0)
-    spent, avoided = (whole, nothing) if paid else (nothing, whole)
-    return {
-        "this_run_usage": spent[0],
-        "avoided_usage": avoided[0],
-        "cost_usd": spent[1],
-        "avoided_cost_usd": avoided[1],
-    }
-
-
-@lru_cache(maxsize=8)
 def _usage(usage: Usage | None) -> dict[str, int] | None:
     if usage is None:
         return None
@@ -133,6 +118,10 @@ def _usage(usage: Usage | None) -> dict[str, int] | None:
         "output_tokens": usage.output_tokens,
         "reasoning_tokens": usage.reasoning_tokens,
     }
+
+
+_NOTHING_SPENT = {"this_run_usage": _usage(Usage()), "cost_usd": 0}
+_NOTHING_AVOIDED = {"avoided_usage": _usage(Usage()), "avoided_cost_usd": 0}
 
 
 def _inference(outcome: Outcome, with_outputs: bool) -> dict[str, Json]:
