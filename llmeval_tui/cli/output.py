@@ -35,7 +35,7 @@ class Output:
         self._files = files or ()
         self._with_outputs = with_outputs
         self._collector = collector
-        read = tuple(inputs) if any(path.exists() for path in self._files) else ()
+        read = tuple(inputs) if any(map(os.path.exists, self._files)) else ()
         for path in self._files:
             export.format_of(path)
             check_writable(path, read)
@@ -52,7 +52,8 @@ class Output:
             from llmeval_tui.cli.tables.report import print_report
 
             print_report(run, table, report, self._with_outputs)
-        elif self._format:
+        del table  # A writer reads what it needs, and a large run should not be in memory twice.
+        if self._format and self._format is not Format.TABLE:
             with exporting() as stream:
                 export.write_report(
                     self._format, run, report, stream, with_outputs=self._with_outputs
@@ -91,17 +92,24 @@ class Output:
 
 
 def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    try:
+        problem = _why_unwritable(path, inputs)
+    except OSError as error:
+        problem = str(error.strerror).lower()
+    if problem:
+        raise InputError(f"cannot write {path}: {problem}.")
+
+
+def _why_unwritable(path: Path, inputs: Iterable[Path]) -> str | None:
     if path.is_dir():
-        problem = "it is a folder"
-    elif not path.parent.is_dir():
-        problem = f"the folder {path.parent} does not exist"
-    elif not os.access(path if path.exists() else path.parent, os.W_OK):
-        problem = "permission denied"
-    elif path.exists() and any(read.exists() and path.samefile(read) for read in inputs):
-        problem = "the results come from it. Choose another name"
-    else:
-        return
-    raise InputError(f"cannot write {path}: {problem}.")
+        return "it is a folder"
+    if not path.parent.is_dir():
+        return f"the folder {path.parent} does not exist"
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        return "permission denied"
+    if path.exists() and any(read.exists() and path.samefile(read) for read in inputs):
+        return "the results come from it. Choose another name"
+    return None
 
 
 def _collector_headers() -> dict[str, str]:

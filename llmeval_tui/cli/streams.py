@@ -6,14 +6,20 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TextIO
+
+from llmeval_tui.core.model.errors import InputError
 
 _IN_ASCII = str.maketrans("–—−…×·“”‘’✓✗→━─│\ufffd", "---~x-\"\"''+x>=-|?")
 """One character for one, so that columns stay aligned."""
 
 
 def prepare_streams() -> None:
-    """Let text through that the locale cannot encode."""
+    """Let text through that the locale cannot encode, and drop what is for a closed stream."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
     codecs.register_error("llmeval", _in_ascii)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -45,12 +51,17 @@ def exporting() -> Iterator[TextIO]:
 
 @contextmanager
 def writing(stream: TextIO) -> Iterator[TextIO]:
-    """A reader that has left, as `head` does, changes neither the work nor the exit status."""
+    """A reader that has left, as `head` does, changes neither the work nor the exit status.
+
+    Nor does a message that cannot be written. Results that cannot be, as on a full disk, do.
+    """
     try:
         yield stream
         stream.flush()
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if stream is sys.stdout and not isinstance(error, BrokenPipeError):
+            raise InputError(f"cannot write to standard output: {error.strerror}.") from None
 
 
 def _in_ascii(error: UnicodeError) -> tuple[str, int]:

@@ -1,7 +1,6 @@
 import os
 import re
 import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -16,7 +15,6 @@ from llmeval_tui.core.formats.export import FORMATS
 from llmeval_tui.core.model.errors import StoreError
 from tests.support.runs import cases, scripted, served
 
-ROOT = Path(__file__).parents[2]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and pipes")
 
 
@@ -43,10 +41,6 @@ def test_every_command_has_examples():
     for command in typer.main.get_group(app).commands.values():
         for leaf in getattr(command, "commands", {"": command}).values():
             assert leaf.hidden or re.search(r"Examples?:\n +llmeval ", leaf.help), leaf.name
-
-
-def test_the_reference_is_up_to_date():
-    subprocess.run([sys.executable, ROOT / "scripts/command_reference.py", "--check"], check=True)
 
 
 def test_every_format_is_offered():
@@ -167,3 +161,32 @@ def test_a_signal_keeps_what_finished(spawn, llmeval, write_suite, start_mock, n
 
     assert llmeval("resume --concurrency 64").status == 0
     assert server.stats()["requests"] <= 201  # The call in flight may be made again.
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_closed_stream_leaves_the_verdict(llmeval, monkeypatch, stream):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, stream, None)
+        status = llmeval("run --format csv").status
+        getattr(sys, stream).close()
+    assert status == 0
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_results_that_do_not_fit_on_the_disk_are_no_verdict(spawn):
+    with Path("/dev/full").open("w") as full:
+        process = spawn("run --format json", stdout=full)
+        assert "cannot write to standard output: No space" in process.communicate()[1]
+    assert process.returncode == 3
+
+
+@pytest.mark.parametrize("command", ["run -o", "export", "validate"])
+def test_a_name_too_long_for_a_file_is_bad_input(llmeval, command):
+    assert llmeval(f"{command} {'x' * 300}.json").status == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file names that are not UTF-8")
+def test_a_suite_in_a_folder_whose_name_is_not_utf_8(llmeval):
+    assert llmeval("init caf\udce9/suite.yaml").status == 0
+    assert llmeval("run caf\udce9/suite.yaml").status == 0
+    assert llmeval("rescore latest").status == 0

@@ -1,5 +1,6 @@
 """Finding stored runs, and reading their verdicts."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ def open_run(reference: str) -> OpenRun:
 def find_run(reference: str) -> StoredRun:
     """By id, unique prefix, `latest`, or the path of a JSON report."""
     path = Path(reference)
-    if path.suffix.lower() == ".json" or path.is_file():
+    if path.suffix.lower() == ".json" or _is_file(reference):
         from llmeval_tui.core.formats.read_report import read_report
 
         return read_report(path, Store(None))
@@ -48,7 +49,7 @@ def find_run(reference: str) -> StoredRun:
 
 def find_stored_run(reference: str) -> StoredRun:
     """For what changes a run, and so cannot be done to a report."""
-    if Path(reference).is_file():
+    if _is_file(reference):
         raise InputError(f"{reference} is a file, and this needs a stored run. See `llmeval runs`.")
     return Store.default().find(reference)
 
@@ -56,7 +57,7 @@ def find_stored_run(reference: str) -> StoredRun:
 def files_behind(reference: str, suite_path: Path | None = None) -> Iterator[Path]:
     """The report that `RUN[:CONFIGURATION]` names, or the run's suite with its datasets."""
     name, _ = _split_side(reference)
-    if Path(name).is_file():
+    if _is_file(name):
         yield Path(name)
     elif suite_path is None:
         suite_path = find_run(name).suite_path
@@ -111,5 +112,9 @@ def _split_side(reference: str) -> tuple[str, str | None]:
     """A path and a configuration's id may both hold colons."""
     ends = [index for index, character in enumerate(reference) if character == ":"]
     ends.append(len(reference))
-    end = next((end for end in ends if Path(reference[:end]).is_file()), ends[0])
+    end = next((end for end in ends if _is_file(reference[:end])), ends[0])
     return reference[:end], reference[end + 1 :] or None
+
+
+def _is_file(name: str) -> bool:
+    return os.path.isfile(name)  # noqa: PTH113 - pathlib raises if the name is too long.

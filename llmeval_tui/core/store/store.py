@@ -1,5 +1,6 @@
 """The store as a whole: its runs, and what is shared between them."""
 
+import os
 import secrets
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -75,8 +76,8 @@ class Store:
             scrub(records.INFOS.dumps(info)),
             scrub(records.OPTIONS.dumps(options or RunOptions())),
             suite and scrub(SETTINGS.dumps(suite.settings)),
-            suite and str(suite.directory.resolve()),
-            suite and suite.path and str(suite.path.resolve()),
+            suite and os.fsencode(suite.directory.resolve()),
+            suite and suite.path and os.fsencode(suite.path.resolve()),
             baseline and records.TABLES.dumps(baseline),
         )
         recorder = Recorder(self.database, info.id, scrub)

@@ -1,6 +1,7 @@
 """Reading one run: its narrow table at once, its texts on demand."""
 
 import json
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -55,12 +56,12 @@ class StoredRun:
 
     @property
     def directory(self) -> Path:
-        return Path(self._column("directory") or ".")
+        return Path(os.fsdecode(self._column("directory") or "."))
 
     @property
     def suite_path(self) -> Path | None:
         path = self._column("suite_path")
-        return Path(path) if path else None
+        return Path(os.fsdecode(path)) if path else None
 
     def suite(self, *, with_cases: bool = True) -> Suite:
         """The run's own copy of its suite, with the configurations and cases that it planned."""
