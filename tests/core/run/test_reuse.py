@@ -7,6 +7,8 @@ import pytest
 
 from llmeval_tui.core.api.running import prepare_rescore, prepare_resume
 from llmeval_tui.core.api.runs import find_run, list_runs, report_of
+from llmeval_tui.core.api.traces import TranscriptFields, prepare_check
+from llmeval_tui.core.formats.export import save_report
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.providers.base import Completion
 from llmeval_tui.core.run.own import Own
@@ -196,6 +198,16 @@ async def test_rescoring_takes_a_new_baseline(write_suite):
     write_suite(strict)
     report = report_of(await prepare_rescore(first.id, baseline=baseline.id).go())
     assert (report.baseline.id, report.decision.status) == (baseline.id, "holds")
+
+
+async def test_a_report_of_traces_says_that_it_cannot_be_rescored(tmp_path):
+    traces, rules, report = (tmp_path / name for name in ("t.jsonl", "rules.yaml", "report.json"))
+    traces.write_text(json.dumps({"messages": [{"role": "assistant", "content": "Hi"}]}))
+    rules.write_text("- {kind: max_steps, max: 3}")
+    stored = await prepare_check([traces], rules, TranscriptFields(), on_problem=print).go()
+    save_report(report, stored, report_of(stored), with_outputs=True)
+    with pytest.raises(InputError, match="report of graded traces"):
+        prepare_rescore(str(report), rules)
 
 
 async def test_a_resume_needs_exactly_the_programs_own_providers():
