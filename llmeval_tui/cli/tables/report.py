@@ -70,10 +70,12 @@ def _cells(line: CandidateLine, headings: list[str], mark_simulated: bool) -> It
 
 
 def _next_steps(run: StoredRun, report: Report, summary: Digest) -> Iterator[tuple[str, str]]:
-    candidates = report.candidates
-    pending = not report.info.early_stop and any(c.pending for c in candidates)
-    if pending or any(c.errors for c in candidates):
-        capped = " --max-cost USD" if run.options.max_cost is not None else ""
+    info, candidates = report.info, report.candidates
+    pending = not info.early_stop and any(c.pending for c in candidates)
+    # A run that generates nothing can only finish its grading, and a report not even that.
+    grades = info.source != "report" and (info.interrupted or info.judges)
+    if (info.source == "suite" or grades) and (pending or any(c.errors for c in candidates)):
+        capped = " --max-cost USD" if info.capped else ""
         yield f"llmeval resume {run.id}{capped}", "finish what is missing or errored"
     if summary.findings_total:
         yield f"llmeval export {run.id} -o report.html", "read the failures in a browser"
