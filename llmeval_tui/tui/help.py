@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from textual import on
 from textual.app import ComposeResult, SystemCommand
 from textual.binding import ActiveBinding
 from textual.command import CommandList, CommandPalette
 from textual.containers import VerticalScroll
 from textual.content import Content
+from textual.message import Message
 from textual.screen import Screen
-from textual.widgets import Markdown, Static
+from textual.widgets import Input, Markdown, OptionList, Static
 
 from llmeval_tui.tui.preferences import preferences_path
 from llmeval_tui.tui.text import MUTED, shown
@@ -41,8 +43,16 @@ class Help(Dialog[None]):
 
 
 class Palette(CommandPalette, Overlay[None]):
+    """Textual's palette, made safe for keys that come faster than it opens and closes."""
+
+    @on(Input.Changed)
+    @on(Input.Submitted)
+    @on(OptionList.OptionSelected)
+    def _ignore_once_closed(self, message: Message) -> None:
+        if self not in self.app.screen_stack:
+            message.prevent_default()
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """Textual's own fails on Page Down before its list is drawn."""
         if action != "command_list" or not str(parameters[0]).startswith("page"):
             return True
         listed = self.query_one(CommandList)
@@ -54,9 +64,8 @@ def commands(screen: Screen[Any]) -> Iterator[SystemCommand]:
         binding = active.binding
         key = screen.app.get_key_display(binding)
         run = partial(screen.app.run_action, binding.action, active.node)
-        yield SystemCommand(
-            binding.description, f"{binding.tooltip} ({key})" if binding.tooltip else key, run
-        )
+        about = f"{binding.tooltip} ({key})" if binding.tooltip else f"Press {key}"
+        yield SystemCommand(binding.description, about, run)
 
 
 def _actions(screen: Screen[Any]) -> list[ActiveBinding]:

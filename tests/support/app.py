@@ -20,3 +20,12 @@ async def sees(pilot, text):
         await until(pilot, lambda: text in screen_text(pilot.app))
     except TimeoutError:
         raise AssertionError(f"{text!r} never showed on:\n{screen_text(pilot.app)}") from None
+
+
+async def settled(pilot):
+    """Wait until nothing is being worked out, and the screen has stopped changing."""
+    app, before, now = pilot.app, None, ""
+    while now != before:
+        await until(pilot, lambda: all(worker.is_finished for worker in app.workers))
+        await pilot.pause()
+        before, now = now, app.export_screenshot()

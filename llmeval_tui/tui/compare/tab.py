@@ -32,7 +32,7 @@ _FOLLOW_S = 3
 
 class CompareTab(Tab):
     HELP = """\
-Is the candidate **B** really better than the baseline **A**, or was it luck?
+Is the candidate **B** really better than the baseline **A**, or was it luck? `s` swaps them.
 
 - **The difference** is taken case by case. The dot is what was seen, and the thick line is where
   the truth likely lies. There is a winner only if that line is clear of zero.
@@ -46,7 +46,7 @@ Is the candidate **B** really better than the baseline **A**, or was it luck?
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("compare.a", "a", "pick('A')", "Pick A", "Choose the baseline"),
         bind("compare.b", "b", "pick('B')", "Pick B", "Choose the candidate"),
-        bind("compare.swap", "s", "swap", "Swap", "Exchange A and B"),
+        bind("compare.swap", "s", "swap", "Swap", "Exchange A and B", show=False),
         bind(
             "compare.difference",
             "d",

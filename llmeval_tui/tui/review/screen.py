@@ -218,7 +218,7 @@ rubric (`E`), then come back and rescore (`R`). Labels belong to the answer, so 
         self._last.update(outcome_line(answer, passes) if answer and passes is not None else "")
         self._title.update(_title(review))
         hints = {
-            "promote": "a case",
+            "promote": "a new case",
             "edit": "E edit",
             "rescore": "R rescore",
             "export": "e export",

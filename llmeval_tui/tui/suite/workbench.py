@@ -87,7 +87,8 @@ class Workbench(Container):
         self.watch(self._workspace, "unsaved", self.refresh_bindings)
 
     def main_widget(self) -> Widget:
-        return self.outline if self.outline.pair or not self.source.draft else self.source.problems
+        never_valid = self.outline.pair is None and self.source.problems.problems
+        return self.source.problems if never_valid else self.outline
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         pair, unsaved = self.outline.pair, self._workspace.unsaved

@@ -167,7 +167,7 @@ class LineTable(ScrollView, can_focus=True):
             x = sum(self._widths[: self.column])
             region = Region(x, region.y, self._widths[self.column], 1)
         self.scroll_to_region(
-            region, spacing=Spacing(1, 0, 0, fixed), animate=False, immediate=True
+            region, spacing=Spacing(1, 0, 0, fixed), animate=False, force=True, immediate=True
         )
         for row in (from_row, self.row):
             self.refresh_line(row + 1)
