@@ -5,7 +5,6 @@ Closing its input stops the run, so it cannot outlive the app.
 """
 
 import asyncio
-import gc
 import os
 import sys
 import threading
@@ -17,6 +16,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 from llmeval_tui.core.model.codec import Codec
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.events import Aborted, Event
+from llmeval_tui.core.model.memory import collect_less_often, short_pauses
 from llmeval_tui.core.model.options import RunOptions
 
 if TYPE_CHECKING:
@@ -53,11 +53,12 @@ EVENTS: Codec[Event] = Codec(Event, compact=False)
 
 
 def main() -> None:
+    collect_less_often()
     order = ORDERS.loads(sys.stdin.buffer.readline())
     try:
         launch = _prepare(order)
-        gc.freeze()  # The suite lives as long as the process, so collections need not walk it.
-        asyncio.run(_run(launch))
+        with short_pauses():
+            asyncio.run(_run(launch))
     except LlmevalError as error:
         _send(Aborted(str(error)))
 

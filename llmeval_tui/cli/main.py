@@ -25,6 +25,7 @@ from llmeval_tui.cli import (
 from llmeval_tui.cli.exits import BAD_INPUT, NO_VERDICT
 from llmeval_tui.cli.streams import prepare_streams, say, show
 from llmeval_tui.core.model.errors import InputError, LlmevalError, StoreError
+from llmeval_tui.core.model.memory import collect_less_often
 
 app = typer.Typer(
     name="llmeval",
@@ -78,6 +79,7 @@ def _llmeval(
 
 def main() -> None:
     prepare_streams()
+    collect_less_often()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         commands = typer.main.get_group(app).commands

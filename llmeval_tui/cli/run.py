@@ -118,7 +118,9 @@ def run(
     if dry_run:
         _show_estimate(suite.id, estimate_run(suite, chosen), format)
     else:
-        run_to_verdict(prepare_run(suite, chosen), output)
+        launch = prepare_run(suite, chosen)
+        del suite  # The launch lets go of it too, before the report is read.
+        run_to_verdict(launch, output)
 
 
 def _parse_shard(text: str) -> tuple[int, int]:

@@ -1,7 +1,6 @@
 """Running a launch in the foreground, where a signal stops it cleanly."""
 
 import asyncio
-import gc
 import signal
 import sys
 from collections.abc import Awaitable, Iterator
@@ -17,6 +16,7 @@ from llmeval_tui.cli.streams import say
 from llmeval_tui.core.api.running import Launch
 from llmeval_tui.core.api.runs import StoredRun
 from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.core.model.memory import short_pauses
 
 T = TypeVar("T")
 
@@ -34,10 +34,8 @@ def run_to_verdict(launch: Launch, output: Output) -> NoReturn:
 
 def watch(launch: Launch) -> StoredRun:
     """Run with progress on standard error. If stopped, say how to resume and pass that on."""
-    # Or collections would walk the suite and the libraries, and the pauses be timed as latency.
-    gc.freeze()
     try:
-        with _display() as on_event:
+        with short_pauses(), _display() as on_event:
             return until_stopped(launch.go(on_event))
     except KeyboardInterrupt:
         say(f"Stopped. Finished trials are kept. To go on: llmeval resume {launch.run.id}")

@@ -1,6 +1,5 @@
 """Typing commands, in an empty working folder."""
 
-import gc
 import json
 import shutil
 import signal
@@ -67,7 +66,6 @@ def llmeval(folder, monkeypatch, capsys):
     handler = signal.getsignal(signal.SIGTERM)
     yield invoke
     signal.signal(signal.SIGTERM, handler)
-    gc.unfreeze()
 
 
 @pytest.fixture

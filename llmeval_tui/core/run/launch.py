@@ -22,9 +22,9 @@ from llmeval_tui.core.store.stored_run import StoredRun
 from llmeval_tui.core.suite.suite import Suite
 
 
-@dataclass(frozen=True)
+@dataclass
 class Launch:
-    """A run that is stored and locked, and waits for `go`."""
+    """A run that is stored and locked, and waits for `go`, which can be called once."""
 
     store: Store
     recorder: Recorder
@@ -37,7 +37,8 @@ class Launch:
     async def go(self, on_event: OnEvent | None = None) -> StoredRun:
         with self.recorder:
             books = Books(self.store, self.recorder, self.job, on_event)
-            if address := self.job.options.dask:
+            del self.job  # The suite is large, and its room is needed for the report.
+            if address := books.job.options.dask:
                 from llmeval_tui.core.run.cluster import Cluster
 
                 await Cluster(books, address).run()
