@@ -11,7 +11,7 @@ from textual.pilot import Pilot
 from llmeval_tui.tui.app import LlmevalApp
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
-SIZE = (132, 38)
+RUN_SIZE, SIZE = (132, 26), (144, 42)
 TRIALS_BEFORE_THE_PICTURE = 32
 
 
@@ -33,12 +33,13 @@ async def take_the_tour(folder: Path) -> None:
     def trials_done() -> int:
         return workspace.live.progress.done if workspace.live and workspace.live.progress else 0
 
-    async with app.run_test(size=SIZE) as pilot:
+    async with app.run_test(size=RUN_SIZE) as pilot:
         await until(pilot, lambda: app.query("Welcome OptionList:focus"))
         await pilot.press("enter")
         await until(pilot, lambda: trials_done() >= TRIALS_BEFORE_THE_PICTURE)
         await save(pilot, "run")
         await until(pilot, lambda: workspace.opened and workspace.opened.info.status == "finished")
+        await pilot.resize_terminal(*SIZE)
         await pilot.press("3")
         await until(pilot, lambda: app.query("SummaryView.-failures"))
         await save(pilot, "results")

@@ -73,6 +73,11 @@ class LlmevalApp(App[None]):
         self._apply_preferences()
         await self.action_show("suite")
 
+    def get_css_variables(self) -> dict[str, str]:
+        variables = super().get_css_variables()
+        self.theme_variables = variables | themes.adapted(self.current_theme, variables)
+        return self.theme_variables
+
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         yield from help.commands(screen)
         yield SystemCommand("Theme", "Pick from every theme", self.action_change_theme)

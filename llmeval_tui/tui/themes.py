@@ -1,5 +1,8 @@
 """The app's own dark and light themes. Textual's others work too."""
 
+from collections.abc import Mapping
+
+from textual.color import Color
 from textual.theme import Theme
 
 DARK = Theme(
@@ -46,3 +49,24 @@ LIGHT = Theme(
         "text-muted": "#626a78",
     },
 )
+
+
+def adapted(theme: Theme, variables: Mapping[str, str]) -> dict[str, str]:
+    """What to change in Textual's themes, whose bright cursor would hide coloured text."""
+    if theme in (DARK, LIGHT):
+        return {}
+    if theme.ansi:
+        return {
+            "block-cursor-background": "ansi_bright_black" if theme.dark else "ansi_white",
+            "block-cursor-foreground": "ansi_default",
+        }
+    background, foreground, primary = (
+        Color.parse(variables[name]) for name in ("background", "foreground", "primary")
+    )
+    return {
+        "border-blurred": background.blend(foreground, 0.25).hex,
+        "block-cursor-background": background.blend(primary, 0.3).hex,
+        "block-cursor-foreground": foreground.hex,
+        "block-cursor-blurred-background": background.blend(foreground, 0.1).hex,
+        "text-muted": background.blend(foreground, 0.7).hex,
+    }

@@ -1,5 +1,7 @@
 import json
 
+from textual.color import Color
+
 from llmeval_tui.core.api.runs import find_run
 from llmeval_tui.core.api.samples import default_suite_path
 from llmeval_tui.tui.app import LlmevalApp
@@ -91,3 +93,15 @@ async def test_the_palette_runs_an_action():
         await until(pilot, lambda: "Switch dark" not in screen_text(pilot.app))
         await pilot.press("enter")
         await sees(pilot, "The gate holds")
+
+
+async def test_coloured_text_shows_under_the_cursor_in_textuals_themes(tmp_path):
+    app = LlmevalApp(tmp_path)
+    async with app.run_test():
+        for theme in "nord", "dracula", "gruvbox", "textual-light":
+            app.theme = theme
+            variables = app.get_css_variables()
+            cursor, muted = (
+                Color.parse(variables[name]) for name in ("block-cursor-background", "text-muted")
+            )
+            assert abs(cursor.brightness - muted.brightness) > 0.15, app.theme

@@ -59,6 +59,7 @@ async def test_a_tiny_terminal_does_no_harm(app):
         for tab in TABS:
             await app.action_show(tab)
             await settled(pilot)
+            await pilot.press("pagedown")
         for key in "f1", "ctrl+p":
             await pilot.press(key)
             for width in range(1, 8):
@@ -66,3 +67,12 @@ async def test_a_tiny_terminal_does_no_harm(app):
             await pilot.press("escape")
         await pilot.resize_terminal(80, 24)
         await sees(pilot, "Pass rate by revision")
+
+
+async def test_paging_through_problems_in_a_terminal_with_no_room_for_them(tmp_path):
+    (tmp_path / "bad.yaml").write_text("id: [")
+    async with LlmevalApp(tmp_path / "bad.yaml").run_test(size=(80, 4)) as pilot:
+        await until(pilot, lambda: pilot.app.query("ProblemList:focus"))
+        await pilot.press("pagedown")
+        await pilot.resize_terminal(80, 24)
+        await sees(pilot, "1 problem")

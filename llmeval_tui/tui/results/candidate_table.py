@@ -17,7 +17,7 @@ from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 
-_BAR_WIDTHS = (10, 60)
+_BAR_WIDTHS = (10, 120)
 _WIDEST_NAME = 40
 
 

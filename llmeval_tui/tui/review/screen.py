@@ -45,7 +45,7 @@ rubric (`E`), then come back and rescore (`R`). Labels belong to the answer, so 
         bind("review.fail", "f", "label(False)", "Fail", "This answer should fail"),
         bind("review.skip", "s,right", "step(1)", "Skip", "Go to the next answer"),
         bind("review.back", "b,left", "step(-1)", "Previous", "Go to the answer before"),
-        bind("review.clear", "c", "clear", "Clear", "Take this answer's label away"),
+        bind("review.clear", "c", "clear", "Clear", "Take this answer's label away", show=False),
         bind(
             "review.mistake",
             "m",

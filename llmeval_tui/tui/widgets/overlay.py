@@ -12,7 +12,7 @@ class Overlay(Screen[T]):
     def dismiss(self, result: T | None = None) -> AwaitComplete:
         """Textual closes whichever screen is on top, which after quick keys is another one."""
         if self not in self.app.screen_stack:
-            return AwaitComplete.nothing()
+            return AwaitComplete()
         while self.app.screen is not self:
             self.app.screen.dismiss(None)
         return super().dismiss(result)
