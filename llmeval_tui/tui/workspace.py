@@ -82,6 +82,11 @@ class Workspace(Widget):
     def on_mount(self) -> None:
         self.set_interval(0.25, self._keep_up)
 
+    async def on_unmount(self) -> None:
+        """However the app ends, it leaves no process behind."""
+        if self._engine:
+            await self._engine.ended()
+
     @property
     def running(self) -> bool:
         return self.live is not None and not self.live.ended

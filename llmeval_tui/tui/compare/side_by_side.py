@@ -42,13 +42,12 @@ class SideBySide(VerticalScroll):
         super().__init__(classes="pane")
         self._latest = Latest(self, self._failed)
         self._shown: tuple[Matchup, ListedCase, int] | None = None
+        self._question = Static()
+        self._cells = [(Static(classes=name), Static(classes=name)) for name in _SECTIONS]
 
     def compose(self) -> ComposeResult:
-        yield Static(id="question")
-        with Grid():
-            for section in _SECTIONS:
-                yield Static(classes=f"a {section}")
-                yield Static(classes=f"b {section}")
+        yield self._question
+        yield Grid(*(cell for pair in self._cells for cell in pair))
 
     def show(self, matchup: Matchup, case: ListedCase, repeat: int = 0) -> None:
         """`repeat` counts among the repeats that differ."""
@@ -72,11 +71,9 @@ class SideBySide(VerticalScroll):
 
     def _fill(self, page: _Page) -> None:
         self.border_title = page.title
-        self.query_one("#question", Static).update(page.question)
-        for section, *contents in zip(_SECTIONS, page.a, page.b, strict=True):
-            for cell, content in zip(
-                self.query(f".{section}").results(Static), contents, strict=True
-            ):
+        self._question.update(page.question)
+        for pair, *contents in zip(self._cells, page.a, page.b, strict=True):
+            for cell, content in zip(pair, contents, strict=True):
                 cell.update(content)
                 cell.display = any(contents)
 

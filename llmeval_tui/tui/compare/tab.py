@@ -70,6 +70,8 @@ Is the candidate **B** really better than the baseline **A**, or was it luck? `s
         self._difference: float | None = None
         self._opened_id = workspace.opened.info.id if workspace.opened else None
         self._labels = SideLabel("A", self.action_pick), SideLabel("B", self.action_pick)
+        self._verdict, self._changes = VerdictPane(), Changes()
+        self._axes = DifferenceAxis(classes="pane"), WilsonAxis(classes="pane")
         self._details = Details()
         self._empty = Empty("Comparing…", "")
 
@@ -77,11 +79,9 @@ Is the candidate **B** really better than the baseline **A**, or was it luck? `s
         yield Horizontal(*self._labels, id="sides")
         yield self._empty
         with Vertical(id="comparison"):
-            yield VerdictPane(classes="pane")
-            with Horizontal(id="axes"):
-                yield DifferenceAxis(classes="pane")
-                yield WilsonAxis(classes="pane")
-            yield Changes()
+            yield self._verdict
+            yield Horizontal(*self._axes, id="axes")
+            yield self._changes
             yield self._details
 
     def on_mount(self) -> None:
@@ -196,10 +196,9 @@ Is the candidate **B** really better than the baseline **A**, or was it luck? `s
         self.refresh_bindings()
 
     def _draw(self, matchup: Matchup) -> None:
-        self.query_one(VerdictPane).show(matchup, advise=self._difference is not None)
-        self.query_one(DifferenceAxis).comparison = matchup.comparison
-        self.query_one(WilsonAxis).comparison = matchup.comparison
-        self.query_one(Changes).comparison = matchup.comparison
+        self._verdict.show(matchup, advise=self._difference is not None)
+        for drawing in (*self._axes, self._changes):
+            drawing.comparison = matchup.comparison
         self._details.show(matchup)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.reactive import reactive
@@ -29,8 +28,9 @@ def standing(comparison: Comparison) -> tuple[str, str]:
 
 
 class VerdictPane(VerticalScroll):
-    def compose(self) -> ComposeResult:
-        yield Static()
+    def __init__(self) -> None:
+        self._text = Static()
+        super().__init__(self._text, classes="pane")
 
     def show(self, matchup: Matchup, *, advise: bool) -> None:
         """The cases needed are given if there is no winner, or on `advise`."""
@@ -53,7 +53,7 @@ class VerdictPane(VerticalScroll):
         if judged := matchup.pairwise:
             opening = "Pairwise, simulated: " if judged.simulated else "Pairwise: "
             lines.append(shown(opening, MUTED) + shown(judged.sentence))
-        self.query_one(Static).update(Content("\n").join(lines))
+        self._text.update(Content("\n").join(lines))
 
 
 class Changes(Widget):

@@ -166,9 +166,11 @@ class LineTable(ScrollView, can_focus=True):
         if self._by_cell and self.column < len(self._widths):
             x = sum(self._widths[: self.column])
             region = Region(x, region.y, self._widths[self.column], 1)
-        self.scroll_to_region(
-            region, spacing=Spacing(1, 0, 0, fixed), animate=False, force=True, immediate=True
-        )
+        if self.size.height > 1:  # Before it is laid out, the rows above would scroll away.
+            margins = Spacing(top=1, left=fixed)
+            self.scroll_to_region(
+                region, spacing=margins, animate=False, force=True, immediate=True
+            )
         for row in (from_row, self.row):
             self.refresh_line(row + 1)
         if self.count:
