@@ -1,9 +1,6 @@
 """What holds for every kind."""
 
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
@@ -17,7 +14,6 @@ from llmeval_tui.core.model.verdict import PASSED, Verdict
 from llmeval_tui.core.suite.suite import CASES, Case
 from tests.support.checks import check, grade
 
-ROOT = Path(__file__).parents[3]
 GOOD = Outcome(text='["secret", 7]', steps=(Step(tool="a", result=1),), elapsed_ms=5, cost_usd=0)
 BAD = Outcome(
     text='x {"secret\n\nsecret secret 777 forbidden',
@@ -187,9 +183,3 @@ def test_an_unknown_time_or_cost_is_not_zero(kind, fields):
 
 def test_a_cost_at_its_limit_passes_despite_float_sums():
     assert grade(Outcome(cost_usd=0.1 + 0.2), "cost", max_usd=0.3).passed
-
-
-def test_the_reference_page_matches_the_classes():
-    script = [sys.executable, str(ROOT / "scripts" / "check_reference.py"), "--check"]
-    result = subprocess.run(script, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr

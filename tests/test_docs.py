@@ -1,0 +1,129 @@
+"""The manual is true: its suites load, its examples run and its links lead somewhere."""
+
+import re
+import shlex
+import subprocess
+import sys
+from itertools import pairwise
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import pytest
+import yaml
+from markdown_it import MarkdownIt
+
+import llmeval_tui as llmeval
+from llmeval_tui.core.suite.load import parse_suite
+
+ROOT = Path(__file__).parent.parent
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
+def tokens(page):
+    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
+
+
+def blocks(page, language):
+    return [t.content for t in tokens(page) if t.type == "fence" and t.info == language]
+
+
+def links(page):
+    for token in tokens(page):
+        for child in token.children or ():
+            if target := child.attrGet("href") or child.attrGet("src"):
+                yield target
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    found = []
+    for opening, inline in pairwise(tokens(page)):
+        if opening.type == "heading_open":
+            text = "".join(child.content for child in inline.children)
+            found.append(re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-"))
+    return {f"{name}-{n}" if n else name for name in found for n in range(found.count(name))}
+
+
+def python(*arguments, folder):
+    done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def load_example(page, text, folder):
+    """A dataset that the suite names is the page's CSV block."""
+    for dataset in yaml.safe_load(text).get("datasets", ()):
+        [table] = blocks(page, "csv")
+        (folder / dataset["path"]).write_text(table, encoding="utf-8")
+    return parse_suite(text, folder / "suite.yaml")
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        pytest.param(page, text, id=f"{page.name} {text.splitlines()[0]}")
+        for page in PAGES
+        for text in blocks(page, "yaml")
+        if text.startswith("id:")
+    ],
+)
+def test_a_complete_suite_is_valid(page, text, tmp_path):
+    assert load_example(page, text, tmp_path).cases
+
+
+def test_the_dataset_example_has_a_case_for_each_row(tmp_path):
+    page = DOCS / "suites.md"
+    [part] = [text for text in blocks(page, "yaml") if text.startswith("defaults:")]
+    head = "id: s\nconfigurations: [{id: a, spec: {provider: openai, model: m}}]\n"
+    assert len(load_example(page, head + part, tmp_path).cases) == 2
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_relative_links_resolve(page):
+    broken = []
+    for link in map(urlsplit, links(page)):
+        target = page.parent / unquote(link.path) if link.path else page
+        if not link.scheme and not (
+            target.exists() and (not link.fragment or unquote(link.fragment) in anchors(target))
+        ):
+            broken.append(link.geturl())
+    assert not broken
+
+
+@pytest.mark.parametrize("script", ["check_reference", "command_reference", "suite_reference"])
+def test_a_generated_reference_is_up_to_date(script):
+    python("-m", f"scripts.{script}", "--check", folder=ROOT)
+
+
+def test_the_python_examples_run(tmp_path):
+    examples = blocks(DOCS / "python.md", "python")
+    assert examples
+    for code in examples:
+        python("-c", code, folder=tmp_path)
+
+
+def test_the_tutorial_selects_the_cheapest_configuration(tmp_path, start_mock):
+    page, mock = DOCS / "tutorial.md", start_mock(latency_ms=0)
+    [table], [text] = blocks(page, "csv"), blocks(page, "yaml")
+    (tmp_path / "tickets.csv").write_text(table, encoding="utf-8")
+    (tmp_path / "tickets.yaml").write_text(text, encoding="utf-8")
+    on_mock = yaml.safe_load(text)
+    for configuration, price in zip(on_mock["configurations"], (1, 1, 4), strict=True):
+        prices = {"input_per_million": price, "output_per_million": price}
+        configuration["spec"] |= {"base_url": mock.base_url, "prices": prices}
+
+    def follow(steps):
+        for line in "".join(steps).splitlines():
+            program, *arguments = shlex.split(line)
+            assert program == "llmeval"
+            python("-m", "llmeval_tui", *arguments, folder=tmp_path)
+
+    *offline, run, rescore = blocks(page, "sh")
+    follow(offline)
+    # The mock echoes the ticket, which holds the order number.
+    (tmp_path / "tickets.yaml").write_text(yaml.safe_dump(on_mock), encoding="utf-8")
+    follow([run, rescore])
+    assert llmeval.open_run("latest").report.selection.configuration_id == "nano"
+    assert mock.stats()["requests"] == 15
+    assert (tmp_path / "report.html").exists()
+    assert (tmp_path / "results.csv").read_text(encoding="utf-8").count(",passed,true,") == 15
