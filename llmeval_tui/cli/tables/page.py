@@ -1,12 +1,13 @@
 """A page of results. All text on it is literal: never markup, and never an escape code."""
 
+import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from rich.console import Console
 from rich.text import Text
 
-from llmeval_tui.cli.streams import show
+from llmeval_tui.cli.streams import writing
 from llmeval_tui.core.model.text import plain
 
 Cell: TypeAlias = str | Text
@@ -29,9 +30,10 @@ class Page:
         self._lines: list[Text] = []
 
     def print(self) -> None:
-        with self._console.capture() as capture:
-            self._console.print(Text("\n").join(self._lines), soft_wrap=True, end="")
-        show(capture.get())
+        with writing(sys.stdout) as stream:
+            with self._console.capture() as capture:
+                self._console.print(Text("\n").join(self._lines), soft_wrap=True, end="")
+            print(capture.get(), file=stream)
 
     def gap(self) -> None:
         if self._lines and self._lines[-1]:
