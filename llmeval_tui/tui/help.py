@@ -55,8 +55,7 @@ class Palette(CommandPalette, Overlay[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action != "command_list" or not str(parameters[0]).startswith("page"):
             return True
-        listed = self.query_one(CommandList)
-        return bool(listed.option_count and listed.size.area)
+        return any(each.option_count and each.size.area for each in self.query(CommandList))
 
 
 def commands(screen: Screen[Any]) -> Iterator[SystemCommand]:

@@ -48,7 +48,10 @@ async def test_the_palette_pages_before_it_is_drawn_and_switches_tabs(app):
     async with app.run_test() as pilot:
         await sees(pilot, "Instructions")
         at_once(app, "ctrl+p", "pagedown")
+        await sees(pilot, "Search for commands")
+        await pilot.press(*"history")
         await sees(pilot, "Go to History")
+        await settled(pilot)
 
 
 async def test_a_tiny_terminal_does_no_harm(app):
