@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from stat import S_ISDIR
 from urllib.parse import unquote
 
 from llmeval_tui.cli.options import Format
@@ -101,10 +103,12 @@ def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
 
 
 def _why_unwritable(path: Path, inputs: Iterable[Path]) -> str | None:
-    if path.is_dir():
-        return "it is a folder"
     if not path.parent.is_dir():
         return f"the folder {path.parent} does not exist"
+    # Not `is_dir`, which from Python 3.14 hides errors such as a name that is too long.
+    with suppress(FileNotFoundError):
+        if S_ISDIR(path.stat().st_mode):
+            return "it is a folder"
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         return "permission denied"
     if path.exists() and any(read.exists() and path.samefile(read) for read in inputs):
