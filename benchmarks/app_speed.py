@@ -17,7 +17,7 @@ from harness import LLMEVAL, environment, mock_provider, workload
 
 _CASES = 100_000
 _DOWN = "\x1b[B"
-_PATIENCE_S = 600
+_PATIENCE_S = 240
 
 
 class Terminal:
