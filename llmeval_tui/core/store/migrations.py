@@ -93,14 +93,11 @@ CREATE TABLE pairwise (
     body TEXT NOT NULL,
     PRIMARY KEY (run_a, configuration_a, run_b, configuration_b)
 );
-"""
-
-_TO_2 = """
 CREATE TABLE counts (
     run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
     body TEXT NOT NULL
 );
 """
 
-MIGRATIONS: tuple[str, ...] = (_TO_1, _TO_2)
+MIGRATIONS: tuple[str, ...] = (_TO_1,)
 """Script N takes a store from format N to N + 1. Statements are split at semicolons."""
