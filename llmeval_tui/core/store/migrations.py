@@ -37,7 +37,7 @@ CREATE TABLE answers (
     body TEXT NOT NULL,
     PRIMARY KEY (run, position)
 );
-CREATE INDEX answers_by_case ON answers (run, case_id);
+CREATE INDEX answers_by_key ON answers (run, case_id, configuration_id, repeat);
 CREATE INDEX reusable_answers ON answers (fingerprint) WHERE reusable;
 CREATE TABLE trials (
     run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
