@@ -3,11 +3,13 @@
 import json
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import wraps
 from typing import Any
 
 from jinja2 import StrictUndefined, Undefined, UndefinedError, meta, nodes, pass_context
+from jinja2.filters import do_format
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -24,17 +26,23 @@ from llmeval_tui.core.suite.templates import (
 
 _ONE_EXPRESSION = re.compile(r"\{\{(?![-+])((?:(?!\}\}).)*)(?<![-+])\}\}", re.DOTALL)
 _TOO_LONG = f"the template's result is longer than the limit of {MAX_TEXT_BYTES // MIB} MiB"
+_PADDING_METHODS = frozenset({"center", "expandtabs", "ljust", "rjust", "zfill"})
+_PADDING_FILTERS = ("batch", "center", "indent", "slice", "tojson")
+_FORMAT_WIDTH = re.compile(r"(?:%(?:\(\w*\))?[-+ #.]*|\{[^{}:]*:[^{}\d]*)(\d+)")
 _TIME_LIMIT_S = 1
 _DEADLINE = "@deadline"
 """Travels with the variables, under a name that no template can spell."""
 
 
 class _Environment(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset({"*", "**"})
+    intercepted_binops = frozenset({"*", "**", "%"})
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "**":
             return float(left) ** right
+        if operator == "%":
+            _check_format(left)
+            return left % right
         for items, times in (left, right), (right, left):
             if isinstance(items, str | list | tuple) and len(items) * times > MAX_TEXT_BYTES:
                 raise TemplateLimitError(_TOO_LONG)
@@ -42,13 +50,42 @@ class _Environment(ImmutableSandboxedEnvironment):
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         _check_time(context)
+        if getattr(function, "__name__", None) in _PADDING_METHODS:
+            _check_widths((*args, *kwargs.values()))
         return super().call(context, function, *args, **kwargs)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         # `{{ order.items }}` means the field, not the dictionary's method.
         if isinstance(obj, dict) and attribute in obj:
             return obj[attribute]
+        if attribute in ("format", "format_map"):
+            _check_format(obj)
         return super().getattr(obj, attribute)
+
+
+def _check_widths(arguments: Iterable[Any]) -> None:
+    """Padding is made in one step, so it is refused before it fills the memory."""
+    if any(isinstance(each, int) and each > MAX_TEXT_BYTES for each in arguments):
+        raise TemplateLimitError(_TOO_LONG)
+
+
+def _check_format(text: Any) -> None:
+    if isinstance(text, str):
+        _check_widths(map(int, _FORMAT_WIDTH.findall(text)))
+
+
+def _with_checked_widths(function: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(function)
+    def checked(value: Any, *args: Any, **kwargs: Any) -> Any:
+        _check_widths((*args, *kwargs.values()))
+        return function(value, *args, **kwargs)
+
+    return checked
+
+
+def _format(text: Any, *args: Any, **kwargs: Any) -> str:
+    _check_format(text)
+    return do_format(text, *args, **kwargs)
 
 
 def _check_time(context: Context) -> None:
@@ -98,6 +135,8 @@ _ENVIRONMENT.filters["_timed"] = _timed
 _ENVIRONMENT.filters["tojson"] = lambda value, indent=None: json.dumps(
     _data(value), ensure_ascii=False, indent=indent
 )
+_ENVIRONMENT.filters["format"] = _format
+_ENVIRONMENT.filters |= {n: _with_checked_widths(_ENVIRONMENT.filters[n]) for n in _PADDING_FILTERS}
 
 
 class Sandboxed:

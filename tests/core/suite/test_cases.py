@@ -52,6 +52,8 @@ def test_variables_come_out_as_typed(load, value):
         ("{% for x in v %}{{ x | upper }}{% endfor %}", "AB"),
         ("{% raw %}{{ v }}{% endraw %}", "{{ v }}"),
         ("{{ gone | default(case_id) }}", "c"),
+        ("{{ v[0].ljust(2) }}{{ v[1] | center(3) }}{{ v | slice(1) | list | length }}", "a  b 1"),
+        ('{{ "%3s" % v[0] }} {{ "{:,}".format(12000000) }} {{ 7 % 4 }}', "  a 12,000,000 3"),
     ],
 )
 def test_jinja(load, template, text):
@@ -66,6 +68,24 @@ def test_a_bad_template_is_a_problem_at_the_template(problems, template):
     defaults = f"defaults: {{input: '{template}', {ANY_CHECK}}}\n"
     [problem] = problems(defaults + "cases: [{id: c, vars: {v: a}}]")
     assert problem.startswith("s.yaml:3:19: ")
+
+
+@pytest.mark.parametrize(
+    "padding",
+    [
+        "v.ljust(N)",
+        "v | center(width=N)",
+        "[v] | tojson(N)",
+        '"%Ns" % v',
+        '"%-Ns" | format(v)',
+        '"{:>N}".format(v)',
+    ],
+)
+def test_padding_past_the_limit_is_refused_before_it_is_made(problems, padding):
+    template = "{{ " + padding.replace("N", str(10**15)) + " }}"
+    defaults = f"defaults: {{input: '{template}', {ANY_CHECK}}}\n"
+    [problem] = problems(defaults + "cases: [{id: c, vars: {v: a}}]")
+    assert "longer than the limit of 4 MiB" in problem
 
 
 def test_an_unknown_variable_is_reported_once(problems):
