@@ -7,6 +7,7 @@ Times vary between machines and between minutes, so trust the ratios within one 
 """
 
 import argparse
+import compileall
 import os
 import statistics
 import subprocess
@@ -133,6 +134,8 @@ def main() -> None:
     parser.add_argument("--peers", type=Path, default=Path.home() / ".cache" / "llmeval-peers")
     parser.add_argument("--only", nargs="+", choices=known, default=list(known))
     options = parser.parse_args()
+    # pip compiles the peers as it installs them, but not an editable installation.
+    compileall.compile_dir(HERE.parent / "llmeval_tui", quiet=1)
     for name in options.only:
         print(f"{name}: {known[name].__doc__}", flush=True)
         known[name](Peers(options.peers.resolve()))
