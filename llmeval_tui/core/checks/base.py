@@ -25,7 +25,7 @@ IgnoreCase: TypeAlias = Annotated[bool, Field(description="Treat upper and lower
 Trim: TypeAlias = Annotated[bool, Field(description="Ignore white space at both ends.")]
 
 _NO_ANSWER = Verdict.not_evaluated("there is no complete answer")
-_WITHHELD = Verdict.not_evaluated("the answer's text was not recorded")
+TEXT_UNKNOWN = Verdict.not_evaluated("the answer's text was not recorded")
 
 
 class Check(Strict):
@@ -91,4 +91,4 @@ class AnswerCheck(Check):
     """A check that reads the answer's text."""
 
     def _gap(self, outcome: Outcome) -> Verdict | None:
-        return super()._gap(outcome) or (_WITHHELD if outcome.text_unknown else None)
+        return super()._gap(outcome) or (TEXT_UNKNOWN if outcome.text_unknown else None)

@@ -18,6 +18,7 @@ from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.trial import CaseRow, Trial, TrialKey
+from llmeval_tui.core.providers.keys import REDACTED
 from llmeval_tui.core.store.recorder import Batch
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.store import Store
@@ -138,12 +139,14 @@ def _result_fields(reader: ObjectReader) -> Iterator[Json]:
 
 
 def _answer(trial: Trial, result: Result, info: RunInfo) -> Answer:
+    outcome = trial.outcome
     return Answer(
         key=trial.key,
         fingerprint=trial.fingerprint,
-        outcome=trial.outcome,
+        outcome=outcome,
         generated_at=info.created_at,
         fresh=trial.fresh,
+        redacted=REDACTED in outcome.text and trial.output_sha256 != outcome.output_sha256,
         prompt=result.prompt,
     )
 

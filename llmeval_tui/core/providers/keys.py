@@ -3,13 +3,15 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
+from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.text import utf8
 from llmeval_tui.core.providers.base import CallError
 
@@ -53,18 +55,25 @@ class Keys:
 
     def expand_headers(self, headers: Mapping[str, str]) -> dict[str, str]:
         """What fills a header such as `Authorization` is a key, whatever its variable's name."""
-        for header, text in headers.items():
-            if SECRET_NAME.search(header):
-                for name in VARIABLE.findall(text):
-                    self.get(name)
+        for name in _keys_in_headers(headers):
+            self.get(name)
         return {header.lower(): self.expand(text) for header, text in headers.items()}
 
     def expand_url(self, url: str) -> str:
         """So is what fills a URL's password, or a query field such as `key`."""
-        for field, in_query, password in _KEY_IN_URL.findall(url):
-            if password or SECRET_NAME.search(field):
-                self.get(password or in_query)
+        for name in _keys_in_url(url):
+            self.get(name)
         return self.expand(url)
+
+    def settings_in(self, spec: Spec) -> dict[str, str]:
+        """The values of the spec's variables, less those that are keys by their name or place."""
+        url = spec.base_url or spec.url or ""
+        keys = {*_keys_in_headers(spec.headers), *_keys_in_url(url)}
+        return {
+            name: self._variables.get(name, "").strip()
+            for name in VARIABLE.findall(to_json([url, spec.headers, spec.params, spec.body]))
+            if name not in keys and not SECRET_NAME.search(name)
+        }
 
     def environment(self) -> dict[str, str]:
         """The variables for a child process."""
@@ -107,6 +116,18 @@ class Keys:
             Category.INITIALIZATION_FAILED,
             fatal=True,
         )
+
+
+def _keys_in_headers(headers: Mapping[str, str]) -> Iterator[str]:
+    for header, text in headers.items():
+        if SECRET_NAME.search(header):
+            yield from VARIABLE.findall(text)
+
+
+def _keys_in_url(url: str) -> Iterator[str]:
+    for field, in_query, password in _KEY_IN_URL.findall(url):
+        if password or SECRET_NAME.search(field):
+            yield password or in_query
 
 
 def _without_cut(secret: str, text: str) -> str:

@@ -3,7 +3,6 @@
 import time
 from dataclasses import replace
 
-from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import Reuse, TrialKey
 from llmeval_tui.core.providers.base import OnText
@@ -29,6 +28,8 @@ class Answering:
         if self._stored is not None and planned.position not in self._stored:
             return None
         answer = self._run.answer(planned.key)
+        if answer and answer.redacted:
+            answer = replace(answer, outcome=replace(answer.outcome, text_unknown=True))
         return answer if answer and (answer.outcome.answered or not self._generates) else None
 
     async def obtain(
@@ -43,14 +44,12 @@ class Answering:
             outcome = responder.not_recorded()
         else:
             outcome = await responder.ask(prompt, on_text)
-        # An answer that holds a key is stored without it, and so is not the answer any more.
-        reusable = responder.reusable and outcome.answered and not self._leaks(outcome)
         return Answer(
             key=key,
             fingerprint=fingerprint,
             outcome=outcome,
             generated_at=time.time(),
-            reusable=reusable,
+            reusable=responder.reusable and outcome.answered,
         )
 
     def measure_reuse(self, planned: Planned, answer: Answer) -> Reuse | None:
@@ -74,6 +73,3 @@ class Answering:
             return None
         max_age_s = responder.spec.reuse_for_seconds
         return self._store.earlier_answer(self._run, key, fingerprint, max_age_s)
-
-    def _leaks(self, outcome: Outcome) -> bool:
-        return self._scrub(outcome.text) != outcome.text

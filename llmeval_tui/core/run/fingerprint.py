@@ -10,6 +10,7 @@ from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.providers.settings import endpoint_of
+from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.own import OWN_PROVIDER
 
 # Listed by what is left out, so that a new setting counts until it is known not to matter.
@@ -24,12 +25,21 @@ _NOT_SENT = {
     "reuse_for_seconds",
     "tokens_per_minute",
 }
+_VARIABLES_DIGITS = 16
+"""A fingerprint's last digits, which stand for the values of the spec's `${NAME}`s."""
+
+
+def same_in_suite(one: str, other: str) -> bool:
+    """Whether two fingerprints agree in all that the suite says, whatever filled its variables."""
+    return one[:-_VARIABLES_DIGITS] == other[:-_VARIABLES_DIGITS]
 
 
 class Fingerprinter:
     """Digests the settings once, and then each prompt."""
 
-    def __init__(self, spec: Spec, tools: Sequence[Tool], mode: str, suite_id: str) -> None:
+    def __init__(self, spec: Spec, tools: Sequence[Tool], mode: str, job: Job) -> None:
+        variables = job.keys.settings_in(spec)
+        self._ending = sha256_of(variables)[:_VARIABLES_DIGITS] if variables else ""
         self._is_agent = spec.provider in AGENT_PROVIDERS or mode == OWN_PROVIDER
         self._is_recorded = spec.provider == "recorded"
         self._has_tools = bool(tools)
@@ -40,7 +50,7 @@ class Fingerprinter:
                 "spec": spec.model_dump(exclude=_NOT_SENT, exclude_defaults=True),
                 "tools": [tool.model_dump(exclude_defaults=True) for tool in tools],
                 # Two projects may each have an `agent.py` at version 1.
-                "suite": suite_id if self._is_agent else None,
+                "suite": job.suite.id if self._is_agent else None,
             }
         )
 
@@ -55,4 +65,5 @@ class Fingerprinter:
             parts += [prompt.max_steps, prompt.case_id, sorted(prompt.variables.items())]
         if self._is_recorded:
             parts.append(prompt.recorded_output)
-        return hashlib.sha256(to_json(parts).encode()).hexdigest()
+        digest = hashlib.sha256(to_json(parts).encode()).hexdigest()
+        return digest[: len(digest) - len(self._ending)] + self._ending

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from llmeval_tui.core.checks.base import TEXT_UNKNOWN
 from llmeval_tui.core.checks.golden import Golden
 from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.checks.kinds import AnyCheck
@@ -28,6 +29,7 @@ from llmeval_tui.core.targets.python_check import run_python_check
 
 _JUDGE_SKIPPED = Verdict.not_evaluated("a judge is asked only once every code check has passed")
 _RECORDED_FAIL = Verdict("failed", "the transcript records a failure")
+_REDACTED = Verdict.not_evaluated("the answer held a key, which was not stored")
 _KEY_WITHHELD = "The answer holds a key, so it is not quoted."
 _PYTHON_CHECKS_AT_ONCE = 8
 
@@ -94,9 +96,12 @@ class Grader:
 
     def trial(self, grading: Grading) -> Trial:
         planned, answer, outcome = grading.planned, grading.answer, grading.answer.outcome
+        verdicts = grading.verdicts
+        if answer.redacted:
+            verdicts = [_REDACTED if verdict == TEXT_UNKNOWN else verdict for verdict in verdicts]
         checks = [
             CheckResult(check.id, check.kind, verdict)
-            for check, verdict in zip(planned.case.checks, grading.verdicts, strict=True)
+            for check, verdict in zip(planned.case.checks, verdicts, strict=True)
         ]
         if outcome.recorded_pass is not None:
             verdict = PASSED if outcome.recorded_pass else _RECORDED_FAIL

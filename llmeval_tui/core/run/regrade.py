@@ -15,7 +15,7 @@ from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.run.dependencies import Dependencies
 from llmeval_tui.core.run.describe import describe
-from llmeval_tui.core.run.fingerprint import Fingerprinter
+from llmeval_tui.core.run.fingerprint import Fingerprinter, same_in_suite
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.launch import Launch, checks_of, planned_job, stored
 from llmeval_tui.core.run.meter import priced
@@ -57,15 +57,23 @@ def rescored_run(
     info = replace(info, source="rescore", configurations=configurations)
     launch = stored(store, job, info, places, baseline)
     with _discarded_on_failure(launch):
-        found = 0
+        found = inherited = 0
         for answers in _batches(_inherited_answers(source, job, owned)):
             launch.recorder.commit(Batch(answers=answers))
+            inherited += len(answers)
             found += sum(answer.outcome is not _NOT_IN_SOURCE for _, answer in answers)
         if not found:
             raise InputError(
                 f"Run {source.id} has no answer to anything that this suite asks: its prompts, "
                 "cases or configurations are different. Use `llmeval run` instead."
             )
+        suite = job.suite
+        if inherited < len(suite.cases) * len(suite.configurations) * suite.settings.run.repeats:
+            note = (
+                f"Run {source.id} did not ask every trial, and a rescore asks none. "
+                "`llmeval run --reuse` asks only what is missing."
+            )
+            launch.recorder.commit(Batch(info=replace(info, notes=(*info.notes, note))))
         launch.recorder.inherit_judge_replies(source)
     return launch
 
@@ -138,13 +146,13 @@ def _inherited_answers(
     for configuration in suite.configurations:
         spec = configuration.spec
         mode = OWN_PROVIDER if configuration.id in owned else job.mode
-        fingerprint = Fingerprinter(spec, suite.settings.tools_for(spec), mode, suite.id)
+        fingerprint = Fingerprinter(spec, suite.settings.tools_for(spec), mode, job)
         pricer = pricer_for(spec)
         for position, key, case, _ in Grid(suite).trials({configuration.id}):
             answer = source.answer(key)
             prompt = build_prompt(suite.settings, configuration, case)
             request = fingerprint(prompt, key.repeat)
-            if answer and answer.fingerprint == request:
+            if answer and same_in_suite(answer.fingerprint, request):
                 trial = source.trial(key)
                 outcome = priced(answer.outcome, pricer)
                 reuse = trial.reuse if trial else None

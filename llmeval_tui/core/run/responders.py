@@ -128,7 +128,7 @@ class Responders:
             target=Slowed(target, job.pace_s) if prepared and job.pace_s else target,
             endpoint=endpoint,
             meter=meter,
-            fingerprint=Fingerprinter(spec, tools, OWN_PROVIDER if own else job.mode, job.suite.id),
+            fingerprint=Fingerprinter(spec, tools, OWN_PROVIDER if own else job.mode, job),
             prepared=prepared,
             reusable=not prepared and (not users_code or spec.version is not None),
         )

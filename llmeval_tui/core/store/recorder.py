@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import starmap
 from typing import Self, TypeAlias
 
@@ -139,6 +139,8 @@ class Recorder:
         return self.run.number, place, *row[:3], tags, row.critical, body
 
     def _answer_values(self, position: int, answer: Answer) -> tuple[object, ...]:
+        if self.scrub(answer.outcome.text) != answer.outcome.text:
+            answer = replace(answer, redacted=True, reusable=False)
         body = self.scrub(records.ANSWERS.dumps(answer))
         identity = (*answer.key, answer.fingerprint, answer.reusable)
         return self.run.number, position, *identity, answer.generated_at, body

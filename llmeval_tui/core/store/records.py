@@ -25,6 +25,8 @@ class Answer:
     fresh: bool = True
     reusable: bool = False
     """A later run with `--reuse` may take it."""
+    redacted: bool = False
+    """A key was taken out of its text, which therefore cannot be graded."""
     reuse: Reuse | None = None
     """The measurement of the run that it is rescored from."""
     prompt: Prompt | None = None

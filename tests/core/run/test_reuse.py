@@ -141,9 +141,10 @@ async def test_a_cancelled_run_keeps_what_landed_and_resumes_to_the_end():
 
 @pytest.fixture
 def write_suite(tmp_path, server):
-    def write(listed):
+    def write(listed, configuration=None):
         path = tmp_path / "suite.json"
-        data = {"id": "test", "configurations": [served("a", server)], "cases": listed}
+        configurations = [configuration or served("a", server)]
+        data = {"id": "test", "configurations": configurations, "cases": listed}
         path.write_text(json.dumps(data))
         return load_suite(path)
 
@@ -189,6 +190,7 @@ async def test_rescoring_leaves_pending_what_was_never_asked(tmp_path):
     assert [(c.pass_rate, c.errors) for c in report.candidates] == [(0, 0), (1, 0)]
     assert sum(c.pending for c in report.candidates) == first.info.early_stop.calls_saved
     assert report.decision.status == "undecided"
+    assert any("`llmeval run --reuse` asks only" in line for line in report.limitations)
 
 
 async def test_rescoring_takes_a_new_baseline(write_suite):
@@ -218,3 +220,55 @@ async def test_a_resume_needs_exactly_the_programs_own_providers():
         prepare_resume(stored.id)
     with pytest.raises(InputError, match='no provider or target for "a"'):
         prepare_resume(stored.id, own=Own({"j": Echo(), "a": Echo()}))
+
+
+@pytest.mark.parametrize(
+    ("change", "asked_again"),
+    [
+        ({"params": {"user": "${WHO}"}}, True),
+        ({"headers": {"x-tenant": "${WHO}"}}, True),
+        ({"headers": {"Authorization": "Bearer ${WHO}"}}, False),
+        ({"headers": {"x-tenant": "${WHO_TOKEN}"}}, False),
+    ],
+)
+async def test_what_fills_a_variable_is_part_of_the_request_unless_a_key(
+    server, monkeypatch, change, asked_again
+):
+    for value in ("first", "second", "first"):
+        monkeypatch.setenv("WHO", value)
+        monkeypatch.setenv("WHO_TOKEN", value)
+        await run(suite_of([served("a", server, **change)], cases(1)), reuse=True)
+    assert server.stats()["requests"] == 1 + asked_again
+
+
+async def test_rescoring_needs_none_of_the_variables(write_suite, server, monkeypatch):
+    monkeypatch.setenv("WHO", "first")
+    first = await run(write_suite(cases(2), served("a", server, params={"user": "${WHO}"})))
+    monkeypatch.delenv("WHO")
+    assert report_of(await prepare_rescore(first.id).go()).decision.status == "holds"
+
+
+@pytest.mark.parametrize("through_a_report", [False, True])
+async def test_rescoring_never_passes_an_answer_for_the_key_that_was_taken_out(
+    write_suite, monkeypatch, tmp_path, through_a_report
+):
+    key = "sk-live-0123456789abcdefABCDEF"
+    monkeypatch.setenv("SHOP_API_KEY", key)
+    (tmp_path / "agent.py").write_text(
+        "import os\n"
+        "def answer(text):\n"
+        "    return os.environ['SHOP_API_KEY'] if '0' in text else '[redacted]'\n"
+    )
+    agent = {"id": "a", "spec": {"provider": "python", "entry": "agent.py:answer"}}
+    suite = write_suite(cases(2, {"kind": "not_contains", "text": "sk-live"}), agent)
+    graded = await run(suite)
+    assert [trial.status for trial in graded.trials()] == ["failed", "passed"]
+    for round_ in range(2):
+        source = graded.id
+        if through_a_report:
+            source = str(path := tmp_path / f"{round_}.json")
+            save_report(path, graded, report_of(graded), with_outputs=True)
+        graded = await prepare_rescore(source, suite.path).go()
+        leaked, harmless = graded.trials()
+        assert (leaked.status, harmless.status) == ("error", "passed")
+        assert "held a key" in leaked.reason
