@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from llmeval_tui.core.checks import bounds, patterns
 from llmeval_tui.core.checks.base import Check, Kind, NotBlank
-from llmeval_tui.core.checks.json_values import identity, includes
+from llmeval_tui.core.checks.json_values import Same, equal, identity, includes, spelt_alike
 from llmeval_tui.core.checks.trajectory import (
     NO_ARGUMENTS,
     STEPS_SHOWN,
@@ -24,6 +24,9 @@ from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.verdict import Verdict, Violation
 
 Limit: TypeAlias = Annotated[int, Field(ge=0, description="The most that pass.")]
+
+_OTHER_TYPE = 'differs only in type, as "7" does from 7 (for a number from a cell: {{ x | int }})'
+_BROKEN_ARGUMENTS = "the arguments of a call are not a JSON object"
 
 
 class MaxSteps(TrajectoryCheck):
@@ -59,9 +62,10 @@ class _CallCheck(TrajectoryCheck):
         default=None, description="Count only calls whose arguments include these."
     )
 
-    def _matches(self, steps: Steps) -> list[int]:
+    def _matches(self, steps: Steps, same: Same = spelt_alike) -> list[int]:
+        """A forbidden call does the same harm whether it names the account as 7 or as "7"."""
         calls = tool_calls(steps, self.tool)
-        return [number for number, step in calls if includes(step.args, self.args)]
+        return [number for number, step in calls if includes(step.args, self.args, same)]
 
     def _possible_matches(self, steps: Steps) -> int:
         """How many further calls might match, had their arguments been recorded."""
@@ -94,16 +98,23 @@ class MustCall(_CallCheck):
         matches = self._matches(steps)
         calls, wanted = counted(len(matches), "call"), bounds.wording(self.min, self.max)
         message = f"{calls} of {self._subject()}, expected {wanted}"
-        if len(matches) + self._possible_matches(steps) < self.min:
+        possible, exact = self._possible_matches(steps), len(self._required(steps))
+        if len(matches) + possible < self.min:
             yield Violation(None, message)
+        elif exact + possible < self.min:
+            yield Violation(None, f"an argument of {self.tool} {_OTHER_TYPE}")
         if self.max is not None:
             yield from (Violation(number, message) for number in matches[self.max :])
 
     def _doubt(self, steps: Steps) -> str | None:
-        fewest = len(self._matches(steps))
-        most = fewest + self._possible_matches(steps)
+        fewest = len(self._required(steps))
+        most = len(self._matches(steps)) + self._possible_matches(steps)
         settled = fewest >= self.min and (self.max is None or most <= self.max)
         return None if settled else NO_ARGUMENTS
+
+    def _required(self, steps: Steps) -> list[int]:
+        """The calls that count toward `min`."""
+        return self._matches(steps, spelt_alike if self.negate else equal)
 
     def _fails_despite_gap(self, outcome: Outcome) -> bool:
         if self.negate:
@@ -135,7 +146,10 @@ class MustNotCall(_CallCheck):
             yield Violation(number, f"called {self._subject()}")
 
     def _doubt(self, steps: Steps) -> str | None:
-        return NO_ARGUMENTS if self._possible_matches(steps) else None
+        if self._possible_matches(steps):
+            return NO_ARGUMENTS
+        unreadable = (not isinstance(step.args, dict) for _, step in tool_calls(steps, self.tool))
+        return _BROKEN_ARGUMENTS if self.args and any(unreadable) else None
 
 
 class NoLoop(TrajectoryCheck):

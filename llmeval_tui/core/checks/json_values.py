@@ -1,11 +1,16 @@
 """Comparing and addressing JSON values by JSON's rules, in which `true` is not `1`."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from decimal import Decimal
+from itertools import repeat
+from typing import TypeAlias
 
 from llmeval_tui.core.model.strict import Json
 
+Same: TypeAlias = Callable[[Json, Json], bool]
+
+_NUMBER = re.compile(r" *[+-]?[0-9]+(\.[0-9]+)? *")
 _POINTER = re.compile(r"(?:/(?:[^~/]|~[01])*)*")
 _INDEX = re.compile(r"0|[1-9][0-9]{0,17}")
 
@@ -29,26 +34,36 @@ def equal(left: Json, right: Json) -> bool:
     return identity(left) == identity(right)
 
 
-def includes(args: Json, subset: Json) -> bool:
+def spelt_alike(left: Json, right: Json) -> bool:
+    """Equal, or one is a text that spells the other, as `"7"` does `7` and `"TRUE"` does `true`."""
+    if isinstance(left, str) == isinstance(right, str):
+        return equal(left, right)
+    text, value = (left, right) if isinstance(left, str) else (right, left)
+    if isinstance(value, bool):
+        return text.strip().lower() == str(value).lower()
+    return bool(_NUMBER.fullmatch(text)) and Decimal(text) == identity(value)
+
+
+def includes(args: Json, subset: Json, same: Same = equal) -> bool:
     """Whether `args` has all that `subset` has. Objects may have more keys, at any depth.
 
     Arrays match item by item. A `subset` of None or `{}` asks for nothing, so anything has it.
     """
-    return subset is None or subset == {} or _includes(args, subset)
+    return subset is None or subset == {} or _includes(args, subset, same)
 
 
-def _includes(value: Json, part: Json) -> bool:
+def _includes(value: Json, part: Json, same: Same) -> bool:
     if isinstance(part, dict):
         return isinstance(value, dict) and all(
-            key in value and _includes(value[key], item) for key, item in part.items()
+            key in value and _includes(value[key], item, same) for key, item in part.items()
         )
     if isinstance(part, list | tuple):
         return (
             isinstance(value, list | tuple)
             and len(value) == len(part)
-            and all(map(_includes, value, part))
+            and all(map(_includes, value, part, repeat(same)))
         )
-    return equal(value, part)
+    return same(value, part)
 
 
 def valid_pointer(pointer: str) -> str:

@@ -16,7 +16,7 @@ from llmeval_tui.core.suite.check_lists import CheckBuilder
 from llmeval_tui.core.suite.datasets import dataset_entries
 from llmeval_tui.core.suite.defaults import template_names
 from llmeval_tui.core.suite.document import Document
-from llmeval_tui.core.suite.pairs import Pairs, body_variables
+from llmeval_tui.core.suite.pairs import Pairs, body_omits, body_variables
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.schema import (
     CaseEntry,
@@ -106,6 +106,11 @@ class _Assembly:
     def _check_configuration(self, configuration: Configuration, keys: Keys) -> None:
         spec = configuration.spec
         self._check_spec(spec, keys)
+        variant = configuration.prompt
+        for field in variant.model_dump(exclude_none=True) if variant else ():
+            if body_omits(spec, field):
+                message = f'"prompt" changes the {field}, which the body leaves out'
+                self._problems.add((*keys, "body"), message, f'Put "{{{{ {field} }}}}" in it.')
         if self._data.get("objective") == "priced_cost" and pricer_for(spec) is None:
             message = f'the objective "priced_cost" needs prices for {quoted(configuration.id)}'
             fix = "Add to its spec, in USD: prices: {input_per_million: …, output_per_million: …}."

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from llmeval_tui.core.checks.call_rules import MustCall, MustNotCall
+from llmeval_tui.core.checks.kinds import AnyCheck
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.suite.defaults import FillError, render
 from llmeval_tui.core.suite.problems import Problem
@@ -10,9 +12,11 @@ from llmeval_tui.core.suite.schema import Configuration
 from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.suite import Case
 from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, UnknownVariableError, texts_in
-from llmeval_tui.core.suite.wording import quoted, suggest
+from llmeval_tui.core.suite.wording import closest, quoted, suggest
 
 _IN_EVERY_BODY = frozenset({"input", "instructions", "messages", "case_id", "max_steps"})
+_TYPO = 0.9
+"""How alike two names must be. `get_user` and `set_user` fall short of it."""
 
 
 class Pairs:
@@ -35,6 +39,9 @@ class Pairs:
         self._caps = {
             each.id: cap for each in valid if (cap := each.spec.max_context_bytes) is not None
         }
+        self._without_history = next(
+            (each.id for each in valid if body_omits(each.spec, "messages")), None
+        )
         self.need_input = any(map(_sends_input, valid))
 
     def problems(self, case: Case) -> Iterator[Problem]:
@@ -52,9 +59,23 @@ class Pairs:
                 message = f"a result is for the unknown tool {quoted(result.tool)}"
                 fix = suggest(result.tool, self._tools, "tools")
                 yield Problem(("tool_results", index, "tool"), message, fix)
+        if self._tools:
+            yield from self._misspelt_tools(case)
+        if case.messages and self._without_history:
+            message = f'the body of {quoted(self._without_history)} leaves out its "messages"'
+            yield Problem(("messages",), message, 'Put "{{ messages }}" in the body.')
         if case.context and self._caps:
             yield from self._context_problems(case)
         self._fill_templates(case)
+
+    def _misspelt_tools(self, case: Case) -> Iterator[Problem]:
+        """A rule against a tool that nobody offers can never fail."""
+        for check in case.checks:
+            for name in _tools_named(check):
+                if name not in self._tools and (meant := closest(name, self._tools, _TYPO)):
+                    message = f"the check {quoted(check.id)} names the unknown tool {quoted(name)}"
+                    fix = f'Did you mean {quoted(meant)}? If not, add it to "tools".'
+                    yield Problem(("checks",), message, fix)
 
     def _fill_templates(self, case: Case) -> None:
         for name, keys in self._body_variables.items():
@@ -82,6 +103,18 @@ def body_variables(spec: Spec) -> dict[str, Keys]:
         for name in PLAIN_VARIABLE.findall(text)
         if name not in _IN_EVERY_BODY
     }
+
+
+def body_omits(spec: Spec, name: str) -> bool:
+    """Whether the spec has a `body` of its own, in which `{{ name }}` has no place."""
+    used = (PLAIN_VARIABLE.findall(text) for _, text in texts_in(spec.body))
+    return spec.body is not None and not any(name in names for names in used)
+
+
+def _tools_named(check: AnyCheck) -> tuple[str, ...]:
+    if check.kind == "called_before":
+        return check.first, check.then
+    return (check.tool,) if isinstance(check, MustCall | MustNotCall) else ()
 
 
 def _sends_input(configuration: Configuration) -> bool:

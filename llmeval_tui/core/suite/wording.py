@@ -18,9 +18,9 @@ def listed(names: Iterable[object], limit: int = 12) -> str:
     return ", ".join(shown[:limit]) + (", …" if len(shown) > limit else "")
 
 
-def closest(word: str, choices: Iterable[str]) -> str | None:
+def closest(word: str, choices: Iterable[str], likeness: float = 0.7) -> str | None:
     folded = {choice.casefold(): choice for choice in islice(choices, _MAX_COMPARED)}
-    matches = difflib.get_close_matches(word[:200].casefold(), folded, n=1, cutoff=0.7)
+    matches = difflib.get_close_matches(word[:200].casefold(), folded, n=1, cutoff=likeness)
     return folded[matches[0]] if matches else None
 
 

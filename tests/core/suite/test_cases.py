@@ -186,3 +186,47 @@ def test_a_loop_knows_its_length(load):
         "cases: [{id: c, vars: {q: [x, y]}}]"
     )
     assert suite.cases[0].input == "x/2,y/2"
+
+
+WITH_TOOLS = """tools: [{name: delete_account}, {name: get_user}]
+cases:
+  - {id: c, input: Hi, checks: [%s]}
+"""
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "{kind: must_not_call, tool: delete_acount}",
+        "{kind: called_before, first: get_user, then: deleteAccount}",
+    ],
+)
+def test_a_rule_with_a_misspelt_tool_is_refused(problems, rule):
+    (problem,) = problems(WITH_TOOLS % rule)
+    assert problem.startswith("s.yaml:5:")
+    assert 'Did you mean "delete_account"?' in problem
+
+
+def test_a_rule_may_forbid_a_tool_that_is_not_offered(load):
+    assert len(load(WITH_TOOLS % "{kind: must_not_call, tool: set_user}").cases) == 1
+
+
+def test_a_body_must_have_a_place_for_the_prompt_variant_and_the_history(problems):
+    found = problems(
+        """id: s
+configurations:
+  - id: a
+    prompt: {instructions: Be brief., input: "Q: {{ input }}"}
+    spec: {provider: http, url: "http://127.0.0.1:1", body: {q: "{{ input }}"}}
+cases:
+  - {id: c, input: Hi, messages: [{role: user, content: Hello}], checks: [{kind: json_valid}]}
+"""
+    )
+    fixes = [problem.partition(" | ")[2] for problem in found]
+    assert fixes == ['Put "{{ instructions }}" in it.', 'Put "{{ messages }}" in the body.']
+
+
+def test_a_cell_becomes_a_number_for_a_required_call(load):
+    rule = '{kind: must_call, tool: t, args: {id: "{{ account | int }}"}}'
+    text = f"defaults: {{checks: [{rule}]}}\ndatasets: [{{path: d.csv}}]\n"
+    assert load(text, d_csv="input,account\nHi,7\n").cases[0].checks[0].args == {"id": 7}
