@@ -87,10 +87,12 @@ def _decide(
     gate = combine([candidate.gate for candidate in candidates])
     compared = [comparison.decision for comparison in comparisons] or [_NOTHING_PAIRS]
     if has_baseline:
+        if comparisons:
+            compared += _unpaired(sides, comparisons)
         decision = all_of([*compared, gate] if info.gate else compared)
     elif info.early_stop and not info.gate:
         # The first configuration is no approved baseline, so it excuses no critical failure.
-        critical = GateTest(sides[1], Gate(min_pass_rate=0)).decide()
+        critical = _on_critical_cases(sides[1])
         decision = all_of(compared if critical.status == "holds" else [*compared, critical])
     else:
         decision = gate
@@ -100,3 +102,23 @@ def _decide(
     elif info.early_stop:
         opening += " on the cases run before the early stop"
     return Decision(decision.status, f"{opening}. {decision.sentence}")
+
+
+def _unpaired(sides: Sequence[Side], comparisons: Sequence[Comparison]) -> Iterator[Decision]:
+    """A new or renamed configuration has no baseline to excuse what it gets wrong."""
+    paired = {comparison.b.configuration_id for comparison in comparisons}
+    for side in sides:
+        if side.configuration_id in paired or GateTest(side).decide().status == "holds":
+            continue
+        if (critical := _on_critical_cases(side)).status == "fails":
+            yield critical
+        else:
+            yield Decision(
+                "undecided",
+                f"{side.name} is not in the baseline, and is not shown to meet the gate without "
+                "one. Write the baseline again, or leave it out with --configuration.",
+            )
+
+
+def _on_critical_cases(side: Side) -> Decision:
+    return GateTest(side, Gate(min_pass_rate=0)).decide()

@@ -236,6 +236,23 @@ def test_a_baseline_pairs_by_id_and_one_regression_fails_the_run():
     assert mentions(summary, "nothing to compare c with")
 
 
+@pytest.mark.parametrize(
+    ("renamed", "settings", "exit_code"),
+    [
+        ("PPPP", {}, 0),
+        ("FPPP", {}, 3),
+        ("EPPP", {}, 3),
+        ("FPPP", {"critical": {"c0"}}, 1),
+        ("FPPP", {"gate": Gate(min_pass_rate=0.75)}, 0),
+        ("FFPP", {"gate": Gate(min_pass_rate=0.75)}, 3),
+    ],
+)
+def test_a_configuration_that_the_baseline_lacks_stands_alone(renamed, settings, exit_code):
+    baseline = run_table({"a": "PPPP", "b": "PPPP"}, id="before")
+    summary = summarise(run_table({"a": "PPPP", "c": renamed}, **settings), baseline)
+    assert summary.decision.exit_code == exit_code
+
+
 def test_a_baseline_that_pairs_with_nothing_is_no_pass():
     summary = summarise(run_table({"a": "P", "b": "P"}), run_table({"c": "P"}, id="before"))
     assert (summary.decision.exit_code, summary.comparisons) == (3, ())
