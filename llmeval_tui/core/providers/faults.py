@@ -20,7 +20,9 @@ _QUOTA = re.compile(
     r"|RequestsPerDay"
 )
 _OVERFLOW = re.compile(r"context.(length|size|window)|prompt is too long|input token count", re.I)
-_FILTERED = re.compile(r"content_filter|content_policy_violation|(input|prompt) was flagged")
+_FILTERED = re.compile(
+    r"content.filter|content_policy_violation|(input|prompt) was flagged|for safety reasons"
+)
 _BAD_KEY = re.compile(r"API.key.(not.valid|invalid)|valid API key", re.I)
 _BAD_MODEL = re.compile(r"model_not_found|not a valid model|(invalid|unknown) model", re.I)
 _BAD_SETTING = re.compile(r"unsupported.(parameter|value)|does not support|unknown_parameter", re.I)

@@ -23,8 +23,11 @@ def reviewed(completion: Completion, request: Request, body: Fields) -> Completi
         raise CallError(f"The answer is over the limit of {MAX_TEXT_BYTES // MIB} MiB.")
     _refuse_cut_prompt(completion, request)
     _refuse_ignored_cap(completion, body)
-    if _was_cut_silently(completion, request, body):
+    if _was_cut_silently(completion, request, body) or _ends_mid_thought(completion):
         completion = replace(completion, finish="truncated")
+    usage = completion.usage
+    if usage and not usage.output_tokens and (completion.text or completion.tool_calls):
+        completion = replace(completion, usage=None)  # This server does not count them.
     if completion.tool_calls and completion.finish != "complete":
         completion = replace(completion, tool_calls=())
     if completion.cost_usd is not None and (
@@ -74,6 +77,12 @@ def _was_cut_silently(completion: Completion, request: Request, body: Fields) ->
     usage, cap = completion.usage, body.get("max_output_tokens")
     reached = usage is not None and cap is not None and usage.output_tokens >= cap
     return reached and completion.finish == "complete" and not is_at_vendor(request.spec)
+
+
+def _ends_mid_thought(completion: Completion) -> bool:
+    text = completion.text
+    unclosed = text.lstrip().startswith("<think>") and "</think>" not in text
+    return unclosed and completion.finish == "complete" and not completion.tool_calls
 
 
 def _with_thinking_apart(completion: Completion) -> Completion:

@@ -286,3 +286,61 @@ async def test_absurd_token_count_is_unknown():
 async def test_redirect_says_where_it_leads():
     error = await error_of(Canned({}, 307, {"location": "/v2/chat"}))
     assert "a redirect to /v2/chat, which is not followed" in str(error)
+
+
+YES = {"type": "output_text", "text": "Yes"}
+THOUGHT = {"type": "reasoning", "summary": []}
+
+
+@pytest.mark.parametrize(
+    ("done", "final"), [([], []), ([], [THOUGHT]), ([THOUGHT, said(YES)], [THOUGHT])]
+)
+async def test_an_answer_that_was_streamed_counts_though_the_last_event_lacks_it(done, final):
+    stream = sse(
+        {"type": "response.output_text.delta", "delta": "Yes"},
+        *({"type": "response.output_item.done", "item": item} for item in done),
+        {"type": "response.completed", "response": {"status": "completed", "output": final}},
+    )
+    reply = await Canned(stream).ask(spec_for("responses", stream=True))
+    assert (reply.text, reply.finish) == ("Yes", "complete")
+
+
+@pytest.mark.parametrize(
+    ("item", "text", "finish"),
+    [
+        (said({"type": "text", "text": "Yes"}), "Yes", "complete"),
+        (said(YES, status="incomplete"), "Yes", "truncated"),
+        (said({"type": "refusal", "refusal": ""}), "", "refused"),
+        (said({"type": "output_text", "text": "<think>hm"}), "", "truncated"),
+    ],
+)
+async def test_a_completed_response_is_read_by_what_it_holds(item, text, finish):
+    reply = await Canned({"status": "completed", "output": [item]}).ask(spec_for("responses"))
+    assert (reply.text, reply.finish) == (text, finish)
+
+
+async def test_placeholder_token_counts_are_unknown():
+    stream = sse(
+        {"type": "message_start", "message": {"usage": {"input_tokens": 9, "output_tokens": 1}}},
+        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": "A"}},
+        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}},
+        {"type": "message_stop"},
+    )
+    assert (await Canned(stream).ask(spec_for("messages", stream=True))).usage is None
+    uncounted = chat_reply(usage={"prompt_tokens": 9, "completion_tokens": 0})
+    assert (await Canned(uncounted).ask(CHAT)).usage is None
+
+
+async def test_a_ping_need_not_be_json():
+    stream = b"event: ping\ndata: ping\n\n" + sse(chat_delta("stop", content="Yes"))
+    assert (await Canned(stream).ask(STREAMED)).text == "Yes"
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["Output blocked by content filtering policy", "Access is limited for safety reasons."],
+)
+async def test_a_filter_that_answers_with_an_error_is_a_refusal(message):
+    error = {"error": {"type": "invalid_request_error", "message": message}}
+    for server in Canned(error, 400), Canned(sse(error)):
+        assert (await error_of(server, STREAMED)).failure.category is Category.REFUSED

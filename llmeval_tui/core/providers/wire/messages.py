@@ -147,6 +147,8 @@ class MessagesJoiner:
                 self._blocks[event["index"]] = event["content_block"]
             case "message_start":
                 self._reply = event["message"]
+                # At this point the count of output tokens is only a placeholder.
+                (self._reply.get("usage") or {}).pop("output_tokens", None)
             case "message_delta":
                 counts = only_set(**event.get("usage") or {})
                 self._reply |= event["delta"]

@@ -80,13 +80,13 @@ def read(reply: Fields) -> Completion:
         raise reported_error(reply.get("error") or "failed")
     reason = (reply.get("incomplete_details") or {}).get("reason") or reply["status"]
     items = reply.get("output") or []
-    parts = [
-        part
-        for item in items
-        if item["type"] == "message" and item.get("phase") != "commentary"
-        for part in item.get("content") or ()
-    ]
-    refusal = "".join(part["refusal"] for part in parts if part["type"] == "refusal")
+    messages = list(filter(_is_answer, items))
+    parts = [part for item in messages for part in item.get("content") or ()]
+    refusals = [part["refusal"] for part in parts if part["type"] == "refusal"]
+    text = "".join(part["text"] for part in parts if part["type"] in ("output_text", "text"))
+    finish = "refused" if refusals else finish_of(reason, _FINISH)
+    if finish == "complete" and any(item.get("status") == "incomplete" for item in messages):
+        finish = "truncated"
     thoughts = [
         part["text"]
         for item in items
@@ -94,8 +94,8 @@ def read(reply: Fields) -> Completion:
         for part in item.get("content") or item.get("summary") or ()
     ]
     return Completion(
-        text="".join(part["text"] for part in parts if part["type"] == "output_text") or refusal,
-        finish="refused" if refusal else finish_of(reason, _FINISH),
+        text=text or "".join(refusals),
+        finish=finish,
         tool_calls=tuple(
             ToolCall(item["call_id"], item["name"], parse_arguments(item.get("arguments")))
             for item in items
@@ -107,6 +107,10 @@ def read(reply: Fields) -> Completion:
         stop_reason=reason,
         echo=items,
     )
+
+
+def _is_answer(item: Fields) -> bool:
+    return item["type"] == "message" and item.get("phase") != "commentary"
 
 
 def _usage(usage: Fields) -> Usage | None:
@@ -124,23 +128,32 @@ class ResponsesJoiner:
     def __init__(self) -> None:
         self.ended = False
         self._items: list[Fields] = []
+        self._pieces: list[str] = []
         self._reply: Fields | None = None
 
     def add(self, event: Fields) -> str | None:
         kind = event.get("type", "")
         if kind.endswith(".delta") and event.get("delta"):
             piece: str = event["delta"] if kind == "response.output_text.delta" else ""
+            self._pieces.append(piece)
             return piece
         if kind == "response.output_item.done":
             self._items.append(event["item"])
         elif kind in _TERMINAL:
             response = event["response"]
-            self._reply = {**response, "output": response.get("output") or self._items}
+            self._reply = {**response, "output": self._output(response.get("output") or [])}
             self.ended = True
         return None
 
     def reply(self) -> Fields | None:
         return self._reply
+
+    def _output(self, final: list[Fields]) -> list[Fields]:
+        """Some servers leave out of their last event what they have already streamed."""
+        items = final if len(final) >= len(self._items) else self._items
+        if any(item["type"] == "message" for item in items):
+            return items
+        return [*items, _said(text)] if (text := "".join(self._pieces)) else items
 
 
 RESPONSES = Wire("/responses", write, read, ResponsesJoiner)

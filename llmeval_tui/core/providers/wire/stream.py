@@ -20,6 +20,7 @@ class Stream:
         self._on_text = on_text
         self._unfinished = bytearray()
         self._data: list[bytes] = []
+        self._name = b""
 
     def feed(self, chunk: bytes) -> bool:
         """Take a chunk, and say whether the stream is over."""
@@ -47,9 +48,12 @@ class Stream:
     def _sse_line(self, line: bytes) -> None:
         if line.startswith(b"data:"):
             self._data.append(line[5:].lstrip())
-        elif not line and self._data:
-            data, self._data = b"\n".join(self._data), []
-            self._event(data)
+        elif line.startswith(b"event:"):
+            self._name = line[6:].lstrip()
+        elif not line:
+            data, name, self._data, self._name = b"\n".join(self._data), self._name, [], b""
+            if name != b"ping":
+                self._event(data)
 
     def _event(self, data: bytes) -> None:
         if not data or self._joiner.ended:
