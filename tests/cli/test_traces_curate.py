@@ -234,3 +234,18 @@ def test_a_conversation_gives_the_request_that_broke_the_rule(llmeval):
     ]
     once = FILE.read_text()
     assert (llmeval(f"{CURATE} --yes").out, FILE.read_text()) == ("", once)
+
+
+def test_a_default_rule_that_names_a_masked_value_is_masked_into_the_case(llmeval):
+    rule = "{id: quiet, kind: not_contains, text: kit@corp.test}"
+    Path("rules.yaml").write_text(
+        f"- {rule}\n- {{id: domain, kind: not_contains, text: corp.test}}"
+    )
+    FILE.write_text(f"{SUITE}defaults: {{checks: [{rule}]}}\n")
+    said = [("user", "Who is kit@corp.test?"), ("assistant", "kit@corp.test is a customer.")]
+    chats({"messages": [{"role": role, "content": text} for role, text in said]})
+    result = llmeval(f"{CURATE} --yes")
+    texts = [check.text for check in added()[0].checks]
+    assert texts == ["kit@corp.test", "person1@example.com", "corp.test"]
+    assert "no longer breaks domain" in result.out
+    assert "no longer breaks quiet" not in result.out

@@ -6,7 +6,16 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from llmeval_tui.core.curate.sensitive import EMAIL, FLAGS, START, Kind, check_digit, sensitive_in
+from llmeval_tui.core.checks.json_values import equal
+from llmeval_tui.core.curate.sensitive import (
+    EMAIL,
+    FLAGS,
+    GAP,
+    START,
+    Kind,
+    check_digit,
+    sensitive_in,
+)
 from llmeval_tui.core.model.strict import Json
 
 _PHONE_DIGITS = 9
@@ -48,6 +57,9 @@ class Masker:
             return int(text) if text.lstrip("-").isdigit() else text
         return self._known.sub(self._stand_in, value) if isinstance(value, str) else value
 
+    def changes(self, value: Json) -> bool:
+        return not equal(self.apply(value), value)
+
     def _learn(self, kind: Kind, value: str) -> None:
         number = self._counts[kind] + 1
         digits = _digits(value)
@@ -75,7 +87,7 @@ class Masker:
     def _known(self) -> re.Pattern[str]:
         """One pattern, so that no stand-in is itself replaced."""
         keys = "|".join(map(re.escape, sorted(self._keys, key=len, reverse=True))) or "(?!)"
-        spellings = ("[ ().-]{0,3}".join(n) for n in sorted(self._numbers, key=len, reverse=True))
+        spellings = (f"{GAP}{{0,3}}".join(n) for n in sorted(self._numbers, key=len, reverse=True))
         numbers = "|".join(spellings) or "(?!)"
         return re.compile(
             rf"{START}(?P<key>(?-i:{keys}))(?!\w)|(?P<address>{EMAIL})|(?:{numbers})(?!\d)", FLAGS

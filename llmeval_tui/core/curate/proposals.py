@@ -110,9 +110,9 @@ class Proposer:
             prompt=prompt,
             signals=signals,
             masker=masker,
-            notes=tuple(self._notes(trial, signals)),
+            notes=(*self._notes(trial, signals), *_hidden_faults(trial, rules, masker)),
         )
-        return proposal.with_checks(masker.apply(list(self._own_checks(rules))))
+        return proposal.with_checks(list(self._own_checks(rules, masker)))
 
     def _asked(self, prompt: Prompt) -> dict[str, Json]:
         return {
@@ -131,14 +131,15 @@ class Proposer:
             for each in self.destination.suite.configurations
         )
 
-    def _own_checks(self, rules: Sequence[AnyCheck]) -> Iterator[Json]:
-        """The rules that the suite does not already apply to every case."""
+    def _own_checks(self, rules: Sequence[AnyCheck], masker: Masker) -> Iterator[Json]:
+        """The rules, as they are masked, that the suite does not already apply to every case."""
         defaults = self.destination.default_checks
         ids = {check.id for check in defaults}
         for rule in rules:
-            if not any(rule.model_copy(update={"id": check.id}) == check for check in defaults):
+            applied = any(rule.model_copy(update={"id": check.id}) == check for check in defaults)
+            if not applied or masker.changes(_settings(rule)):
                 ids.add(name := unused_name(rule.id, ids))
-                yield {"id": name, **rule.model_dump(exclude_defaults=True, exclude={"id"})}
+                yield masker.apply({"id": name, **_settings(rule)})
 
     def _replays(self, step: Step) -> bool:
         tools = [tool.name for tool in self.destination.suite.settings.tools]
@@ -167,6 +168,27 @@ class Proposer:
             )
         if not any(c.verdict.status == "failed" and c.kind != "outcome" for c in trial.checks):
             yield "It breaks no standing rule. To catch a fault in it, add a check to the case."
+
+
+def _settings(rule: AnyCheck) -> dict[str, Json]:
+    return rule.model_dump(exclude_defaults=True, exclude={"id"})
+
+
+def _hidden_faults(trial: Trial, rules: Sequence[AnyCheck], masker: Masker) -> Iterator[str]:
+    """A rule on part of a masked value, such as an address's domain, misses its stand-in."""
+    outcome, mask = trial.outcome, masker.apply
+    steps = outcome.steps and tuple(
+        replace(step, args=mask(step.args), result=mask(step.result)) for step in outcome.steps
+    )
+    masked = replace(outcome, text=mask(outcome.text), steps=steps)
+    broken = {check.id for check in trial.checks if check.verdict.status == "failed"}
+    for rule in rules:
+        kept = rule.id in broken and not masker.changes(_settings(rule))
+        if kept and rule.evaluate(masked).passed:
+            yield (
+                f"Once masked, the trace no longer breaks {rule.id}, so the case may not catch "
+                "its fault. Edit the check, or use --no-mask."
+            )
 
 
 def _tool_results(steps: Sequence[Step]) -> list[dict[str, Json]]:
