@@ -202,3 +202,11 @@ def test_a_rubric_that_differs_by_case_must_be_chosen(llmeval, golden, folder):
 def test_a_trajectory_check_needs_steps(llmeval, golden, folder):
     write_judged_suite(folder, trajectory=True)
     assert '"row-1" has no `steps`' in llmeval(CALIBRATE).err
+
+
+def test_repeated_rows_are_no_further_evidence(llmeval, golden):
+    rows = ["ticket,sorry,pass", "ticket,no,fail"] * 20
+    Path("golden.csv").write_text("\n".join(["input,output,label", *rows]))
+    result = llmeval(f"{CALIBRATE} --require good")
+    assert result.status == 3
+    assert "Left out 38 rows" in result.out

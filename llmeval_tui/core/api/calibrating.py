@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from llmeval_tui.core.analysis.calibration import (
     LabelledPreference,
@@ -31,6 +31,8 @@ from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
 from llmeval_tui.core.suite.suite import Suite
 from llmeval_tui.core.suite.wording import quoted
+
+Row = TypeVar("Row", GoldenAnswer, GoldenPair)
 
 
 class _Item(NamedTuple):
@@ -78,6 +80,7 @@ class PairsCalibration:
     pairs: Sequence[GoldenPair]
     rubric: str | None
     unlabelled: int
+    notes: tuple[str, ...] = ()
 
     async def go(self, on_progress: OnProgress | None = None) -> Calibrated:
         questions = [
@@ -91,6 +94,7 @@ class PairsCalibration:
             judge=self.session.work,
             pairs=judged,
             unlabelled=self.unlabelled,
+            notes=self.notes,
         )
         return _kept(result, self.session, judge_identity(self.session.judge.spec, self.rubric))
 
@@ -104,11 +108,13 @@ def prepare_calibration(
     if golden.pairs:
         if choice.threshold is not None:
             raise InputError("A choice between two answers has no score. Leave out --threshold.")
-        pairs = golden.pairs[: options.limit]
-        return PairsCalibration(session, pairs, chosen.pairwise_rubric(), golden.unlabelled)
+        pairs, notes = _distinct(golden.pairs)
+        rubric = chosen.pairwise_rubric()
+        return PairsCalibration(session, pairs[: options.limit], rubric, golden.unlabelled, notes)
     check = chosen.one_check()
-    items = [_Item(answer, _for(answer, check)) for answer in golden.answers[: options.limit]]
-    return AnswerCalibration(session, _with_steps(items), golden.unlabelled)
+    answers, notes = _distinct(golden.answers)
+    items = [_Item(answer, _for(answer, check)) for answer in answers[: options.limit]]
+    return AnswerCalibration(session, _with_steps(items), golden.unlabelled, notes)
 
 
 def prepare_run_calibration(
@@ -142,6 +148,16 @@ def prepare_run_calibration(
         notes.append(f"Left out {counted(left_out, 'label')} on answers that no judge is shown.")
     session = JudgeSession(Store.default(), suite, chosen.entry, options)
     return AnswerCalibration(session, _with_steps(items[: options.limit]), notes=tuple(notes))
+
+
+def _distinct(rows: Sequence[Row]) -> tuple[list[Row], tuple[str, ...]]:
+    """A repeated row is no further evidence, yet it would narrow every interval."""
+    first: dict[str, Row] = {}
+    for row in rows:
+        first.setdefault(repr(replace(row, id="")), row)
+    repeats = len(rows) - len(first)
+    note = f"Left out {counted(repeats, 'row')} equal to an earlier one."
+    return list(first.values()), (note,) if repeats else ()
 
 
 def _reaches_a_judge(answer: Reviewable) -> bool:

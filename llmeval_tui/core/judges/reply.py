@@ -2,7 +2,8 @@
 
 A verdict is one JSON object, which may stand in a code fence or among prose. Where the material
 under judgement holds something like a verdict too, there is no telling a quotation from the judge's
-own words, so the reply must be the object alone, with reasons that are not the material's.
+own words, so the reply must be the object alone, with reasons that are not the material's. A draft
+within the judge's thinking is no verdict.
 """
 
 import json
@@ -15,6 +16,8 @@ from llmeval_tui.core.model.strict import Json
 T = TypeVar("T")
 
 _OBJECT_START = re.compile(r'\{\s*"')
+_THINKING_BEGINS = re.compile(r"\s*<(?:think|thinking|reasoning)>")
+_THINKING_ENDS = re.compile(r"</(?:think|thinking|reasoning)>")
 _CODE_FENCE = re.compile(r"(?:`{3,}|~{3,})[A-Za-z]*")
 _UNICODE_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _NO_LETTER = re.compile(r"\\[bfnrt]|[\W_\U00010000-\U0010ffff]")
@@ -43,7 +46,16 @@ def read_verdict(
     reasons: Callable[[T], Iterable[str]],
 ) -> T:
     """The one verdict in `reply`. `keys` occur in every verdict, the first at its top level."""
-    found = [(parse(value), span) for value, span in _objects(reply) if keys[0] in value]
+    objects = list(_objects(reply))
+    prose = _blanked(reply, [span for _, span in objects])
+    start = max((tag.end() for tag in _THINKING_ENDS.finditer(prose)), default=0)
+    if not start and _THINKING_BEGINS.match(prose):
+        raise Unreadable("it ends before its thinking does")
+    if f"'{keys[0]}':" in prose[start:]:
+        raise Unreadable("it has a verdict that is not JSON")
+    found = [
+        (parse(value), span) for value, span in objects if keys[0] in value and span.start >= start
+    ]
     if not found:
         raise Unreadable(f"it has no JSON object with {keys[0]}")
     verdict, span = found[0]
@@ -66,6 +78,13 @@ def _objects(reply: str) -> Iterator[tuple[dict[str, Json], slice]]:
         except (ValueError, RecursionError):
             raise Unreadable("its JSON is not valid") from None
         yield value, slice(opening.start(), end)
+
+
+def _blanked(text: str, spans: Iterable[slice]) -> str:
+    characters = list(text)
+    for span in spans:
+        characters[span] = " " * (span.stop - span.start)
+    return "".join(characters)
 
 
 def _letters(text: str) -> str:

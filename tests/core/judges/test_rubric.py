@@ -268,3 +268,18 @@ async def test_the_schema_is_strict_and_puts_the_reason_first():
     mark = schema["properties"]["criterion_2"]["properties"]
     assert list(mark) == ["reason", "score"]
     assert set(mark["score"]) == {"type", "enum"}
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        (f"Perhaps {scores(1)}, but no.</think> It fails.", "error"),
+        (f"<thinking>{scores(1)}</thinking> I cannot grade this.", "error"),
+        (f"<thinking>{scores(1)}", "error"),
+        (scores(1) + " Correction: " + scores(0).replace('"', "'"), "error"),
+        (f"Perhaps {scores(1)}</think>{scores(0)}", "failed"),
+        (scores(1, reason="It ends in </think>, as asked."), "passed"),
+    ],
+)
+async def test_a_draft_is_no_verdict(reply, status):
+    assert (await graded(Replies(reply, reply))).status == status
