@@ -15,6 +15,8 @@ FieldPath: TypeAlias = tuple[str | int, ...]
 _SECRET_FIELD = re.compile(
     r"(.*(api.?key|(access|auth|api).?token|secret|password)|token|authorization)", re.IGNORECASE
 )
+_SIGNATURE = re.compile(r"^(code|sig)$|signature$", re.IGNORECASE)
+_SHORTEST_SIGNATURE = 16
 _URL_PASSWORD = re.compile(r"//[^/@:]*:([^/@]+)@")
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
@@ -35,6 +37,12 @@ def written_keys(spec: Spec) -> Iterator[FieldPath]:
         yield from _keys_in(getattr(spec, field), (field,))
 
 
+def is_key_field(name: str, value: str) -> bool:
+    """Whether a URL's query field holds a key. `code` does at Azure Functions, but not as `US`."""
+    signed = _SIGNATURE.search(name) and len(value) >= _SHORTEST_SIGNATURE
+    return bool(signed or SECRET_NAME.search(name))
+
+
 def _keys_in(value: Json, path: FieldPath) -> Iterator[FieldPath]:
     if isinstance(value, dict | list):
         for name, item in value.items() if isinstance(value, dict) else enumerate(value):
@@ -47,7 +55,7 @@ def _keys_in(value: Json, path: FieldPath) -> Iterator[FieldPath]:
 
 def _url_has_key(url: str) -> bool:
     query = parse_qsl(url.partition("?")[2])
-    secrets = [value for name, value in query if SECRET_NAME.search(name)]
+    secrets = [value for name, value in query if is_key_field(name, value)]
     secrets += _URL_PASSWORD.findall(url)
     return bool(VENDOR_KEY.search(url)) or any(map(_is_literal, secrets))
 

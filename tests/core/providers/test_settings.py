@@ -30,6 +30,7 @@ def test_every_provider_names_what_it_needs(provider):
         MODEL | {"params": {"prompt_cache_key": "a", "eos_token": "b", "max_tokens": 5}},
         OLLAMA | {"cache_mode": "prefix", "params": {"options": {"num_ctx": 8192}}},
         HTTP | {"headers": {"Authorization": "Bearer ${KEY}"}, "body": {"token": "{{ token }}"}},
+        HTTP | {"url": "http://localhost/a?code=US"},
         HTTP | {"url": "http://${HOST}:${PORT}/a?key=${KEY}", "model": "mine"},
         {"provider": "recorded", "stream": False, "max_output_tokens": 0, "task": ""},
         {"provider": "python", "entry": "agents/a.py:Agent.run"},
@@ -72,6 +73,7 @@ def test_problem_is_located(fields, path):
         MODEL | {"base_url": "http://me:hunter2@localhost/v1"},
         HTTP | {"headers": {"Authorization": "Bearer hunter2"}},
         HTTP | {"url": "http://localhost/a?api_key=hunter2"},
+        HTTP | {"url": "http://localhost/a?code=hunter2hunter2hunter2"},
         {"provider": "command", "command": ["agent", f"--key={KEY}"]},
     ],
 )

@@ -52,7 +52,8 @@ class Checks:
         for case, checks in zip(cases, own, strict=True):
             for place, assertion in self._flattened(case.assertions):
                 checks += self._for(case, assertion, place)
-            self._add_threshold(case)
+            weightless = bool(defaults or case.assertions) and not (shared or checks)
+            self._add_threshold(case, best_score=0 if weightless else 1)
             checks += map(_todo, case.gaps)
             if not shared and not checks:
                 note = "nothing is asserted, so as in promptfoo any complete answer passes"
@@ -64,10 +65,11 @@ class Checks:
         """Those that can fail a test, with the members of each set in its place."""
         for place, data in written:
             assertion = Assertion.read(data, place)
-            if assertion.weight == 0:
+            is_set = assertion.type == "assert-set"
+            if assertion.weight == 0 and not is_set:
                 note = "its weight of 0 never fails a test, so it is left out"
                 self._findings.approximated(assertion.type, place, note)
-            elif assertion.type == "assert-set" and not assertion.others:
+            elif is_set and not assertion.others and (assertion.threshold or 0) <= 1:
                 if assertion.threshold is None:
                     self._findings.converted(assertion.type, place)
                 else:
@@ -77,9 +79,10 @@ class Checks:
             else:
                 yield place, assertion
 
-    def _add_threshold(self, case: Case) -> None:
-        if case.threshold is not None and case.threshold > 1:
-            case.lose(self._findings, "threshold", case.place, "no checks add up to more than 1")
+    def _add_threshold(self, case: Case, best_score: int) -> None:
+        if case.threshold is not None and case.threshold > best_score:
+            reason = f"its checks add up to no more than {best_score}"
+            case.lose(self._findings, "threshold", case.place, reason)
         elif case.threshold == 1:
             self._findings.converted("threshold", case.place)
         elif case.threshold is not None:

@@ -7,7 +7,7 @@ from llmeval_tui.core.formats.promptfoo.findings import Findings
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.keys import REDACTED, SECRET_NAME, VARIABLE, VENDOR_KEY
-from llmeval_tui.core.providers.written_keys import written_keys
+from llmeval_tui.core.providers.written_keys import is_key_field, written_keys
 from llmeval_tui.core.suite.check_lists import unused_name
 
 HOLDS_A_KEY = "it holds what looks like a key"
@@ -64,9 +64,10 @@ class KeyNames:
     def _in_url(self, url: str, owner: str, place: str) -> str:
         def replaced(match: re.Match[str]) -> str:
             name = match["name"] or "password"
-            if not SECRET_NAME.search(unquote(name)):
+            if not is_key_field(unquote(name), match["value"]):
                 return match[0]
-            return match["lead"] + self._in_value(match["value"], f"{owner} {name}", place)
+            wanted = f"{owner} {name}" if SECRET_NAME.search(name) else f"{owner} {name} key"
+            return match["lead"] + self._in_value(match["value"], wanted, place)
 
         url = _IN_URL.sub(replaced, url)
         return VENDOR_KEY.sub(lambda key: self._in_value(key[0], f"{owner} key", place), url)

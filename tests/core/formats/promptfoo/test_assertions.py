@@ -47,6 +47,8 @@ def test_converted_assertions_pass_and_fail_where_they_should(tmp_path):
         asserting(HAS_HI, assertScoringFunction="file://score.js"),
         asserting(HAS_HI, provider="openai:gpt-4o"),
         asserting(HAS_HI, threshold=2),
+        asserting(HAS_HI | {"weight": 0}, threshold=0.5),
+        asserting({"type": "assert-set", "threshold": 2, "assert": [HAS_HI]}),
         asserting(HAS_HI, vars={"word": "file://word.py"}),
         asserting(HAS_HI, vars={"word": "{{ env.HOME }}"}),
         {"vars": {"word": "hi"}, "asserts": [HAS_HI]},

@@ -35,6 +35,7 @@ MORE = [
     {"assert": [{"type": "latency", "threshold": 1}]},
     {"assert": [{"type": "not-latency", "threshold": 1}]},
     {"assert": [HAS_A, HAS_Z | {"weight": 0}]},
+    {"assert": [HAS_A, {"type": "assert-set", "weight": 0, "assert": [HAS_Z]}]},
     {"assert": [HAS_A, HAS_Z | {"weight": 0.1}], "threshold": 1},
     {"assert": [{"type": "assert-set", "assert": [HAS_A, HAS_A]}]},
     {"assert": [{"type": "assert-set", "assert": [HAS_A, HAS_Z]}]},
