@@ -19,8 +19,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from llmeval_tui.core.formats.traces.otlp import encode_attributes
-from llmeval_tui.core.formats.traces.read import Trace, read_traces
+from llmeval_tui.core.traces.otlp import encode_attributes
+from llmeval_tui.core.traces.read import Trace, read_traces
 
 SPANS_PER_LINE = 50
 QUESTION = {"role": "user", "content": "Where is order O-77?"}

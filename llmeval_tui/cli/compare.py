@@ -50,7 +50,7 @@ def compare(
     """
     from llmeval_tui.cli.output import Output
     from llmeval_tui.core.analysis.comparison import DEFAULT_DIFFERENCE
-    from llmeval_tui.core.api.matchup import compare_runs
+    from llmeval_tui.core.api.comparing import compare_runs
     from llmeval_tui.core.api.runs import files_behind, find_side
 
     (before, a_id), (after, b_id) = find_side(a), find_side(b)

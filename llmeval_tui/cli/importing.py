@@ -34,8 +34,8 @@ def promptfoo(
       llmeval import promptfoo promptfooconfig.yaml -o suite.yaml --force --format json
     """
     from llmeval_tui.cli.output import check_writable
-    from llmeval_tui.core.formats.promptfoo.convert import convert
-    from llmeval_tui.core.suite.files import write_atomically
+    from llmeval_tui.core.files.disk import write_atomically
+    from llmeval_tui.core.importers.promptfoo.convert import convert
 
     check_writable(output, [config])
     if output.suffix.lower() not in (".yaml", ".yml"):

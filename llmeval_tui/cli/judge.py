@@ -104,9 +104,9 @@ def calibrate(
     from llmeval_tui.cli.tables import judging
     from llmeval_tui.core.api import calibrating
     from llmeval_tui.core.api.runs import find_run
-    from llmeval_tui.core.formats.golden_set import read_golden_set
-    from llmeval_tui.core.formats.judge_results import calibration_data
+    from llmeval_tui.core.importers.golden_set import read_golden_set
     from llmeval_tui.core.model.options import RunOptions
+    from llmeval_tui.core.reports.judge_results import calibration_data
     from llmeval_tui.core.suite.load import load_suite
 
     choice = calibrating.JudgeChoice(judge=judge, check=check, rubric=rubric, threshold=threshold)
@@ -172,8 +172,8 @@ def pairwise(
     from llmeval_tui.cli.tables import judging
     from llmeval_tui.core.api.judging import JudgeChoice, prepare_pairwise
     from llmeval_tui.core.api.runs import find_side
-    from llmeval_tui.core.formats.judge_results import pairwise_data
     from llmeval_tui.core.model.options import RunOptions
+    from llmeval_tui.core.reports.judge_results import pairwise_data
     from llmeval_tui.core.suite.load import load_suite
 
     choice = JudgeChoice(judge=judge, check=check, rubric=rubric)

@@ -28,7 +28,7 @@ def with_command(args: list[str], commands: Container[str | None]) -> list[str]:
 def open_app(context: typer.Context, path: Annotated[Path | None, typer.Argument()] = None) -> None:
     """Open a suite, or a folder of suites, in the app."""
     if path:
-        from llmeval_tui.core.suite.files import unreadable
+        from llmeval_tui.core.files.disk import unreadable
 
         try:
             path.stat()

@@ -12,9 +12,9 @@ from llmeval_tui.cli.streams import exporting, say
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.api.runs import StoredRun, report_of
-from llmeval_tui.core.formats import export
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.reports import export
 
 
 class Output:
@@ -42,7 +42,7 @@ class Output:
             export.format_of(path)
             check_writable(path, read)
         if collector is not None:
-            from llmeval_tui.core.formats.traces.collector import send_spans
+            from llmeval_tui.core.traces.collector import send_spans
 
             send_spans(collector, (), _collector_headers())  # Checks both, and sends nothing.
 
@@ -82,8 +82,8 @@ class Output:
             say(f"Wrote {path}")
 
     def _send_spans(self, url: str, run: StoredRun, report: Report) -> None:
-        from llmeval_tui.core.formats.traces.collector import send_spans
-        from llmeval_tui.core.formats.traces.spans import trial_spans
+        from llmeval_tui.core.traces.collector import send_spans
+        from llmeval_tui.core.traces.spans import trial_spans
 
         content = self._with_outputs
         requests = (

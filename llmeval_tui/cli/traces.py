@@ -14,7 +14,7 @@ from llmeval_tui.core.model.errors import Diagnostic
 from llmeval_tui.core.model.limits import MIB
 
 if TYPE_CHECKING:
-    from llmeval_tui.core.formats.traces.receiver import Received
+    from llmeval_tui.core.traces.receiver import Received
 
 app = typer.Typer(
     name="traces",
@@ -168,7 +168,7 @@ def serve(
 
     from llmeval_tui.cli.streams import show
     from llmeval_tui.cli.watch import until_stopped
-    from llmeval_tui.core.formats.traces.receiver import receiving
+    from llmeval_tui.core.traces.receiver import receiving
 
     log = _ReceiverLog()
 

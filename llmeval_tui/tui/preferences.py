@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from llmeval_tui.core.files.disk import write_atomically
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.home import home
-from llmeval_tui.core.suite.files import write_atomically
 
 _RECENT_KEPT = 10
 

@@ -11,8 +11,8 @@ import typer
 
 from llmeval_tui.cli.main import app
 from llmeval_tui.cli.options import Format
-from llmeval_tui.core.formats.export import FORMATS
 from llmeval_tui.core.model.errors import StoreError
+from llmeval_tui.core.reports.export import FORMATS
 from tests.support.runs import cases, scripted, served
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and pipes")
@@ -116,7 +116,7 @@ def test_a_store_that_cannot_be_opened_is_bad_input(llmeval, home):
 
 def test_a_store_that_fails_during_a_run_is_no_verdict(llmeval, monkeypatch):
     full = failing(StoreError("The disk is full."))
-    monkeypatch.setattr("llmeval_tui.core.run.journal.Journal.save_trial", full)
+    monkeypatch.setattr("llmeval_tui.core.run.executing.journal.Journal.save_trial", full)
     result = llmeval("run")
     assert result.status == 3
     assert "The disk is full." in result.err

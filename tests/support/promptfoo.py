@@ -2,7 +2,7 @@
 
 import json
 
-from llmeval_tui.core.formats.promptfoo.convert import convert
+from llmeval_tui.core.importers.promptfoo.convert import convert
 
 SCHEMA = {"type": "object", "required": ["a"], "properties": {"a": {"type": "integer"}}}
 PAIR = {"type": "array", "items": [{"type": "string"}, {"type": "integer"}]}

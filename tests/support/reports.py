@@ -3,10 +3,10 @@
 import io
 
 from llmeval_tui.core.api.runs import report_of
-from llmeval_tui.core.formats.export import write_report
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.usage import Usage
+from llmeval_tui.core.reports.export import write_report
 from tests.support.runs import run, suite_of
 
 HOSTILE = (

@@ -6,7 +6,7 @@ from llmeval_tui.core.api.running import prepare_run
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.providers.base import Completion
-from llmeval_tui.core.run.own import Own
+from llmeval_tui.core.run.overrides import Own
 from llmeval_tui.core.suite.load import suite_from_data
 
 DOLLAR_A_TOKEN = {"input_per_million": 0, "output_per_million": 1_000_000}

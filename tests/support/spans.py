@@ -2,7 +2,7 @@
 
 import json
 
-from llmeval_tui.core.formats.traces.otlp import encode_attributes
+from llmeval_tui.core.traces.otlp import encode_attributes
 
 
 def span(number, attributes=None, *, parent=1, trace=1, start=None, end=None, **fields):

@@ -18,7 +18,7 @@ from llmeval_tui.core.model.events import (
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.trial import TrialKey
-from llmeval_tui.core.run import describe
+from llmeval_tui.core.run.planning import describe
 from llmeval_tui.core.suite.load import load_suite
 from llmeval_tui.tui.app import LlmevalApp
 from llmeval_tui.tui.workspace import Live

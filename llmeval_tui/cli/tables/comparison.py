@@ -7,7 +7,7 @@ from llmeval_tui.cli.tables.page import Cell, Page, styled
 from llmeval_tui.cli.tables.verdict import add_closing, add_opening
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.api.runs import StoredRun
-from llmeval_tui.core.formats.reports import digest
+from llmeval_tui.core.reports import view
 
 _MOST_IN_FULL = 3
 _NAMES_SHOWN = 12
@@ -18,7 +18,7 @@ def print_comparison(
     comparison: Comparison, a: StoredRun, b: StoredRun, with_outputs: bool
 ) -> None:
     page = Page()
-    summary = digest.of_comparison(comparison, a, b, MOST_FINDINGS)
+    summary = view.of_comparison(comparison, a, b, MOST_FINDINGS)
     add_opening(page, summary)
     _add_comparison(page, comparison)
     add_findings(page, summary, with_outputs)
@@ -45,13 +45,13 @@ def _headline(comparison: Comparison) -> Cell:
 
 
 def _add_comparison(page: Page, comparison: Comparison) -> None:
-    page.heading(digest.comparison_title(comparison))
+    page.heading(view.comparison_title(comparison))
     page.text(_headline(comparison))
     page.gap()
-    fields: dict[str, Cell] = {**digest.comparison_figures(comparison)}
-    for label, names in digest.case_lists(comparison, _NAMES_SHOWN):
+    fields: dict[str, Cell] = {**view.comparison_figures(comparison)}
+    for label, names in view.case_lists(comparison, _NAMES_SHOWN):
         fields[label] = ", ".join(names)
     page.fields(fields)
-    if notes := digest.comparison_notes(comparison):
+    if notes := view.comparison_notes(comparison):
         page.gap()
         page.text(styled(" ".join(notes), "dim"))

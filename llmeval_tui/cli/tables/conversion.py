@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from llmeval_tui.cli.tables.page import Page, styled
-from llmeval_tui.core.formats.promptfoo.convert import Conversion
-from llmeval_tui.core.formats.promptfoo.findings import Finding
+from llmeval_tui.core.importers.promptfoo.convert import Conversion
+from llmeval_tui.core.importers.promptfoo.findings import Finding
 from llmeval_tui.core.model.text import counted
 
 _PLACES_SHOWN = 3

@@ -7,10 +7,10 @@ from rich.text import Text
 
 from llmeval_tui.cli.tables.page import Page, styled
 from llmeval_tui.core.analysis import figures
-from llmeval_tui.core.formats.reports import excerpts
-from llmeval_tui.core.formats.reports.digest import Digest, Finding
 from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.model.trial import Trial
+from llmeval_tui.core.reports import excerpts
+from llmeval_tui.core.reports.view import Digest, Finding
 
 MOST_FINDINGS = 50
 _FEW_FINDINGS = 3

@@ -6,17 +6,17 @@ from llmeval_tui.cli.tables.page import Page, styled
 from llmeval_tui.cli.tables.verdict import COLOURS, SIGNS
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.calibration import Agreement, Calibration, PairCalibration
-from llmeval_tui.core.formats.golden_set import GoldenAnswer, GoldenPair
-from llmeval_tui.core.formats.judge_results import (
+from llmeval_tui.core.importers.golden_set import GoldenAnswer, GoldenPair
+from llmeval_tui.core.model.text import counted, excerpt
+from llmeval_tui.core.model.verdict import Verdict
+from llmeval_tui.core.reports.excerpts import clip
+from llmeval_tui.core.reports.judge_results import (
     Calibrated,
     Pairwise,
     Preference,
     Preferences,
     judge_bill,
 )
-from llmeval_tui.core.formats.reports.excerpts import clip
-from llmeval_tui.core.model.text import counted, excerpt
-from llmeval_tui.core.model.verdict import Verdict
 
 _Entry = tuple[str, Mapping[str, str]]
 """A title, and texts by their labels."""

@@ -6,7 +6,7 @@ from llmeval_tui.cli.tables.page import Cell, Page, styled
 from llmeval_tui.core.analysis import breakdown, figures
 from llmeval_tui.core.analysis.breakdown import GroupRate
 from llmeval_tui.core.analysis.candidates import Candidate
-from llmeval_tui.core.analysis.sides import Side
+from llmeval_tui.core.analysis.results import Side
 from llmeval_tui.core.model.text import counted
 
 _GROUPS_SHOWN = 8

@@ -9,17 +9,17 @@ from llmeval_tui.cli.tables.rates import add_rates, add_repeats
 from llmeval_tui.cli.tables.verdict import COLOURS, SIGNS, add_closing, add_opening
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.report import Report
-from llmeval_tui.core.analysis.sides import Side
+from llmeval_tui.core.analysis.results import Side
 from llmeval_tui.core.api.runs import StoredRun
-from llmeval_tui.core.formats.reports import digest
-from llmeval_tui.core.formats.reports.digest import CandidateLine, Digest
 from llmeval_tui.core.model.run import RunTable
 from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.reports import view
+from llmeval_tui.core.reports.view import CandidateLine, Digest
 
 
 def print_report(run: StoredRun, table: RunTable, report: Report, with_outputs: bool) -> None:
     page = Page()
-    summary = digest.of_report(run, table, report, MOST_FINDINGS)
+    summary = view.of_report(run, table, report, MOST_FINDINGS)
     add_opening(page, summary)
     _add_candidates(page, summary)
     add_comparisons(page, [c for c in report.comparisons if c.difference is not None])

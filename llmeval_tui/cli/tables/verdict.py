@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from llmeval_tui.cli.tables.page import Page, styled
-from llmeval_tui.core.formats.reports.digest import Digest
+from llmeval_tui.core.reports.view import Digest
 
 SIGNS = {"holds": "✓", "fails": "✗", "undecided": "?"}
 COLOURS = {"holds": "green", "fails": "red", "undecided": "yellow"}

@@ -7,7 +7,7 @@ from typing import Literal
 
 from llmeval_tui.core.analysis.candidates import Candidate
 from llmeval_tui.core.analysis.pairing import Pairing
-from llmeval_tui.core.analysis.sides import Side, Tally, observed_rate
+from llmeval_tui.core.analysis.results import Side, Tally, observed_rate
 from llmeval_tui.core.model.trial import CaseRow
 from llmeval_tui.core.stats.differences import Estimate, paired
 from llmeval_tui.core.stats.rates import Rate

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from llmeval_tui.core.analysis.decision import Decision, unless_unread
 from llmeval_tui.core.analysis.gate import GateTest
-from llmeval_tui.core.analysis.sides import Side, mean, observed_rate, total
+from llmeval_tui.core.analysis.results import Side, mean, observed_rate, total
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.stats.percentiles import percentile
 from llmeval_tui.core.stats.rates import pass_at_k, pass_hat_k

@@ -8,7 +8,7 @@ from llmeval_tui.core.analysis.decision import Decision, unless_unread
 from llmeval_tui.core.analysis.evidence import Method, weigh
 from llmeval_tui.core.analysis.headline import advice, caveats, headline
 from llmeval_tui.core.analysis.pairing import Pairing
-from llmeval_tui.core.analysis.sides import Side, mean
+from llmeval_tui.core.analysis.results import Side, mean
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.trial import TrialRow
 from llmeval_tui.core.stats.differences import Direction, Spread, cases_needed, overlap_verdict

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Literal, TypeAlias
 
 from llmeval_tui.core.analysis.pairing import Pairing
-from llmeval_tui.core.analysis.sides import Tally, observed_rate, share_levels, unknown_trials
+from llmeval_tui.core.analysis.results import Tally, observed_rate, share_levels, unknown_trials
 from llmeval_tui.core.stats.differences import Direction, Estimate, paired, unpaired
 from llmeval_tui.core.stats.rates import Rate
 

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.decision import Decision
-from llmeval_tui.core.analysis.sides import Side, Tally, share_levels, unknown_trials
+from llmeval_tui.core.analysis.results import Side, Tally, share_levels, unknown_trials
 from llmeval_tui.core.model.run import Gate
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.stats.rates import Rate, cases_to_show

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from llmeval_tui.core.analysis.sides import Side, Tally
+from llmeval_tui.core.analysis.results import Side, Tally
 from llmeval_tui.core.model.run import EarlyStop
 
 

@@ -4,7 +4,7 @@ from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.decision import Decision
 from llmeval_tui.core.analysis.evidence import Evidence
 from llmeval_tui.core.analysis.pairing import Pairing
-from llmeval_tui.core.analysis.sides import unknown_trials
+from llmeval_tui.core.analysis.results import unknown_trials
 from llmeval_tui.core.model.text import counted
 
 

@@ -10,8 +10,8 @@ from llmeval_tui.core.analysis.decision import Decision, all_of, any_of
 from llmeval_tui.core.analysis.gate import GateTest
 from llmeval_tui.core.analysis.limitations import limitations
 from llmeval_tui.core.analysis.pairing import pair_configurations
+from llmeval_tui.core.analysis.results import Side
 from llmeval_tui.core.analysis.selection import Selection, select
-from llmeval_tui.core.analysis.sides import Side
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.run import Gate, RunInfo, RunTable
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.candidates import Candidate
-from llmeval_tui.core.analysis.sides import Side
+from llmeval_tui.core.analysis.results import Side
 from llmeval_tui.core.model.run import Objective, RunInfo
 
 

@@ -14,8 +14,7 @@ from llmeval_tui.core.analysis.calibration import (
 )
 from llmeval_tui.core.api.reviewing import Review, Reviewable, golden_answer
 from llmeval_tui.core.checks.judge import Judge
-from llmeval_tui.core.formats.golden_set import GoldenAnswer, GoldenPair, GoldenSet
-from llmeval_tui.core.formats.judge_results import Calibrated
+from llmeval_tui.core.importers.golden_set import GoldenAnswer, GoldenPair, GoldenSet
 from llmeval_tui.core.judges.identity import judge_identity
 from llmeval_tui.core.judges.pairwise import prefer
 from llmeval_tui.core.judges.rubric import grade
@@ -24,13 +23,14 @@ from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.core.model.verdict import Verdict
-from llmeval_tui.core.run.judge_choice import JudgeChoice as JudgeChoice
-from llmeval_tui.core.run.judge_choice import choose_judge, require_alike
+from llmeval_tui.core.model.wording import quoted
+from llmeval_tui.core.reports.judge_results import Calibrated
 from llmeval_tui.core.run.judge_session import JudgeSession, OnProgress, Question
+from llmeval_tui.core.run.planning.judge_choice import JudgeChoice as JudgeChoice
+from llmeval_tui.core.run.planning.judge_choice import choose_judge, require_alike
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
 from llmeval_tui.core.suite.suite import Suite
-from llmeval_tui.core.suite.wording import quoted
 
 Row = TypeVar("Row", GoldenAnswer, GoldenPair)
 

@@ -10,16 +10,16 @@ from llmeval_tui.core.curate.destination import Destination as Destination
 from llmeval_tui.core.curate.destination import Merged as Merged
 from llmeval_tui.core.curate.expectations import ask_expectations, labelled
 from llmeval_tui.core.curate.proposals import Proposal as Proposal
+from llmeval_tui.core.files.document import Document
 from llmeval_tui.core.judges.base import NoVerdict
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.trial import TrialKey
-from llmeval_tui.core.run.judge_choice import JudgeChoice, choose_judge
 from llmeval_tui.core.run.judge_session import JudgeSession, JudgeWork, Question
 from llmeval_tui.core.run.launch import Launch
+from llmeval_tui.core.run.planning.judge_choice import JudgeChoice, choose_judge
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
-from llmeval_tui.core.suite.document import Document
 from llmeval_tui.core.suite.shapes import CHECKS, resolve
 
 

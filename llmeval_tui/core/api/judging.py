@@ -9,8 +9,7 @@ from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.answer_pairs import OpenPair, SettledPair, answer_pairs
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.analysis.pairwise import win_rate
-from llmeval_tui.core.analysis.sides import Side
-from llmeval_tui.core.formats.judge_results import Pairwise, Preferences
+from llmeval_tui.core.analysis.results import Side
 from llmeval_tui.core.judges.identity import judge_identity, same_family
 from llmeval_tui.core.judges.pairwise import prefer
 from llmeval_tui.core.model.codec import Codec
@@ -18,11 +17,12 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.providers.prices import estimate_tokens
-from llmeval_tui.core.run.estimate import judge_cost
-from llmeval_tui.core.run.judge_choice import JudgeChoice as JudgeChoice
-from llmeval_tui.core.run.judge_choice import choose_judge
+from llmeval_tui.core.reports.judge_results import Pairwise, Preferences
 from llmeval_tui.core.run.judge_session import JudgeSession, OnProgress, Question
-from llmeval_tui.core.run.meter import tokens_of
+from llmeval_tui.core.run.planning.estimate import judge_cost
+from llmeval_tui.core.run.planning.judge_choice import JudgeChoice as JudgeChoice
+from llmeval_tui.core.run.planning.judge_choice import choose_judge
+from llmeval_tui.core.run.spending.meter import tokens_of
 from llmeval_tui.core.store.judgements import Judgements, Sides
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun

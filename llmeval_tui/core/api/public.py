@@ -18,7 +18,6 @@ from llmeval_tui.core.api.runs import StoredRun, files_behind, find_run, report_
 from llmeval_tui.core.api.samples import default_suite_path
 from llmeval_tui.core.api.trying import apply_checks
 from llmeval_tui.core.checks.kinds import KINDS
-from llmeval_tui.core.formats.export import save_report
 from llmeval_tui.core.model.errors import Diagnostic, InputError, SuiteError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
@@ -26,7 +25,8 @@ from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.verdict import CheckResult
 from llmeval_tui.core.providers.base import Provider
-from llmeval_tui.core.run.own import Own, TargetFunction
+from llmeval_tui.core.reports.export import save_report
+from llmeval_tui.core.run.overrides import Own, TargetFunction
 from llmeval_tui.core.store.records import OPTIONS
 from llmeval_tui.core.suite import load
 from llmeval_tui.core.suite.suite import Suite

@@ -10,18 +10,18 @@ from zlib import crc32
 
 from llmeval_tui.core.analysis.calibration import Calibration, LabelledScore, calibrate, is_rated
 from llmeval_tui.core.checks.judge import Judge
-from llmeval_tui.core.formats.golden_set import GoldenAnswer, write_golden_set
+from llmeval_tui.core.importers.golden_set import GoldenAnswer, write_golden_set
 from llmeval_tui.core.judges.identity import judge_identity
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.text import utf8
 from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow
 from llmeval_tui.core.model.verdict import Verdict
+from llmeval_tui.core.model.wording import quoted, suggest
 from llmeval_tui.core.store.labels import Exchange, Labels, labelled_suites
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
 from llmeval_tui.core.suite.prompts import reference_context
-from llmeval_tui.core.suite.wording import quoted, suggest
 
 _ANSWERED = {None, Category.JUDGE_FAILED, Category.CHECK_FAILED, Category.NOT_EVALUATED}
 

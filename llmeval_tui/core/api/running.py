@@ -13,13 +13,13 @@ from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.providers.settings import is_local
 from llmeval_tui.core.providers.vendors import VENDORS, is_at_vendor
-from llmeval_tui.core.run.estimate import Estimate as Estimate
-from llmeval_tui.core.run.estimate import estimate
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.launch import Launch as Launch
 from llmeval_tui.core.run.launch import new_run, planned_job, resumed_run
-from llmeval_tui.core.run.own import Own
-from llmeval_tui.core.run.preflight import preflight
+from llmeval_tui.core.run.overrides import Own
+from llmeval_tui.core.run.planning.estimate import Estimate as Estimate
+from llmeval_tui.core.run.planning.estimate import estimate
+from llmeval_tui.core.run.planning.preflight import preflight
 from llmeval_tui.core.run.regrade import imported_run, rescored_run
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun

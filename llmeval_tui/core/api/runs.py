@@ -41,7 +41,7 @@ def find_run(reference: str) -> StoredRun:
     """By id, unique prefix, `latest`, or the path of a JSON report."""
     path = Path(reference)
     if path.suffix.lower() == ".json" or _is_file(reference):
-        from llmeval_tui.core.formats.read_report import read_report
+        from llmeval_tui.core.reports.read import read_report
 
         return read_report(path, Store(None))
     return Store.default().find(reference)
@@ -92,7 +92,7 @@ def list_runs(limit: int | None = None) -> list[RunListing]:
 
 def merge_runs(paths: Sequence[Path]) -> StoredRun:
     """Join the JSON reports of shards into a stored run."""
-    from llmeval_tui.core.formats.merge import merge_reports
+    from llmeval_tui.core.reports.merge import merge_reports
 
     return merge_reports(paths, Store.default())
 

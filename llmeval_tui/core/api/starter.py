@@ -34,7 +34,7 @@ def write_starter(path: Path, configuration: Json = None) -> Path:
 def _with_configuration(text: str, configuration: Json) -> str:
     from textwrap import indent
 
-    from llmeval_tui.core.suite.writers import to_yaml
+    from llmeval_tui.core.files.writers import to_yaml
 
     start = text.index(_STAND_IN)
     end = text.index("\n\n", start) + 1

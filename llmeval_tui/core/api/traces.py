@@ -4,8 +4,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from llmeval_tui.core.formats.traces.read import Trace, read_traces
-from llmeval_tui.core.formats.traces.read import TranscriptFields as TranscriptFields
 from llmeval_tui.core.model.errors import Diagnostic, InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import Gate
@@ -21,6 +19,8 @@ from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.suite.rules import load_rules
 from llmeval_tui.core.suite.schema import Configuration, RunSettings, SuiteSettings
 from llmeval_tui.core.suite.suite import Suite
+from llmeval_tui.core.traces.read import Trace, read_traces
+from llmeval_tui.core.traces.read import TranscriptFields as TranscriptFields
 
 _CONFIGURATION = "traces"
 

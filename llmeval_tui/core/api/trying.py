@@ -10,7 +10,7 @@ from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.verdict import CheckResult
-from llmeval_tui.core.run.status import standing
+from llmeval_tui.core.run.executing.status import standing
 from llmeval_tui.core.suite.prompts import build_prompt
 from llmeval_tui.core.suite.schema import Configuration, Fixture
 from llmeval_tui.core.suite.suite import Case, Suite

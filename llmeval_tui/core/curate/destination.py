@@ -7,12 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
+from llmeval_tui.core.files.disk import read_text, write_atomically
+from llmeval_tui.core.files.document import Document
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.suite.check_lists import unused_name
-from llmeval_tui.core.suite.document import Document
 from llmeval_tui.core.suite.editing import append_items, set_value
-from llmeval_tui.core.suite.files import read_text, write_atomically
 from llmeval_tui.core.suite.load import parse_suite, suite_from_data
 from llmeval_tui.core.suite.schema import Defaults, SuiteFile
 from llmeval_tui.core.suite.shapes import Shape, resolve

@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from llmeval_tui.core.curate.proposals import Proposal
+from llmeval_tui.core.files.writers import OneLineList
 from llmeval_tui.core.judges.base import Ask, NoVerdict, consult
 from llmeval_tui.core.judges.material import DATA_RULE, Block, fenced, joined, task_blocks
 from llmeval_tui.core.judges.reply import Unreadable, object_schema, read_verdict
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import excerpt
-from llmeval_tui.core.suite.writers import OneLineList
 
 LABEL = "model-labelled"
 

@@ -10,6 +10,7 @@ from llmeval_tui.core.checks.kinds import AnyCheck
 from llmeval_tui.core.curate.destination import Destination, Identity, identity
 from llmeval_tui.core.curate.masking import Masked, Masker
 from llmeval_tui.core.curate.signals import Signal, step_at_fault
+from llmeval_tui.core.files.writers import OneLine, OneLineList
 from llmeval_tui.core.model.limits import MAX_NESTING, too_deep
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.spec import MODEL_PROVIDERS
@@ -18,7 +19,6 @@ from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.suite.check_lists import unused_name
-from llmeval_tui.core.suite.writers import OneLine, OneLineList
 
 TAG = "from-traces"
 

@@ -10,8 +10,8 @@ from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.base import CallError, Completion, Provider, Request
 from llmeval_tui.core.providers.faults import reported_error
+from llmeval_tui.core.providers.fix_ups import reviewed
 from llmeval_tui.core.providers.keys import Keys
-from llmeval_tui.core.providers.review import reviewed
 from llmeval_tui.core.providers.scripted import Scripted
 from llmeval_tui.core.providers.settings import is_local
 from llmeval_tui.core.providers.transport import Http

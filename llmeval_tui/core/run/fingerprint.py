@@ -11,7 +11,7 @@ from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.providers.settings import endpoint_of
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.run.own import OWN_PROVIDER
+from llmeval_tui.core.run.overrides import OWN_PROVIDER
 
 # Listed by what is left out, so that a new setting counts until it is known not to matter.
 _NOT_SENT = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import Mode
 from llmeval_tui.core.providers.keys import Keys
-from llmeval_tui.core.run.own import Own
+from llmeval_tui.core.run.overrides import Own
 from llmeval_tui.core.suite.suite import Suite
 
 

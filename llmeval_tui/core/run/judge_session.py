@@ -11,11 +11,11 @@ from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.providers.keys import Keys
-from llmeval_tui.core.run.budget import Budget
+from llmeval_tui.core.run.callers import Responders
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.run.plan import overridden
-from llmeval_tui.core.run.preflight import preflight
-from llmeval_tui.core.run.responders import Responders
+from llmeval_tui.core.run.planning.plan import overridden
+from llmeval_tui.core.run.planning.preflight import preflight
+from llmeval_tui.core.run.spending.budget import Budget
 from llmeval_tui.core.store.judgements import Judgements
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.suite.schema import JudgeSpec

@@ -8,14 +8,14 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.providers.keys import Keys
-from llmeval_tui.core.run.books import Books, OnEvent
-from llmeval_tui.core.run.dependencies import Dependencies
-from llmeval_tui.core.run.describe import describe
-from llmeval_tui.core.run.engine import Engine
+from llmeval_tui.core.run.executing.engine import Engine
+from llmeval_tui.core.run.executing.state import Books, OnEvent
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.run.own import Own
-from llmeval_tui.core.run.plan import narrow, overridden, take_shard
-from llmeval_tui.core.run.preflight import preflight
+from llmeval_tui.core.run.overrides import Own
+from llmeval_tui.core.run.planning.dependencies import Dependencies
+from llmeval_tui.core.run.planning.describe import describe
+from llmeval_tui.core.run.planning.plan import narrow, overridden, take_shard
+from llmeval_tui.core.run.planning.preflight import preflight
 from llmeval_tui.core.store.recorder import Recorder
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
@@ -39,7 +39,7 @@ class Launch:
             books = Books(self.store, self.recorder, self.job, on_event)
             del self.job  # The suite is large, and its room is needed for the report.
             if address := books.job.options.dask:
-                from llmeval_tui.core.run.cluster import Cluster
+                from llmeval_tui.core.run.executing.cluster import Cluster
 
                 await Cluster(books, address).run()
             else:

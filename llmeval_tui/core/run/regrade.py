@@ -13,15 +13,15 @@ from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.run import RunTable
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.providers.prices import pricer_for
-from llmeval_tui.core.run.dependencies import Dependencies
-from llmeval_tui.core.run.describe import describe
 from llmeval_tui.core.run.fingerprint import Fingerprinter, same_in_suite
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.launch import Launch, checks_of, planned_job, stored
-from llmeval_tui.core.run.meter import priced
-from llmeval_tui.core.run.own import OWN_PROVIDER
-from llmeval_tui.core.run.plan import Grid
-from llmeval_tui.core.run.preflight import preflight
+from llmeval_tui.core.run.overrides import OWN_PROVIDER
+from llmeval_tui.core.run.planning.dependencies import Dependencies
+from llmeval_tui.core.run.planning.describe import describe
+from llmeval_tui.core.run.planning.plan import Grid
+from llmeval_tui.core.run.planning.preflight import preflight
+from llmeval_tui.core.run.spending.meter import priced
 from llmeval_tui.core.store.recorder import Batch
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.store import Store

@@ -6,17 +6,19 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from llmeval_tui.core.files.document import Document
+from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.providers.settings import spec_problems
 from llmeval_tui.core.providers.written_keys import written_keys
 from llmeval_tui.core.suite.cases import CaseBuilder, Entry
 from llmeval_tui.core.suite.check_lists import CheckBuilder
+from llmeval_tui.core.suite.compatibility import Pairs, body_omits, body_variables
 from llmeval_tui.core.suite.datasets import dataset_entries
 from llmeval_tui.core.suite.defaults import template_names
-from llmeval_tui.core.suite.document import Document
-from llmeval_tui.core.suite.pairs import Pairs, body_omits, body_variables
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.schema import (
     CaseEntry,
@@ -28,10 +30,8 @@ from llmeval_tui.core.suite.schema import (
     SuiteSettings,
 )
 from llmeval_tui.core.suite.shapes import Shape, resolve
-from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.suite import Case, Suite
 from llmeval_tui.core.suite.validation import validate
-from llmeval_tui.core.suite.wording import quoted
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from llmeval_tui.core.checks.kinds import AnyCheck
+from llmeval_tui.core.files.source import Keys
+from llmeval_tui.core.files.text_stream import too_large
 from llmeval_tui.core.model.errors import Diagnostic
 from llmeval_tui.core.model.limits import MAX_CASES, MAX_CHECKS, MAX_TEXT_BYTES, MIB
 from llmeval_tui.core.model.prompt import Message, RecordedResult
 from llmeval_tui.core.model.strict import ExactNumber, Json
+from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.suite.check_lists import CheckBuilder, with_ids
+from llmeval_tui.core.suite.compatibility import Pairs
 from llmeval_tui.core.suite.defaults import (
     CheckTemplate,
     DefaultChecks,
@@ -18,14 +22,10 @@ from llmeval_tui.core.suite.defaults import (
     Variables,
     render,
 )
-from llmeval_tui.core.suite.pairs import Pairs
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.schema import CaseEntry, ContextItem, Defaults
-from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.suite import Case
 from llmeval_tui.core.suite.templates import TemplateLimitError, is_template, template
-from llmeval_tui.core.suite.text_stream import too_large
-from llmeval_tui.core.suite.wording import quoted
 
 _NO_VARIABLES: Variables = {}
 _NOTHING_MORE = CaseEntry.model_construct(id="")

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import cast
 
 from llmeval_tui.core.checks.kinds import KINDS, AnyCheck
+from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import plain
+from llmeval_tui.core.model.wording import listed, quoted, suggest
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.shapes import CHECK
-from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.validation import validate, wrong_type
-from llmeval_tui.core.suite.wording import listed, quoted, suggest
 
 _MOST_REMEMBERED = 4096
 """Enough for checks that recur. A dataset may have another check in every row."""

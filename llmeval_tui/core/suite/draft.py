@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from llmeval_tui.core.files.document import Document
+from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.errors import Diagnostic, SuiteError
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.suite.document import Document
 from llmeval_tui.core.suite.load import parse_suite
 from llmeval_tui.core.suite.shapes import ANY, resolve
-from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.suite import Case, Suite
 from llmeval_tui.core.suite.templates import texts_in
 

@@ -10,13 +10,13 @@ from functools import reduce
 
 from llmeval_tui.core.checks import exact_json
 from llmeval_tui.core.checks.json_values import equal
+from llmeval_tui.core.files.document import Document
+from llmeval_tui.core.files.source import Keys
+from llmeval_tui.core.files.splicing import Splicer, child, with_value
+from llmeval_tui.core.files.writers import to_yaml
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.suite.document import Document
 from llmeval_tui.core.suite.shapes import ANY, resolve
-from llmeval_tui.core.suite.source import Keys
-from llmeval_tui.core.suite.splicing import Splicer, child, with_value
-from llmeval_tui.core.suite.writers import to_yaml
 
 __all__ = ["append_item", "append_items", "set_value", "to_yaml"]
 

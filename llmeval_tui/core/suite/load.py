@@ -10,16 +10,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from llmeval_tui.core.checks.kinds import AnyCheck
+from llmeval_tui.core.files.disk import read_text
+from llmeval_tui.core.files.document import DataDocument, Document
+from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.limits import MAX_CHECKS
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.suite.assembly import assemble
 from llmeval_tui.core.suite.check_lists import CheckBuilder, with_ids
-from llmeval_tui.core.suite.document import DataDocument, Document
 from llmeval_tui.core.suite.editor_schema import json_schema
-from llmeval_tui.core.suite.files import read_text
 from llmeval_tui.core.suite.problems import Problems
 from llmeval_tui.core.suite.shapes import CHECKS, resolve
-from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.suite import Suite
 
 __all__ = [

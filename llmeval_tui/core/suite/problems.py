@@ -5,11 +5,11 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from llmeval_tui.core.files.document import Document
+from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.errors import Diagnostic, InputError, SuiteError
 from llmeval_tui.core.model.text import counted
-from llmeval_tui.core.suite.document import Document
-from llmeval_tui.core.suite.source import Keys
-from llmeval_tui.core.suite.wording import quoted
+from llmeval_tui.core.model.wording import quoted
 
 MAX_PROBLEMS = 200
 _SHOWN_ALIKE = 5

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.wording import quoted, suggest
 from llmeval_tui.core.suite.schema import Configuration
 from llmeval_tui.core.suite.suite import Case, Suite
-from llmeval_tui.core.suite.wording import quoted, suggest
 
 
 def select_cases(

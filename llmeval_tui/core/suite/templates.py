@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.strict import ExactNumber, Json
-from llmeval_tui.core.suite.source import Keys
-from llmeval_tui.core.suite.wording import quoted, suggest
+from llmeval_tui.core.model.wording import quoted, suggest
 
 if TYPE_CHECKING:
     from llmeval_tui.core.suite.sandbox import Sandboxed

@@ -6,12 +6,12 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import excerpt, plain
+from llmeval_tui.core.model.wording import closest, listed, quoted, suggest
 from llmeval_tui.core.suite.problems import InvalidError, Problem
 from llmeval_tui.core.suite.shapes import Shape
-from llmeval_tui.core.suite.source import Keys
-from llmeval_tui.core.suite.wording import closest, listed, quoted, suggest
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Footer
 
-from llmeval_tui.core.api.matchup import ListedCase, Matchup
+from llmeval_tui.core.api.comparing import ListedCase, Matchup
 from llmeval_tui.tui.compare.side_by_side import SideBySide
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.widgets.overlay import Overlay

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
-from llmeval_tui.core.api.matchup import ListedCase, Matchup
+from llmeval_tui.core.api.comparing import ListedCase, Matchup
 from llmeval_tui.tui.compare.case_screen import CaseScreen
 from llmeval_tui.tui.compare.lists import CaseList, GroupList, ListPane
 from llmeval_tui.tui.compare.side_by_side import SideBySide

@@ -15,7 +15,7 @@ from llmeval_tui.core.analysis.breakdown import (
     differences_by_check,
     differences_by_tag,
 )
-from llmeval_tui.core.api.matchup import Contender, ListedCase, Matchup
+from llmeval_tui.core.api.comparing import Contender, ListedCase, Matchup
 from llmeval_tui.tui.background import Latest
 from llmeval_tui.tui.compare.axes import reach_of
 from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown

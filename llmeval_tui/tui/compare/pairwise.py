@@ -14,10 +14,10 @@ from textual.widgets import Button, ProgressBar, Static
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api import judging
 from llmeval_tui.core.api.runs import StoredRun
-from llmeval_tui.core.formats.judge_results import Pairwise
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.reports.judge_results import Pairwise
 from llmeval_tui.tui.background import on_its_own_loop
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.text import MUTED, mark, shown

@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Input, Static
 
-from llmeval_tui.core.api.matchup import Pick, stored_runs
+from llmeval_tui.core.api.comparing import Pick, stored_runs
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.tui.text import MUTED, one_line, shown, tell

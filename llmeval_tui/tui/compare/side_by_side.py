@@ -10,10 +10,10 @@ from textual.content import Content
 from textual.widgets import Static
 
 from llmeval_tui.core.analysis import figures
-from llmeval_tui.core.api.matchup import Contender, ListedCase, Matchup
-from llmeval_tui.core.formats.reports.excerpts import clip
+from llmeval_tui.core.api.comparing import Contender, ListedCase, Matchup
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.trial import Trial, TrialKey
+from llmeval_tui.core.reports.excerpts import clip
 from llmeval_tui.tui.background import Latest
 from llmeval_tui.tui.compare.diff import word_diff
 from llmeval_tui.tui.compare.lists import case_label

@@ -9,10 +9,10 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
 from llmeval_tui.core.analysis.comparison import DEFAULT_DIFFERENCE
-from llmeval_tui.core.api.matchup import Matchmaker, Matchup, Pick, Picks
+from llmeval_tui.core.api.comparing import Matchmaker, Matchup, Pick, Picks
 from llmeval_tui.core.api.runs import OpenRun
-from llmeval_tui.core.formats.export import save_comparison
 from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.core.reports.export import save_comparison
 from llmeval_tui.tui.background import Latest
 from llmeval_tui.tui.compare.axes import DifferenceAxis, WilsonAxis
 from llmeval_tui.tui.compare.details import Details

@@ -10,7 +10,7 @@ from textual.widgets import Static
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.comparison import Comparison
-from llmeval_tui.core.api.matchup import Matchup
+from llmeval_tui.core.api.comparing import Matchup
 from llmeval_tui.tui.text import MUTED, colour_of, mark, shown
 
 _TITLES = {

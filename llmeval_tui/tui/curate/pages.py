@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from textual.content import Content
 
 from llmeval_tui.core.api.curating import Proposal
-from llmeval_tui.core.formats.reports.excerpts import clip
+from llmeval_tui.core.reports.excerpts import clip
 from llmeval_tui.core.suite.editing import to_yaml
 from llmeval_tui.tui.text import MUTED, mark, shown
 from llmeval_tui.tui.widgets.reader import passage, section, wrapped

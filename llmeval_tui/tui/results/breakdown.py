@@ -13,7 +13,7 @@ from textual.widget import Widget
 
 from llmeval_tui.core.analysis import breakdown, figures
 from llmeval_tui.core.analysis.breakdown import GroupRate
-from llmeval_tui.core.analysis.sides import Side
+from llmeval_tui.core.analysis.results import Side
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.tui.results.case_filter import CaseFilter, Group
 from llmeval_tui.tui.results.view import View

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from llmeval_tui.core.analysis.sides import Side, Tally
+from llmeval_tui.core.analysis.results import Side, Tally
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.model.trial import CaseRow, TrialRow
 

@@ -15,7 +15,7 @@ from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.breakdown import Point, frontier
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.api.runs import OpenRun
-from llmeval_tui.core.formats.reports import plot as page
+from llmeval_tui.core.reports import plot as page
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.results.candidate_table import is_selected
 from llmeval_tui.tui.results.view import View

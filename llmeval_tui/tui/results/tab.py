@@ -11,8 +11,8 @@ from textual.binding import BindingType
 from textual.widget import Widget
 
 from llmeval_tui.core.api.runs import OpenRun, find_run
-from llmeval_tui.core.formats.export import save_report, write_report
 from llmeval_tui.core.model.errors import InputError, LlmevalError
+from llmeval_tui.core.reports.export import save_report, write_report
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.results.breakdown import BreakdownView
 from llmeval_tui.tui.results.cases import CasesView

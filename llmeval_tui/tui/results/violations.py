@@ -12,7 +12,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from llmeval_tui.core.analysis.breakdown import RuleViolations, violations_by_rule
-from llmeval_tui.core.analysis.sides import Side
+from llmeval_tui.core.analysis.results import Side
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.tui.results.trial_list import Listing, TrialList

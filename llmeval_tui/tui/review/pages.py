@@ -8,9 +8,9 @@ from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.calibration import Agreement
 from llmeval_tui.core.api.reviewing import CheckAgreement, Reviewable
 from llmeval_tui.core.checks.judge import Judge
-from llmeval_tui.core.formats.reports.excerpts import clip
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.verdict import Verdict
+from llmeval_tui.core.reports.excerpts import clip
 from llmeval_tui.tui.text import MUTED, colour_of, mark, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
 from llmeval_tui.tui.widgets.reader import passage, section, wrapped

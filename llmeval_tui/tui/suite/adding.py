@@ -9,6 +9,7 @@ from textual.widgets import Select, Static
 
 from llmeval_tui.core.api.specs import valid_spec
 from llmeval_tui.core.checks.kinds import KINDS
+from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
@@ -17,7 +18,6 @@ from llmeval_tui.core.suite.draft import Draft
 from llmeval_tui.core.suite.editing import append_item
 from llmeval_tui.core.suite.problems import InvalidError
 from llmeval_tui.core.suite.schema import CaseEntry, Configuration, PromptVariant
-from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.templates import is_template, texts_in
 from llmeval_tui.core.suite.validation import validate
 from llmeval_tui.tui.suite.fields import fields_of, summary_of

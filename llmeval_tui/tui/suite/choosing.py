@@ -15,9 +15,9 @@ from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
 from llmeval_tui.core.api.samples import default_suite_path, samples_directory
+from llmeval_tui.core.files.disk import read_text
+from llmeval_tui.core.files.document import Document
 from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.suite.document import Document
-from llmeval_tui.core.suite.files import read_text
 from llmeval_tui.core.suite.load import find_suites
 from llmeval_tui.tui.paths import is_sample, short_path
 from llmeval_tui.tui.preferences import recent_suites

@@ -9,9 +9,9 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Checkbox, Input, Label
 
+from llmeval_tui.core.files.document import Document
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.suite.document import Document
 from llmeval_tui.core.suite.shapes import Shape, resolve
 from llmeval_tui.core.suite.templates import is_template
 from llmeval_tui.tui.text import shown

@@ -9,12 +9,12 @@ from textual.content import Content
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.trying import Pair
 from llmeval_tui.core.checks.base import Check
-from llmeval_tui.core.formats.reports.excerpts import clip
+from llmeval_tui.core.files.writers import to_flow_yaml, to_yaml
 from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.reports.excerpts import clip
 from llmeval_tui.core.suite.prompts import rendered_bytes
 from llmeval_tui.core.suite.schema import Configuration
 from llmeval_tui.core.suite.suite import Case, Suite
-from llmeval_tui.core.suite.writers import to_flow_yaml, to_yaml
 from llmeval_tui.tui.suite.fields import fields_of, summary_of
 from llmeval_tui.tui.suite.outline import CheckOf, Item
 from llmeval_tui.tui.text import MUTED, mark, one_line, shown

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from textual.app import App
 
+from llmeval_tui.core.files.disk import read_text, write_atomically
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.suite.draft import Draft
-from llmeval_tui.core.suite.files import read_text, write_atomically
 from llmeval_tui.tui.paths import is_sample, typed_path, unused_path
 from llmeval_tui.tui.widgets.dialogs import Ask, Choose
 

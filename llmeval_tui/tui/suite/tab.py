@@ -11,9 +11,9 @@ from textual.widget import Widget
 
 from llmeval_tui.core.api.samples import tour_suite_path
 from llmeval_tui.core.api.starter import DEFAULT_NAME, write_starter
+from llmeval_tui.core.files.disk import read_text
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
-from llmeval_tui.core.suite.files import read_text
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.paths import is_folder, typed_path, unused_path
 from llmeval_tui.tui.preferences import remember

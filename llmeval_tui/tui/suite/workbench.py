@@ -9,9 +9,9 @@ from textual.binding import BindingType
 from textual.containers import Container, Vertical
 from textual.widget import Widget
 
+from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.suite.draft import Draft
 from llmeval_tui.core.suite.schema import Configuration
-from llmeval_tui.core.suite.source import Keys
 from llmeval_tui.core.suite.suite import Case, Suite
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.suite.adding import CaseForm, CheckForm, ConfigurationForm

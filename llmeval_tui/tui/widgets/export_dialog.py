@@ -9,8 +9,8 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Button, Input, OptionList, Static
 
-from llmeval_tui.core.formats.export import format_of
 from llmeval_tui.core.model.errors import InputError, LlmevalError
+from llmeval_tui.core.reports.export import format_of
 from llmeval_tui.tui.paths import typed_path
 from llmeval_tui.tui.text import MUTED, shown, tell
 from llmeval_tui.tui.widgets.dialogs import Dialog, may_write

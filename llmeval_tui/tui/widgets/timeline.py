@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from textual.content import Content
 
 from llmeval_tui.core.analysis import figures
-from llmeval_tui.core.formats.reports.excerpts import clip
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.verdict import CheckResult
+from llmeval_tui.core.reports.excerpts import clip
 from llmeval_tui.tui.text import MUTED, mark, one_line, shown
 from llmeval_tui.tui.widgets.reader import wrapped
 

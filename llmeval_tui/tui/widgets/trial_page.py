@@ -7,12 +7,12 @@ from itertools import zip_longest
 from textual.content import Content
 
 from llmeval_tui.core.analysis import figures
-from llmeval_tui.core.formats.reports.excerpts import clip
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.model.verdict import CheckResult
+from llmeval_tui.core.reports.excerpts import clip
 from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown
 from llmeval_tui.tui.widgets.reader import passage, section, wrapped
 from llmeval_tui.tui.widgets.timeline import timeline_lines

@@ -12,11 +12,11 @@ from textual.dom import DOMNode
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.runs import StoredRun
-from llmeval_tui.core.formats.reports.results import simulated_ids
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.text import counted, plain
 from llmeval_tui.core.model.trial import Trial, TrialKey
+from llmeval_tui.core.reports.results import simulated_ids
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.text import MUTED, shown, tell
 from llmeval_tui.tui.widgets.reader import Reader, wrapped

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from llmeval_tui.core.analysis import breakdown
 from llmeval_tui.core.analysis.report import summarise
-from llmeval_tui.core.analysis.sides import Side
+from llmeval_tui.core.analysis.results import Side
 from llmeval_tui.core.model.trial import CheckMark
 from tests.support.run_tables import run_table
 

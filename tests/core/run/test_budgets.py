@@ -8,7 +8,7 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.providers.base import Completion
-from llmeval_tui.core.run.own import Own
+from llmeval_tui.core.run.overrides import Own
 from tests.support.runs import DOLLAR_A_TOKEN, Echo, cases, hosted, run, suite_of
 
 

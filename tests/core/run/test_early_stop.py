@@ -3,7 +3,7 @@ import pytest
 from llmeval_tui.core.api.running import prepare_resume
 from llmeval_tui.core.api.runs import report_of
 from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.run.own import Own
+from llmeval_tui.core.run.overrides import Own
 from tests.support.runs import Echo, cases, hosted, run, scripted, suite_of
 
 

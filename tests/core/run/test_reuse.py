@@ -8,10 +8,10 @@ import pytest
 from llmeval_tui.core.api.running import prepare_rescore, prepare_resume
 from llmeval_tui.core.api.runs import find_run, list_runs, report_of
 from llmeval_tui.core.api.traces import TranscriptFields, prepare_check
-from llmeval_tui.core.formats.export import save_report
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.providers.base import Completion
-from llmeval_tui.core.run.own import Own
+from llmeval_tui.core.reports.export import save_report
+from llmeval_tui.core.run.overrides import Own
 from llmeval_tui.core.suite.load import load_suite
 from tests.support.runs import DOLLAR_A_TOKEN, Echo, cases, hosted, run, scripted, served, suite_of
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from llmeval_tui.core.files.document import Document
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.strict import ExactNumber
-from llmeval_tui.core.suite.document import Document
 from llmeval_tui.core.suite.editing import append_item, set_value, to_yaml
 from llmeval_tui.core.suite.shapes import ANY, resolve
 

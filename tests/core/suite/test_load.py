@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from llmeval_tui.core.files.splicing import with_value
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.suite import cases
@@ -19,7 +20,6 @@ from llmeval_tui.core.suite.load import (
     parse_suite,
     suite_from_data,
 )
-from llmeval_tui.core.suite.splicing import with_value
 from llmeval_tui.core.suite.suite import CASES, SETTINGS, Suite
 
 CASE = "cases: [{id: c, input: i, checks: [{kind: json_valid}]}]\n"

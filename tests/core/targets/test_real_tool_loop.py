@@ -10,7 +10,7 @@ from llmeval_tui.core.providers.connect import connect
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.providers.pacing import Paced, Pacer
 from llmeval_tui.core.providers.transport import Http
-from llmeval_tui.core.targets.model import ModelTarget
+from llmeval_tui.core.targets.model_loop import ModelTarget
 
 pytestmark = pytest.mark.real_model
 

@@ -7,7 +7,7 @@ import pytest
 from llmeval_tui.core.api.runs import OpenRun, open_run, report_of
 from llmeval_tui.tui.app import LlmevalApp
 from tests.support.app import screen_text, sees, until
-from tests.support.matchups import failing, run_of
+from tests.support.comparisons import failing, run_of
 from tests.support.runs import Echo, cases
 
 

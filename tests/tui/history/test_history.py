@@ -4,7 +4,7 @@ from llmeval_tui.core.api.history import by_revision
 from llmeval_tui.core.api.running import prepare_resume, prepare_run
 from llmeval_tui.core.api.runs import list_runs, report_of
 from llmeval_tui.core.model.options import RunOptions
-from llmeval_tui.core.run.own import Own
+from llmeval_tui.core.run.overrides import Own
 from llmeval_tui.core.suite.load import load_suite
 from llmeval_tui.tui.app import LlmevalApp
 from llmeval_tui.tui.history.run_list import RunList

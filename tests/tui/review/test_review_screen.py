@@ -2,7 +2,7 @@ import re
 
 from llmeval_tui.core.api.reviewing import Review
 from llmeval_tui.core.api.runs import find_run
-from llmeval_tui.core.formats.golden_set import read_golden_set
+from llmeval_tui.core.importers.golden_set import read_golden_set
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.suite.load import load_suite
 from llmeval_tui.tui.app import LlmevalApp

@@ -1,0 +1,1 @@
+"""Reading and writing users' files: YAML and JSON with positions, tables, and atomic writes."""

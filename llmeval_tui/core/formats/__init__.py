@@ -1,1 +1,0 @@
-"""Files in and out: reports, traces and other tools' configurations."""

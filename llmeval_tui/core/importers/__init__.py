@@ -1,0 +1,1 @@
+"""Other tools' files, read as ours: promptfoo configurations and golden sets."""

@@ -1,0 +1,135 @@
+"""One assertion as the checks that give its verdict."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias
+
+from llmeval_tui.core.importers.promptfoo import javascript
+from llmeval_tui.core.importers.promptfoo.files import IS_CODE, is_reference, loaded, parse_data
+from llmeval_tui.core.importers.promptfoo.findings import UnsupportedError
+from llmeval_tui.core.importers.promptfoo.regexes import to_pattern
+from llmeval_tui.core.importers.promptfoo.schema import Assertion
+from llmeval_tui.core.model.errors import SuiteError
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.suite.templates import as_text, texts_in
+
+CheckData: TypeAlias = dict[str, Json]
+
+_DRAFT_7 = "http://json-schema.org/draft-07/schema#"
+_LIST_ITEM = re.compile(r'"((?:[^"\\]|\\.|"")*)"\s*(?:,|$)|([^,\s][^,]*)', re.DOTALL)
+_HARMLESS_FIELDS = frozenset({"config", "description", "rubricPrompt"})
+
+
+def filled_value(assertion: Assertion, folder: Path, fill: Callable[[str], str]) -> Json:
+    """With files read and templates filled, in a text or a list but no deeper, as in promptfoo."""
+
+    def filled(value: Json) -> Json:
+        if is_reference(value):
+            return loaded(value, folder)
+        if isinstance(value, str) and value.startswith("package:"):
+            raise UnsupportedError(IS_CODE)
+        return fill(value) if isinstance(value, str) else value
+
+    value = assertion.value
+    return [filled(item) for item in value] if isinstance(value, list) else filled(value)
+
+
+def to_checks(assertion: Assertion, value: Json) -> list[CheckData]:
+    """Raises UnsupportedError."""
+    name = assertion.type.removeprefix("not-")
+    negated = name != assertion.type
+    if unknown := sorted(assertion.others.keys() - _HARMLESS_FIELDS):
+        raise UnsupportedError(f'its "{unknown[0]}" has no equivalent')
+    if assertion.type == "javascript":
+        return javascript.to_checks(_text(value))
+    if name in ("javascript", "python", "ruby"):
+        raise UnsupportedError(IS_CODE)
+    check = _check(name, value, assertion.threshold)
+    if negated and check["kind"] == "contains":
+        return [check | {"kind": "not_contains"}]
+    return [check | {"negate": True} if negated else check]
+
+
+def difference(check: CheckData) -> str:
+    """How the check's verdict may differ from the assertion's, if ordinary answers can show it."""
+    if check["kind"] == "judge":
+        return (
+            "a judge scores the rubric with llmeval's own prompt, and passes at the threshold "
+            "(0.7 unless set)"
+        )
+    if check["kind"] == "character_count":
+        return "an emoji counts as one character, where JavaScript counts two"
+    if check["kind"] == "cost":
+        return "prices come from llmeval's list, and an unknown cost is not evaluated"
+    if check.get("ignore_case") and any(t.casefold() != t.lower() for _, t in texts_in(check)):
+        return "case is ignored by Unicode folding, so ß also matches ss"
+    return ""
+
+
+def _check(name: str, value: Json, threshold: float | None) -> CheckData:
+    folding = {"ignore_case": True} if name.startswith("icontains") else {}
+    match name:
+        case "contains" | "icontains":
+            return {"kind": "contains", "text": _text(value), **folding}
+        case "contains-any" | "contains-all" | "icontains-any" | "icontains-all":
+            return {"kind": f"contains_{name[-3:]}", "texts": _texts(value), **folding}
+        case "equals" if isinstance(value, dict | list):
+            return {"kind": "json_equals", "expected": value}
+        case "equals" | "starts-with":
+            return {"kind": name.replace("-", "_"), "text": _text(value), "trim": False}
+        case "regex":
+            return {"kind": "regex", "pattern": to_pattern(_text(value))}
+        case "is-json":
+            return _json_check(value)
+        case "word-count":
+            return _word_count(value)
+        case "cost":
+            return {"kind": "cost", "max_usd": _limit(threshold)}
+        case "latency":
+            return {"kind": "latency", "max_ms": _limit(threshold)}
+        case "llm-rubric":
+            bar = {} if threshold is None else {"threshold": threshold}
+            return {"kind": "judge", "rubric": _text(value), **bar}
+    raise UnsupportedError("no check does the same")
+
+
+def _text(value: Json) -> str:
+    if value is None or isinstance(value, dict | list):
+        raise UnsupportedError("its value is not text")
+    return as_text(value)
+
+
+def _texts(value: Json) -> list[str]:
+    if isinstance(value, list):
+        return [_text(item) for item in value]
+    return [
+        bare.strip() or re.sub(r'\\(["\\])|"(")', r"\1\2", in_quotes)
+        for in_quotes, bare in _LIST_ITEM.findall(_text(value))
+    ]
+
+
+def _limit(threshold: float | None) -> float:
+    if threshold is None:
+        raise UnsupportedError("it has no threshold")
+    return int(threshold) if threshold.is_integer() else threshold
+
+
+def _json_check(schema: Json) -> CheckData:
+    if not schema:
+        return {"kind": "json_valid"}
+    try:
+        schema = parse_data(schema, "schema") if isinstance(schema, str) else schema
+    except SuiteError:
+        schema = None
+    if not isinstance(schema, dict):
+        raise UnsupportedError("its value is not a JSON Schema")
+    return {"kind": "json_schema", "schema": {"$schema": _DRAFT_7, **schema}}
+
+
+def _word_count(value: Json) -> CheckData:
+    if isinstance(value, dict):
+        return {"kind": "word_count", **{key: value[key] for key in ("min", "max") if key in value}}
+    if not _text(value).strip().isdecimal():
+        raise UnsupportedError("its value is not a count")
+    return {"kind": "word_count", "min": int(value), "max": int(value)}

@@ -1,0 +1,109 @@
+"""Prompts with the cases that fill them, and with the providers that answer them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from llmeval_tui.core.importers.promptfoo import nunjucks
+from llmeval_tui.core.importers.promptfoo.cases import Case
+from llmeval_tui.core.importers.promptfoo.findings import Findings, UnsupportedError
+from llmeval_tui.core.importers.promptfoo.naming import Ids, slug
+from llmeval_tui.core.importers.promptfoo.prompts import CHAT, Prompt
+from llmeval_tui.core.importers.promptfoo.providers import Specs, name_of
+from llmeval_tui.core.importers.promptfoo.schema import Provider
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, texts_in
+
+
+@dataclass(frozen=True, slots=True)
+class Configuration:
+    id: str
+    spec: dict[str, Json]
+    prompt: Prompt
+
+    @property
+    def body_variables(self) -> set[str]:
+        """Those of a case that an endpoint's body uses."""
+        texts = texts_in(self.spec.get("body"))
+        return {name for _, text in texts for name in PLAIN_VARIABLE.findall(text)} - {"prompt"}
+
+
+def fillable(prompts: Iterable[Prompt], cases: Sequence[Case], findings: Findings) -> list[Prompt]:
+    """The prompts that every case can fill. The cases gain the variables that they need."""
+    before, after = _affix("prefix", cases), _affix("suffix", cases)
+    kept: list[Prompt] = []
+    for prompt in prompts:
+        prompt = replace(prompt, input=before + prompt.input + after)
+        try:
+            if kept and prompt.messages != kept[0].messages:
+                raise UnsupportedError("its earlier turns differ from the first prompt's")
+            for case in cases:
+                _fill(prompt, case, findings)
+        except UnsupportedError as error:
+            findings.unsupported("prompt", prompt.place, str(error))
+            continue
+        if not all(map(nunjucks.is_plain, prompt.templates)):
+            findings.approximated("prompt", prompt.place, nunjucks.DIALECT)
+        findings.converted("prompt", prompt.place)
+        kept.append(prompt)
+    return kept
+
+
+def configurations(
+    providers: Iterable[tuple[str, Provider]],
+    prompts: Sequence[Prompt],
+    specs: Specs,
+    findings: Findings,
+) -> Iterator[Configuration]:
+    ids, prompt_ids = Ids(), Ids()
+    names = [prompt_ids.new(slug(p.label), f"prompt-{n}") for n, p in enumerate(prompts, start=1)]
+    for place, provider in providers:
+        item, stem = f"provider {name_of(provider)}", ids.new(name_of(provider), "provider")
+        chosen = [(n, p) for n, p in zip(names, prompts, strict=True) if _takes(provider, p)]
+        if not chosen:
+            findings.unsupported(item, place, "none of its prompts was converted")
+        for name, prompt in chosen:
+            try:
+                spec = specs.of(provider, place, prompt.settings)
+                if spec["provider"] == "http" and (prompt.instructions or prompt.messages):
+                    raise UnsupportedError("a chat cannot be sent in its body")
+            except UnsupportedError as error:
+                findings.unsupported(item, place, str(error))
+                continue
+            findings.converted(item, place)
+            yield Configuration(f"{stem}-{name}" if len(prompts) > 1 else stem, spec, prompt)
+
+
+def _takes(provider: Provider, prompt: Prompt) -> bool:
+    return provider.prompts is None or any(
+        fnmatchcase(prompt.label, wanted) or prompt.label.startswith(f"{wanted}:")
+        for wanted in provider.prompts
+    )
+
+
+def _affix(option: str, cases: Sequence[Case]) -> str:
+    """The template for the cases' `prefix` or `suffix`, which becomes a variable if it varies."""
+    try:
+        texts = [nunjucks.to_jinja(getattr(case.options, option)) for case in cases]
+        if len(set(texts)) == 1:
+            return texts[0]
+        for case, text in zip(cases, texts, strict=True):
+            case.variables[f"prompt_{option}"] = nunjucks.render(text, case.variables)
+    except UnsupportedError as error:
+        raise InputError(f"cannot import a test's {option}: {error}. Remove it.") from None
+    return f"{{{{ prompt_{option} }}}}"
+
+
+def _fill(prompt: Prompt, case: Case, findings: Findings) -> None:
+    for text in prompt.templates:
+        case.variables |= nunjucks.parsed_variables(text, case.variables)
+        nunjucks.render(text, case.variables)
+        for name in PLAIN_VARIABLE.findall(text):
+            if isinstance(case.variables.get(name), list | dict):
+                note = "a list or a mapping goes into the prompt as JSON"
+                findings.approximated(f"variable {name}", case.place, note)
+    if not prompt.instructions and CHAT.match(nunjucks.render(prompt.input, case.variables)):
+        case.lose(
+            findings, "chat", case.place, 'a variable holds messages; move them to "messages"'
+        )

@@ -1,0 +1,110 @@
+"""Providers, in each of the ways that they are written, as specs that are valid and hold no key."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from llmeval_tui.core.importers.promptfoo import files
+from llmeval_tui.core.importers.promptfoo.endpoints import endpoint_spec, is_endpoint
+from llmeval_tui.core.importers.promptfoo.findings import Findings, UnsupportedError
+from llmeval_tui.core.importers.promptfoo.keys import KeyNames, with_environment
+from llmeval_tui.core.importers.promptfoo.models import model_spec
+from llmeval_tui.core.importers.promptfoo.naming import slug
+from llmeval_tui.core.importers.promptfoo.schema import Provider, entries
+from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.providers.settings import spec_problems
+from llmeval_tui.core.suite.templates import as_text, is_template, texts_in
+
+
+def read_providers(value: Json, place: str, folder: Path) -> Iterator[tuple[str, Provider]]:
+    for at, entry in entries(value, place):
+        if files.is_reference(entry) and entry.endswith(files.DATA_SUFFIXES):
+            for path in files.paths_of(entry, folder):
+                for inner, data in entries(files.data_of(path), path.name):
+                    yield inner, _provider(data, inner)
+        else:
+            yield at, _provider(entry, at)
+
+
+def name_of(provider: Provider) -> str:
+    """Never a URL, which may hold a key."""
+    if "://" in provider.id.removeprefix(files.FILE):
+        return slug(provider.label or provider.id.partition(":")[0]) or "provider"
+    model = re.sub(r"^\w+:((chat|messages|responses|completion):)?", "", provider.id)
+    return slug(provider.label or model.partition(" ")[0].rpartition("/")[2]) or "provider"
+
+
+def with_texts(value: Json, change: Callable[[str], Json]) -> Json:
+    if isinstance(value, dict):
+        return {key: with_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+class Specs:
+    def __init__(self, environment: Mapping[str, Json], folder: Path, findings: Findings) -> None:
+        self._environment = dict(environment)
+        self._folder = folder
+        self._findings = findings
+        self._keys = KeyNames(findings)
+
+    def of(self, provider: Provider, place: str, overrides: Mapping[str, Json]) -> dict[str, Json]:
+        """Raises UnsupportedError."""
+        if provider.transform:
+            raise UnsupportedError("its transform is code, which is not run")
+        name = name_of(provider)
+        settings = with_texts({**provider.config, **overrides}, self._setting)
+        provider_id = with_environment(provider.id)
+        if is_endpoint(provider_id):
+            spec = endpoint_spec(provider_id, settings)
+        else:
+            environment = with_texts(self._environment | provider.env, with_environment)
+            spec = model_spec(provider_id, settings, environment)
+            self._add_key(spec, as_text(settings.pop("apiKey", None)), name, place)
+        if isinstance(settings.get("headers"), dict):
+            spec["headers"] = {key: as_text(text) for key, text in settings.pop("headers").items()}
+        self._validate(spec, name, place)
+        if spec.get("output_pointer") == "":
+            note = "the whole reply is graded as it was sent, where promptfoo respaces JSON"
+            self._findings.approximated(f"provider {name}", place, note)
+        for setting in (*settings, *provider.others):
+            self._findings.unsupported(f"setting {setting}", place, "it is left out")
+        return spec
+
+    def _setting(self, text: str) -> Json:
+        return with_texts(files.loaded(text, self._folder), with_environment)
+
+    def _add_key(self, spec: dict[str, Json], key: str, name: str, place: str) -> None:
+        if key:
+            owner = name if "base_url" in spec else spec["provider"]
+            wanted = spec.get("api_key_env") or f"{owner} api key"
+            spec["api_key_env"] = self._keys.variable(key, as_text(wanted), place)
+        elif "base_url" in spec and "api_key_env" not in spec and spec["provider"] != "ollama":
+            note = "no key goes to this server until api_key_env names its variable"
+            self._findings.approximated("key", place, note)
+
+    def _validate(self, spec: dict[str, Json], name: str, place: str) -> None:
+        for keys, text in texts_in(spec):
+            if keys[0] != "body" and is_template(text):
+                raise UnsupportedError(f'its "{keys[0]}" is a template, which a spec cannot fill')
+        try:
+            self._keys.replace_in(spec, name, place)
+            problems = spec_problems(Spec.model_validate(spec))
+        except ValidationError as error:
+            raise UnsupportedError(f'its "{error.errors()[0]["loc"][0]}" is not valid') from None
+        if problems:
+            raise UnsupportedError(problems[0][1])
+
+
+def _provider(entry: Json, place: str) -> Provider:
+    if isinstance(entry, str):
+        entry = {"id": entry}
+    elif isinstance(entry, dict) and len(entry) == 1 and "id" not in entry:
+        [(name, fields)] = entry.items()
+        if isinstance(fields, dict):  # Here an `id` is a label.
+            entry = {"label": fields.get("id"), **fields, "id": name}
+    return Provider.read(entry, place)

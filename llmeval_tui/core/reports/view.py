@@ -1,0 +1,262 @@
+"""What a page for people says of a run or a comparison. Markdown and HTML only lay it out."""
+
+import heapq
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.candidates import Candidate
+from llmeval_tui.core.analysis.comparison import Comparison
+from llmeval_tui.core.analysis.decision import Decision
+from llmeval_tui.core.analysis.report import Report
+from llmeval_tui.core.analysis.results import Side
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.run import RunInfo, RunTable
+from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.model.trial import Trial
+from llmeval_tui.core.reports.changes import Changes, telling_keys
+from llmeval_tui.core.reports.results import simulated_ids
+from llmeval_tui.core.store.stored_run import StoredRun
+
+_TITLES = {"holds": "The gate holds", "fails": "The gate fails", "undecided": "No verdict"}
+_GATE_WORDS = {"holds": "meets the gate", "fails": "fails the gate", "undecided": "undecided"}
+_OVERLAP = {
+    "better": "lie apart, in favour of {b}",
+    "worse": "lie apart, in favour of {a}",
+    "inconclusive": "overlap, so it names no winner",
+}
+_COLUMNS: dict[str, Callable[[Candidate], str]] = {
+    "Cases": lambda c: f"{c.cases_total:,}",
+    "Errors": lambda c: f"{c.errors:,}",
+    "Not run": lambda c: f"{c.pending:,}",
+    "Flaky": lambda c: f"{len(c.flaky):,}",
+    "Mean time": lambda c: figures.milliseconds(c.mean_first_run_ms),
+    "p95": lambda c: figures.milliseconds(c.p95_ms),
+    "Tokens": lambda c: figures.tokens(c.generated_tokens),
+    "Cost": lambda c: figures.dollars(c.estimated_usd),
+    "Judge cost": lambda c: figures.dollars(c.judge_usd),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class CandidateLine:
+    candidate: Candidate
+    simulated: bool
+    selected: bool
+    standing: str
+    cells: dict[str, str]
+    """By heading. A column that says nothing of any candidate is left out."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A case that went badly, with one trial of it, or in a comparison one of each side."""
+
+    case_id: str
+    marks: tuple[str, ...]
+    prompt: Prompt | None
+    trials: tuple[tuple[str, Trial], ...]
+    """Each with the name of its side. The last is the one that went badly."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Digest:
+    subject: str
+    facts: Sequence[str]
+    decision: Decision
+    simulated: bool
+    selection_note: str = ""
+    gate_rate: float | None = None
+    """The pass rate that the suite's own gate asks for."""
+    candidates: Sequence[CandidateLine] = ()
+    comparisons: Sequence[Comparison]
+    findings_title: str
+    findings: Sequence[Finding]
+    findings_total: int
+    limitations: Sequence[str] = ()
+
+    @property
+    def verdict(self) -> str:
+        """The decision in a few words. A run's decision opens with its own."""
+        opening = self.decision.sentence.partition(". ")[0]
+        title = _TITLES[self.decision.status]
+        return opening if opening.startswith(title) else title
+
+    @property
+    def grounds(self) -> str:
+        return self.decision.sentence.removeprefix(f"{self.verdict}. ")
+
+    def left_out(self, shown: int) -> str:
+        """What to say where only the first `shown` findings fit."""
+        if shown == self.findings_total:
+            return ""
+        return f"Showing {shown:,} of {self.findings_total:,}. The CSV export has them all."
+
+
+def of_report(run: StoredRun, table: RunTable, report: Report, most_findings: int) -> Digest:
+    info, baseline = report.info, report.baseline
+    findings, total = _failures(run, table, report, most_findings)
+    facts = [_run_fact(info), _date(info)]
+    if baseline:
+        facts.append(f"baseline {_run_fact(baseline)}")
+    if info.status != "finished":
+        facts.append("partial run")
+    return Digest(
+        subject=figures.name(info.suite_id),
+        facts=facts,
+        decision=report.decision,
+        simulated=info.simulated or bool(baseline and baseline.simulated),
+        selection_note=report.selection_note,
+        gate_rate=info.gate.min_pass_rate if info.gate else None,
+        candidates=_candidate_lines(report),
+        comparisons=report.comparisons,
+        findings_title="Failures and errors",
+        findings=findings,
+        findings_total=total,
+        limitations=report.limitations,
+    )
+
+
+def of_comparison(comparison: Comparison, a: StoredRun, b: StoredRun, most_findings: int) -> Digest:
+    changes = Changes(comparison, a, b)
+    before, after = changes.a.table.info, changes.b.table.info
+    cases = [*comparison.critical_regressions, *comparison.new_critical_failures]
+    cases = list(dict.fromkeys([*cases, *comparison.regressed]))
+    return Digest(
+        subject=figures.name(after.suite_id),
+        facts=[f"baseline {_run_fact(before)}", f"candidate {_run_fact(after)}"],
+        decision=comparison.decision,
+        simulated=changes.a.simulated or changes.b.simulated,
+        comparisons=[comparison],
+        findings_title="Regressions",
+        findings=[_regression(changes, case_id) for case_id in cases[:most_findings]],
+        findings_total=len(cases),
+    )
+
+
+def comparison_title(comparison: Comparison) -> str:
+    return f"{comparison.b.name} against {comparison.a.name}"
+
+
+def comparison_figures(c: Comparison) -> dict[str, str]:
+    """The figures behind a comparison's headline, by label."""
+    if c.difference is None:
+        return {}
+    method = "unpaired" if c.method == "unpaired" else f"on {counted(c.cases, 'paired case')}"
+    overlap = _OVERLAP[c.wilson.verdict].format(a=c.a.name, b=c.b.name)
+    lines = {
+        "Difference": (
+            f"{figures.points(c.difference)} {method} (95% range "
+            f"{figures.points_interval(c.interval)}, p {figures.p_value(c.p_value)})"
+        ),
+        "Conservative rule": (
+            f"the intervals {figures.interval(c.wilson.a)} and {figures.interval(c.wilson.b)} "
+            f"{overlap}"
+        ),
+    }
+    for label, show, a, b, change in (
+        ("Cost per trial", figures.dollars, c.a.usd_per_trial, c.b.usd_per_trial, c.cost_change),
+        ("Mean time", figures.milliseconds, c.a.mean_ms, c.b.mean_ms, c.latency_change),
+    ):
+        if a is not None or b is not None:
+            relative = "" if change is None else f" ({figures.change(change)})"
+            lines[label] = f"{show(a)} → {show(b)}{relative}"
+    return lines
+
+
+def comparison_notes(comparison: Comparison) -> list[str]:
+    advice = [comparison.advice] if comparison.verdict == "inconclusive" else []
+    return [*advice, *comparison.caveats]
+
+
+def case_lists(c: Comparison, most: int) -> Iterator[tuple[str, list[str]]]:
+    """Each list of cases that is not empty, with its label and at most `most` names."""
+    lists = {
+        "Critical regressions": c.critical_regressions,
+        "New critical failures": c.new_critical_failures,
+        "Regressed": c.regressed,
+        "Fixed": c.fixed,
+        "Changed, so not paired": c.changed,
+        "Only in the baseline": c.only_in_a,
+        "Only in the candidate": c.only_in_b,
+        "Errored": c.errored,
+        "Not run": c.pending,
+    }
+    for label, ids in lists.items():
+        if ids:
+            more = [f"and {len(ids) - most:,} more"] if len(ids) > most else []
+            yield f"{label} ({len(ids):,})", [*map(figures.name, ids[:most]), *more]
+
+
+def regressions(report: Report) -> set[tuple[str, str]]:
+    """(configuration id, case id) of what regressed against the baseline, if there is one."""
+    comparisons = report.comparisons if report.baseline else ()
+    return {(c.b.configuration_id, case_id) for c in comparisons for case_id in c.regressed}
+
+
+def _run_fact(info: RunInfo) -> str:
+    revision = f", revision {figures.name(info.revision)}" if info.revision else ""
+    return f"run {figures.name(info.id)}{revision}"
+
+
+def _date(info: RunInfo) -> str:
+    return f"{datetime.fromtimestamp(info.created_at, UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def _candidate_lines(report: Report) -> list[CandidateLine]:
+    simulated = simulated_ids(report.info)
+    selected = report.selection.configuration_id if report.selection else None
+    columns = {
+        heading: show
+        for heading, show in _COLUMNS.items()
+        if any(show(c) not in ("0", figures.UNKNOWN) for c in report.candidates)
+    }
+    return [
+        CandidateLine(
+            c,
+            simulated=c.configuration_id in simulated,
+            selected=c.configuration_id == selected,
+            standing="selected" if c.configuration_id == selected else _GATE_WORDS[c.gate.status],
+            cells={heading: show(c) for heading, show in columns.items()},
+        )
+        for c in report.candidates
+    ]
+
+
+def _failures(
+    run: StoredRun, table: RunTable, report: Report, most: int
+) -> tuple[list[Finding], int]:
+    """Regressions and critical cases first, and then the configurations in turn."""
+    regressed = regressions(report)
+    ranked = []
+    for side in Side.each(table):
+        keys = telling_keys(row for row in side.rows if row.status != "passed")
+        for turn, (case_id, key) in enumerate(keys.items()):
+            is_regression = (side.configuration_id, case_id) in regressed
+            ranked.append(((not is_regression, case_id not in side.critical, turn), key, side))
+    findings = []
+    for rank, key, side in heapq.nsmallest(most, ranked, key=lambda entry: entry[0]):
+        if trial := run.trial(key):
+            marks = _marks(side, key.case_id, regressed=not rank[0])
+            findings.append(Finding(key.case_id, marks, run.prompt(key), ((side.name, trial),)))
+    return findings, len(ranked)
+
+
+def _regression(changes: Changes, case_id: str) -> Finding:
+    comparison = changes.comparison
+    sides = zip((comparison.a.name, comparison.b.name), changes.trials(case_id), strict=True)
+    trials = tuple((name, trial) for name, trial in sides if trial)
+    marks = _marks(changes.b, case_id, regressed=case_id in comparison.regressed)
+    return Finding(case_id, marks, changes.runs[1].prompt(trials[-1][1].key), trials)
+
+
+def _marks(side: Side, case_id: str, *, regressed: bool) -> tuple[str, ...]:
+    tally = side.tallies[case_id]
+    marks = {
+        "regressed": regressed,
+        "critical": case_id in side.critical,
+        f"passed {tally.passed} of {tally.planned}": tally.planned > 1,
+        "simulated": side.simulated,
+    }
+    return tuple(mark for mark, applies in marks.items() if applies)

@@ -1,0 +1,1 @@
+"""Doing a run's trials: answering, grading, committing and reporting progress."""

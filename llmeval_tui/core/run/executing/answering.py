@@ -1,0 +1,75 @@
+"""The first half of a trial: getting its answer into the store, and measuring its reuse."""
+
+import time
+from dataclasses import replace
+
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.trial import Reuse, TrialKey
+from llmeval_tui.core.providers.base import OnText
+from llmeval_tui.core.run.callers import Responder
+from llmeval_tui.core.run.job import Job
+from llmeval_tui.core.run.planning.plan import Planned
+from llmeval_tui.core.store.records import Answer
+from llmeval_tui.core.store.store import Store
+from llmeval_tui.core.store.stored_run import StoredRun
+
+
+class Answering:
+    def __init__(self, store: Store, run: StoredRun, job: Job) -> None:
+        self._store = store
+        self._run = run
+        self._options = job.options
+        self._scrub = job.keys.scrub
+        self._generates = run.info.source == "suite"
+        self._stored = {position for position, _ in run.answer_keys()} if self._generates else None
+
+    def stored(self, planned: Planned) -> Answer | None:
+        """The trial's own answer from before a resume or a rescore, unless it is worth retrying."""
+        if self._stored is not None and planned.position not in self._stored:
+            return None
+        answer = self._run.answer(planned.key)
+        if answer and answer.redacted:
+            answer = replace(answer, outcome=replace(answer.outcome, text_unknown=True))
+        return answer if answer and (answer.outcome.answered or not self._generates) else None
+
+    async def obtain(
+        self, key: TrialKey, prompt: Prompt, responder: Responder, on_text: OnText | None
+    ) -> Answer:
+        """From an earlier run if the options allow it, or else by asking."""
+        fingerprint = responder.fingerprint(prompt, key.repeat)
+        if earlier := self._earlier(key, fingerprint, responder):
+            outcome = responder.meter.priced(earlier.outcome)
+            return replace(earlier, key=key, outcome=outcome, fresh=False, reuse=None)
+        if self._options.offline and not responder.prepared:
+            outcome = responder.not_recorded()
+        else:
+            outcome = await responder.ask(prompt, on_text)
+        return Answer(
+            key=key,
+            fingerprint=fingerprint,
+            outcome=outcome,
+            generated_at=time.time(),
+            reusable=responder.reusable and outcome.answered,
+        )
+
+    def measure_reuse(self, planned: Planned, answer: Answer) -> Reuse | None:
+        """Ask the store for a committed answer again."""
+        if answer.reuse or not answer.outcome.complete:
+            return answer.reuse
+        start = time.perf_counter()
+        again = self._run.answer(planned.key)
+        elapsed_ms = (time.perf_counter() - start) * 1000
+        if self._options.fixtures and planned.case.fixtures:
+            elapsed_ms = planned.case.fixtures[planned.key.configuration_id].reuse_ms
+        exact = (
+            again is not None
+            and again.fingerprint == answer.fingerprint
+            and again.outcome.text in (answer.outcome.text, self._scrub(answer.outcome.text))
+        )
+        return Reuse(elapsed_ms, exact)
+
+    def _earlier(self, key: TrialKey, fingerprint: str, responder: Responder) -> Answer | None:
+        if not (self._options.reuses and responder.reusable):
+            return None
+        max_age_s = responder.spec.reuse_for_seconds
+        return self._store.earlier_answer(self._run, key, fingerprint, max_age_s)

@@ -1,0 +1,173 @@
+"""Doing a run's trials on a Dask cluster, a parcel at a time for each of its workers.
+
+Parcels are small and their results come back whole, so a lost worker costs one parcel, which Dask
+gives to another.
+"""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, TypeVar
+
+import distributed
+
+from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.core.run.endpoints import DEFAULT_CONCURRENCY
+from llmeval_tui.core.run.executing.parcel import Parcel, Returned, work_through
+from llmeval_tui.core.run.executing.state import Books
+from llmeval_tui.core.run.planning.plan import Grid
+from llmeval_tui.core.store.recorder import Batch
+from llmeval_tui.core.suite.schema import Configuration, JudgeSpec
+from llmeval_tui.core.suite.suite import Case, Suite
+
+Caller = TypeVar("Caller", Configuration, JudgeSpec)
+
+_CONNECT_S = 10
+_ROUNDS_PER_PARCEL = 8
+"""A parcel has this many trials for each call that is made at once."""
+_CAP_REACHED = "A worker has used its share of the spend cap. Resume with a higher --max-cost."
+_DAILY_BUDGET_REACHED = (
+    "A worker has used its share of today's daily_budget_usd. Resume to use the rest, or after "
+    "midnight UTC."
+)
+
+
+class Cluster:
+    def __init__(self, books: Books, address: str) -> None:
+        self._books = books
+        self._address = address
+        self._suite = suite = books.job.suite
+        self._positions = {
+            planned.key: planned.position
+            for planned in books.plan.trials({c.id for c in suite.configurations})
+            if planned.key not in books.settled
+        }
+        """Of the trials that are still to land."""
+        self._daily_usd = min(
+            filter(None, (caller.spec.daily_budget_usd for caller in suite.settings.callers)),
+            default=None,
+        )
+        self._granted_usd: dict[int, float] = {}
+        self._workers = 1
+
+    async def run(self) -> None:
+        await self._books.keep(self._work_through)
+
+    async def _work_through(self) -> None:
+        connect: Any = distributed.Client  # It has no type annotations.
+        try:
+            client = await connect(
+                self._address, asynchronous=True, set_as_default=False, timeout=_CONNECT_S
+            )
+        except (OSError, ValueError) as error:
+            raise self._failure(f"cannot be reached ({error})") from None
+        async with client, asyncio.TaskGroup() as couriers:
+            self._workers = len(await client.nthreads())
+            if not self._workers:
+                raise self._failure("has no workers")
+            pieces = self._pieces()
+            for number in range(self._workers):
+                couriers.create_task(self._carry(client, pieces, number))
+
+    async def _carry(self, client: Any, pieces: Iterator[list[Case]], courier: int) -> None:
+        for cases in pieces:
+            if len(self._books.stopped) == len(self._suite.configurations):
+                return
+            parcel = self._parcel(cases, self._grant(courier))
+            try:
+                returned = await client.submit(work_through, parcel, pure=False)
+            except Exception as error:
+                said = self._books.job.keys.scrub(f"{type(error).__name__}: {error}")
+                raise self._failure(f"could not do its part ({said})") from None
+            self._granted_usd.pop(courier, None)
+            self._take(returned)
+
+    def _pieces(self) -> Iterator[list[Case]]:
+        run = self._suite.settings.run
+        trials = (run.concurrency or DEFAULT_CONCURRENCY) * _ROUNDS_PER_PARCEL
+        due = {key.case_id for key in self._positions}
+        per_case = run.repeats * len(self._suite.configurations)
+        size = min(trials // per_case, len(due) // self._workers)
+        cases = (case for case in self._suite.cases if case.id in due)
+        return iter(lambda: list(islice(cases, max(1, size))), [])
+
+    def _grant(self, courier: int) -> float | None:
+        """A share of the money that is neither spent nor in another parcel's hands."""
+        left = self._books.budget.left_usd(self._daily_usd)
+        if left is None:
+            return None
+        idle = self._workers - len(self._granted_usd)
+        self._granted_usd[courier] = max(0, left - sum(self._granted_usd.values())) / idle
+        return self._granted_usd[courier]
+
+    def _parcel(self, cases: Sequence[Case], max_cost: float | None) -> Parcel:
+        settings, books = self._suite.settings, self._books
+        going = [c for c in settings.configurations if c.id not in books.stopped]
+        shares = {
+            "configurations": [self._with_its_share(each) for each in going],
+            "judges": [self._with_its_share(each) for each in settings.judges],
+        }
+        suite = Suite(
+            settings.model_copy(update=shares), tuple(cases), self._suite.directory.resolve()
+        )
+        known = Batch()
+        for position, key, *_ in Grid(suite).trials({each.id for each in going}):
+            if answer := books.run.answer(key):
+                known.answers.append((position, answer))
+            if key in books.settled and (trial := books.run.trial(key)):
+                known.trials.append((position, trial))
+        return Parcel(
+            info=replace(books.info, spent_usd=0, counted_usd=0),
+            suite=suite,
+            options=RunOptions(fixtures=books.job.options.fixtures, max_cost=max_cost),
+            known=known,
+        )
+
+    def _with_its_share(self, caller: Caller) -> Caller:
+        limits = {
+            name: max(1, limit // self._workers)
+            for name in ("requests_per_minute", "tokens_per_minute")
+            if (limit := getattr(caller.spec, name))
+        }
+        spec = caller.spec.model_copy(update={**limits, "daily_budget_usd": None})
+        return caller.model_copy(update={"spec": spec})
+
+    def _take(self, returned: Returned) -> None:
+        books = self._books
+        books.budget.charge(returned.info.spent_usd, returned.info.counted_usd)
+        for note in returned.info.notes:
+            books.note(note)
+        stopped_before = set(books.stopped)
+        for name, why in returned.info.stopped.items():
+            if name in stopped_before:
+                continue
+            if name not in returned.info.capped:
+                books.stop(name, why, capped=False)
+            elif books.budget.left_usd(None) == books.budget.left_usd(self._daily_usd):
+                books.stop(name, _CAP_REACHED, capped=True)
+            else:
+                books.stop(name, _DAILY_BUDGET_REACHED, capped=False)
+        dropped: set[TrialKey] = {
+            answer.key
+            for answer in returned.answers
+            if answer.key.configuration_id in stopped_before
+            and answer.outcome.failure
+            and answer.outcome.failure.fatal
+        }
+        due = self._positions.keys() - dropped if dropped else self._positions
+        books.journal.save(
+            Batch(
+                answers=[(self._positions[a.key], a) for a in returned.answers if a.key in due],
+                trials=[(self._positions[t.key], t) for t in returned.trials if t.key in due],
+                judge_replies=returned.judge_replies,
+            )
+        )
+
+    def _failure(self, what: str) -> LlmevalError:
+        return LlmevalError(
+            f"The Dask cluster at {self._address} {what}. Finished trials are kept: go on with "
+            f"`llmeval resume {self._books.run.id}`, adding --no-dask to do the rest here."
+        )

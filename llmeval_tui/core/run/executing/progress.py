@@ -1,0 +1,149 @@
+"""Running counts of committed trials, from which progress is drawn."""
+
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
+
+from llmeval_tui.core.model.events import (
+    CheckTally,
+    ConfigurationProgress,
+    InFlight,
+    Progress,
+    Setback,
+)
+from llmeval_tui.core.model.text import excerpt
+from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow
+from llmeval_tui.core.providers.base import OnText
+from llmeval_tui.core.run.spending.budget import Budget
+from llmeval_tui.core.stats.percentiles import percentile
+from llmeval_tui.core.stats.rates import Rate
+
+_CHECKS_SHOWN = 64
+_FLIGHTS_SHOWN = 4
+_SETBACKS_SHOWN = 50
+_TIMES_SHOWN = 40
+
+
+class _ConfigurationTally:
+    def __init__(self) -> None:
+        self.statuses: Counter[str] = Counter()
+        self.times_ms: deque[float] = deque(maxlen=1000)
+        self._checks: dict[str, Counter[str]] = {}
+        self._cases: defaultdict[str, tuple[int, int]] = defaultdict(lambda: (0, 0))
+        self._cost_usd: float | None = 0
+        self._rate = Rate.of((), 0)
+        self._rated = 0
+
+    def add(self, row: TrialRow) -> None:
+        self.statuses[row.status] += 1
+        passes, trials = self._cases[row.case_id]
+        self._cases[row.case_id] = passes + (row.status == "passed"), trials + 1
+        if row.elapsed_ms is not None:
+            self.times_ms.append(row.elapsed_ms)
+        if row.cost_usd is not None and self._cost_usd is not None:
+            self._cost_usd += row.cost_usd
+        elif row.status != "error":
+            self._cost_usd = None
+        for check in row.checks:
+            if check.id in self._checks:
+                self._checks[check.id][check.status] += 1
+            elif len(self._checks) < _CHECKS_SHOWN:
+                self._checks[check.id] = Counter([check.status])
+
+    def progress(
+        self, configuration_id: str, total: int, stopped: str | None, *, last: bool
+    ) -> ConfigurationProgress:
+        done = self.statuses.total()
+        # The rate takes a pass over every case, so a long run refreshes it only as it grows by 2%.
+        if done > self._rated * 1.02 or last:
+            rates = [passes / trials for passes, trials in self._cases.values()]
+            self._rate, self._rated = Rate.of(rates, done), done
+        scored = done > self.statuses["error"]
+        return ConfigurationProgress(
+            id=configuration_id,
+            total=total,
+            passed=self.statuses["passed"],
+            failed=self.statuses["failed"],
+            errors=self.statuses["error"],
+            pass_rate=self._rate.mean if scored else None,
+            pass_interval=self._rate.interval() if scored else (0, 1),
+            checks=tuple(
+                CheckTally(name, n["passed"], n["failed"], n["error"] + n["not_evaluated"])
+                for name, n in self._checks.items()
+            ),
+            p50_ms=percentile(sorted(self.times_ms), 0.5),
+            recent_ms=tuple(self.times_ms)[-_TIMES_SHOWN:],
+            cost_usd=self._cost_usd if scored else None,
+            stopped=stopped,
+        )
+
+
+class Tally:
+    def __init__(
+        self, configuration_ids: Iterable[str], size: int, scrub: Callable[[str], str]
+    ) -> None:
+        self._configurations = {name: _ConfigurationTally() for name in configuration_ids}
+        self._size = size
+        self._scrub = scrub
+        self.total = size * len(self._configurations)
+        self.done = 0
+        self._landed = 0
+        """Trials committed since this start; `done` also has those from before a resume."""
+        self._start = time.monotonic()
+        self._flights: dict[TrialKey, tuple[float, list[str]]] = {}
+        self._setbacks: deque[Setback] = deque(maxlen=_SETBACKS_SHOWN)
+
+    def restore(self, row: TrialRow) -> None:
+        self.done += 1
+        self._configurations[row.configuration_id].add(row)
+
+    def add(self, trial: Trial) -> None:
+        self.restore(trial.row())
+        self._landed += 1
+        if trial.status != "passed":
+            self._setbacks.appendleft(self._setback(trial))
+
+    def take_off(self, key: TrialKey) -> OnText:
+        pieces: list[str] = []
+        self._flights[key] = time.monotonic(), pieces
+        return pieces.append
+
+    def land(self, key: TrialKey) -> None:
+        del self._flights[key]
+
+    def median_ms(self, configuration_id: str) -> float | None:
+        return percentile(sorted(self._configurations[configuration_id].times_ms), 0.5)
+
+    def progress(
+        self, budget: Budget, retrying: int, stopped: Mapping[str, str], *, last: bool = False
+    ) -> Progress:
+        now = time.monotonic()
+        elapsed_s = now - self._start
+        return Progress(
+            total=self.total,
+            done=self.done,
+            elapsed_s=elapsed_s,
+            per_second=self._landed / elapsed_s if elapsed_s else 0,
+            retrying=retrying,
+            spent_usd=budget.spent_usd,
+            max_cost_usd=budget.max_cost_usd,
+            configurations=tuple(
+                tally.progress(name, self._size, stopped.get(name), last=last)
+                for name, tally in self._configurations.items()
+            ),
+            in_flight=tuple(
+                InFlight(key, (now - start) * 1000, self._scrub("".join(pieces[-400:]))[-400:])
+                for key, (start, pieces) in islice(self._flights.items(), _FLIGHTS_SHOWN)
+            ),
+            setbacks=tuple(self._setbacks),
+        )
+
+    def _setback(self, trial: Trial) -> Setback:
+        label, message = str(trial.error_category or "time limit"), trial.reason
+        failed = next((check for check in trial.checks if check.verdict.status == "failed"), None)
+        if failed:
+            label, message = failed.id, failed.verdict.reason
+        elif trial.outcome.failure:
+            message = trial.outcome.failure.message
+        return Setback(trial.key, trial.status, label, excerpt(self._scrub(message), 200))

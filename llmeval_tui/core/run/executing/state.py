@@ -1,0 +1,147 @@
+"""A run's bookkeeping, wherever its trials are done: its state, its writer and its events."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import TypeAlias
+
+from llmeval_tui.core.model.events import Event, Finished, Notice, Started
+from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.core.model.trial import Trial, TrialKey
+from llmeval_tui.core.run.executing.early_stop import EarlyStopper
+from llmeval_tui.core.run.executing.journal import Journal
+from llmeval_tui.core.run.executing.progress import Tally
+from llmeval_tui.core.run.executing.pulse import Pulse
+from llmeval_tui.core.run.job import Job
+from llmeval_tui.core.run.planning.plan import Grid, Imported, Plan, Planned
+from llmeval_tui.core.run.spending.budget import Budget
+from llmeval_tui.core.store.recorder import Recorder
+from llmeval_tui.core.store.store import Store
+
+OnEvent: TypeAlias = Callable[[Event], None]
+
+
+class Books:
+    def __init__(
+        self, store: Store, recorder: Recorder, job: Job, on_event: OnEvent | None
+    ) -> None:
+        self.store = store
+        self.run = recorder.run
+        self.job = job
+        self.info = replace(
+            self.run.info, status="running", interrupted=False, early_stop=None, capped=()
+        )
+        self.journal = Journal(store, recorder, self._current_info, self._on_committed)
+        self.budget = Budget(
+            self.journal, job.options.max_cost, self.info.spent_usd, self.info.counted_usd
+        )
+        self.plan, self._stopper = self._make_plan()
+        names = [configuration.id for configuration in job.suite.configurations]
+        self.tally = Tally(names, self.plan.size, job.keys.scrub)
+        self.pulse = Pulse()
+        self.stopped: dict[str, str] = {}
+        self.settled: set[TrialKey] = set()
+        """Trials from before a resume that need no second try."""
+        self._errored: set[TrialKey] = set()
+        self._on_event = on_event
+        self._restore()
+
+    def is_due(self, planned: Planned) -> bool:
+        key = planned.key
+        if key in self.settled or key.configuration_id in self.stopped:
+            return False
+        if self._stopper and self._stopper.fired:
+            # The gate waits on these, however clear the comparison is.
+            return planned.case.critical or key in self._errored
+        return True
+
+    def stop(self, configuration_id: str, why: str, *, capped: bool) -> None:
+        """Leave the rest of a configuration's trials for a resume."""
+        if capped:
+            self.info = replace(self.info, capped=(*self.info.capped, configuration_id))
+        message = self.stopped[configuration_id] = self.job.keys.scrub(why)
+        self._emit(Notice(f"{configuration_id} stopped. {message}"))
+
+    def note(self, limitation: str) -> None:
+        if limitation not in self.info.notes:
+            self.info = replace(self.info, notes=(*self.info.notes, limitation))
+
+    async def keep(
+        self, work: Callable[[], Awaitable[None]], retrying: Callable[[], int] = int
+    ) -> None:
+        """Commit and report while `work` lasts. However it ends, what has landed is kept."""
+        self.journal.commit(with_info=True)
+        self._emit(Started(self._current_info(), self.tally.total))
+        ended = False
+        try:
+            async with asyncio.TaskGroup() as services:
+                writer = services.create_task(self.journal.keep())
+                pulse = services.create_task(self.pulse.beat(lambda: self._report(retrying())))
+                await work()
+                writer.cancel()
+                pulse.cancel()
+            ended = True
+        except ExceptionGroup as group:
+            raise _first_of(group) from None
+        finally:
+            self._conclude(interrupted=not ended)
+
+    def _make_plan(self) -> tuple[Plan, EarlyStopper | None]:
+        suite, stop_early = self.job.suite, self.job.options.stop_early
+        if self.info.repeats is None:
+            return Imported(self.run, suite.configurations[0]), None
+        grid = Grid(suite, shuffled=stop_early)
+        if not stop_early:
+            return grid, None
+        return grid, EarlyStopper(grid.case_ids, suite.configurations[1].id, self.info.repeats)
+
+    def _restore(self) -> None:
+        for row in self.run.rows():
+            if row.status == "error":
+                self._errored.add(row.key)
+            else:
+                self.settled.add(row.key)
+                self.tally.restore(row)
+                if self._stopper:
+                    self._stopper.add(row.key, row.status)
+
+    def _on_committed(self, trial: Trial) -> None:
+        self.tally.add(trial)
+        if self._stopper:
+            self._stopper.add(trial.key, trial.status)
+
+    def _report(self, retrying: int, *, last: bool = False) -> None:
+        self.journal.commit()
+        if self._on_event:
+            self._on_event(self.tally.progress(self.budget, retrying, self.stopped, last=last))
+
+    def _conclude(self, *, interrupted: bool) -> None:
+        self._report(0, last=True)
+        pending = self.tally.total - self.tally.done
+        early_stop = self._stopper.result(calls_saved=pending) if self._stopper else None
+        finished = not pending or early_stop is not None
+        self.info = replace(
+            self.info,
+            status="finished" if finished else "partial",
+            interrupted=interrupted and not finished,
+            early_stop=early_stop,
+        )
+        self.journal.commit(with_info=True)
+        self._emit(Finished(self._current_info()))
+
+    def _current_info(self) -> RunInfo:
+        return replace(
+            self.info,
+            stopped=dict(self.stopped),
+            spent_usd=self.budget.spent_usd,
+            counted_usd=self.budget.counted_usd,
+        )
+
+    def _emit(self, event: Event) -> None:
+        if self._on_event:
+            self._on_event(event)
+
+
+def _first_of(group: ExceptionGroup[Exception]) -> Exception:
+    first = group.exceptions[0]
+    return _first_of(first) if isinstance(first, ExceptionGroup) else first

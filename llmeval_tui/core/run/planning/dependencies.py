@@ -1,0 +1,52 @@
+"""What a case's prompt and checks depend on besides its own fields, so that pairing sees an edit.
+
+Which configurations a run is narrowed to plays no part, and neither does a variable that nothing
+reads, such as a column of notes.
+"""
+
+from dataclasses import replace
+
+from llmeval_tui.core.checks.judge import Judge
+from llmeval_tui.core.checks.python import Python
+from llmeval_tui.core.judges.identity import judge_identity
+from llmeval_tui.core.model.spec import AGENT_PROVIDERS
+from llmeval_tui.core.model.text import sha256_of
+from llmeval_tui.core.run.job import Job
+from llmeval_tui.core.suite.compatibility import body_variables
+from llmeval_tui.core.suite.datasets import FIELDS
+from llmeval_tui.core.suite.schema import Configuration
+from llmeval_tui.core.suite.suite import Case
+from llmeval_tui.core.suite.templates import template
+
+
+class Dependencies:
+    def __init__(self, whole: Job) -> None:
+        suite = whole.suite
+        self._judges = {j.id: judge_identity(j.spec, None) for j in suite.settings.judges}
+        self._accounted_for = suite.filled_in | set(FIELDS)
+        self._named = {name for each in suite.configurations for name in _names_in(each)}
+        self._reads_all = bool(whole.own.targets) or any(map(_takes_all, suite.configurations))
+
+    def pin(self, case: Case) -> Case:
+        """The case with its `dependencies_sha256`, if it has any."""
+        judges = [self._judges[check.judge] for check in case.checks if isinstance(check, Judge)]
+        names = case.variables.keys() - self._accounted_for
+        if names and not (self._reads_all or any(isinstance(c, Python) for c in case.checks)):
+            names &= self._named
+        if not judges and not names:
+            return case
+        variables = {name: case.variables[name] for name in names}
+        return replace(case, dependencies_sha256=sha256_of([judges, variables]))
+
+
+def _names_in(configuration: Configuration) -> set[str]:
+    variant = configuration.prompt
+    texts = (variant.instructions, variant.input) if variant else ()
+    names = {name for text in texts if text for name in template(text).names}
+    return names | body_variables(configuration.spec).keys()
+
+
+def _takes_all(configuration: Configuration) -> bool:
+    """It is handed the whole case, and what it reads of that cannot be seen."""
+    spec = configuration.spec
+    return spec.provider in AGENT_PROVIDERS and spec.body is None

@@ -1,0 +1,80 @@
+"""What is known of a run before its first trial."""
+
+import time
+from collections.abc import Iterable, Iterator
+
+from llmeval_tui.core.checks.base import Check
+from llmeval_tui.core.checks.judge import Judge
+from llmeval_tui.core.judges.identity import judge_identity, same_family
+from llmeval_tui.core.model.run import ConfigurationInfo, JudgeInfo, RunInfo
+from llmeval_tui.core.providers.prices import pricer_for
+from llmeval_tui.core.run.job import Job
+from llmeval_tui.core.run.overrides import OWN_PROVIDER
+from llmeval_tui.core.store.store import Store, new_run_id
+from llmeval_tui.core.suite.schema import Configuration, SuiteSettings
+
+_RUBRICS_LISTED = 20
+"""A rubric made from a template differs in every case."""
+
+
+def describe(store: Store, job: Job, suite_sha256: str, checks: Iterable[Check]) -> RunInfo:
+    settings = job.suite.settings
+    judges = tuple(_judges(store, settings, checks)) if settings.judges else ()
+    return RunInfo(
+        id=new_run_id(),
+        created_at=time.time(),
+        suite_id=settings.id,
+        revision=settings.revision,
+        suite_sha256=suite_sha256,
+        mode=job.mode,
+        objective=settings.objective,
+        configurations=tuple(_configuration(c, job) for c in settings.configurations),
+        judges=judges,
+        gate=settings.gate,
+        repeats=settings.run.repeats,
+        shard=job.options.shard,
+        spent_usd=0,
+        own_ids=tuple(sorted(job.own.ids)),
+        notes=tuple(_kinship_notes(settings, {judge.id for judge in judges})),
+    )
+
+
+def _configuration(configuration: Configuration, job: Job) -> ConfigurationInfo:
+    spec = configuration.spec
+    own = configuration.id in job.own.ids
+    pricer = pricer_for(spec)
+    return ConfigurationInfo(
+        id=configuration.id,
+        provider=OWN_PROVIDER if own else spec.provider,
+        model=spec.model,
+        listed_prices=pricer is not None and pricer.listed,
+        simulated=job.options.fixtures or (spec.provider == "scripted" and not own),
+    )
+
+
+def _judges(store: Store, settings: SuiteSettings, checks: Iterable[Check]) -> Iterator[JudgeInfo]:
+    specs = {judge.id: judge.spec for judge in settings.judges}
+    distinct: dict[tuple[str, str], Judge] = {}
+    for check in checks:
+        if isinstance(check, Judge) and len(distinct) < _RUBRICS_LISTED:
+            distinct.setdefault((check.judge, str(check.rubric)), check)
+    for check in distinct.values():
+        spec = specs[check.judge]
+        identity = judge_identity(spec, check.criteria)
+        yield JudgeInfo(
+            id=check.judge,
+            model=spec.model,
+            identity=identity,
+            simulated=spec.provider == "scripted",
+            calibration=store.calibration(identity),
+        )
+
+
+def _kinship_notes(settings: SuiteSettings, used: set[str]) -> Iterator[str]:
+    for judge in (judge for judge in settings.judges if judge.id in used):
+        kin = [c.id for c in settings.configurations if same_family(judge.spec, c.spec)]
+        if kin:
+            yield (
+                f'Judge "{judge.id}" is of the same model family as {", ".join(kin)}, and judges '
+                "tend to favour their own family's answers."
+            )

@@ -1,0 +1,123 @@
+"""What must hold between each case and each configuration before anything is called."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from llmeval_tui.core.checks.call_rules import MustCall, MustNotCall
+from llmeval_tui.core.checks.kinds import AnyCheck
+from llmeval_tui.core.files.source import Keys
+from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.model.wording import closest, quoted, suggest
+from llmeval_tui.core.suite.defaults import FillError, render
+from llmeval_tui.core.suite.problems import Problem
+from llmeval_tui.core.suite.prompts import rendered_bytes, variant_variables
+from llmeval_tui.core.suite.schema import Configuration
+from llmeval_tui.core.suite.suite import Case
+from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, UnknownVariableError, texts_in
+
+_IN_EVERY_BODY = frozenset({"input", "instructions", "messages", "case_id", "max_steps"})
+_TYPO = 0.9
+"""How alike two names must be. `get_user` and `set_user` fall short of it."""
+
+
+class Pairs:
+    def __init__(
+        self, configurations: Mapping[int, Configuration], ids: Sequence[str], tools: Sequence[str]
+    ) -> None:
+        """`configurations` has the valid ones by index, and `ids` names the others too."""
+        self._ids = ids
+        self._tools = tools
+        self._templates: dict[str, Keys] = {}
+        self._body_variables: dict[str, Keys] = {}
+        for index, each in configurations.items():
+            for name, keys in body_variables(each.spec).items():
+                self._body_variables.setdefault(name, ("configurations", index, "spec", *keys))
+            variant = each.prompt.model_dump() if each.prompt else None
+            for keys, text in texts_in(variant, ("configurations", index, "prompt")):
+                self._templates.setdefault(text, keys)
+        valid = configurations.values()
+        self._recorded = next((each for each in valid if each.spec.provider == "recorded"), None)
+        self._caps = {
+            each.id: cap for each in valid if (cap := each.spec.max_context_bytes) is not None
+        }
+        self._without_history = next(
+            (each.id for each in valid if body_omits(each.spec, "messages")), None
+        )
+        self.need_input = any(map(_sends_input, valid))
+
+    def problems(self, case: Case) -> Iterator[Problem]:
+        """Raises FillError if the case cannot fill a prompt variant or a request's body."""
+        if self._recorded and case.output is None:
+            message = f'it has no "output" for the configuration {quoted(self._recorded.id)}'
+            yield Problem((), message, 'The provider "recorded" grades each case\'s "output".')
+        for name in case.fixtures or ():
+            if name not in self._ids:
+                message = f"a fixture is for the unknown configuration {quoted(name)}"
+                fix = suggest(name, self._ids, "configurations")
+                yield Problem(("fixture_by_configuration", name), message, fix, at_key=True)
+        for index, result in enumerate(case.tool_results):
+            if self._tools and result.tool not in self._tools:
+                message = f"a result is for the unknown tool {quoted(result.tool)}"
+                fix = suggest(result.tool, self._tools, "tools")
+                yield Problem(("tool_results", index, "tool"), message, fix)
+        if self._tools:
+            yield from self._misspelt_tools(case)
+        if case.messages and self._without_history:
+            message = f'the body of {quoted(self._without_history)} leaves out its "messages"'
+            yield Problem(("messages",), message, 'Put "{{ messages }}" in the body.')
+        if case.context and self._caps:
+            yield from self._context_problems(case)
+        self._fill_templates(case)
+
+    def _misspelt_tools(self, case: Case) -> Iterator[Problem]:
+        """A rule against a tool that nobody offers can never fail."""
+        for check in case.checks:
+            for name in _tools_named(check):
+                if name not in self._tools and (meant := closest(name, self._tools, _TYPO)):
+                    message = f"the check {quoted(check.id)} names the unknown tool {quoted(name)}"
+                    fix = f'Did you mean {quoted(meant)}? If not, add it to "tools".'
+                    yield Problem(("checks",), message, fix)
+
+    def _fill_templates(self, case: Case) -> None:
+        for name, keys in self._body_variables.items():
+            if name not in case.variables:
+                raise FillError(keys, UnknownVariableError(name, variant_variables(case)))
+        if self._templates:
+            variables = variant_variables(case)
+            for text, keys in self._templates.items():
+                render(text, variables, keys)
+
+    def _context_problems(self, case: Case) -> Iterator[Problem]:
+        needed = sum(rendered_bytes(item) for item in case.context if item.required)
+        for name, cap in self._caps.items():
+            if needed > cap:
+                message = f"its required context does not fit the configuration {quoted(name)}"
+                fix = f'Raise "max_context_bytes" from {cap} to {needed}, or require less.'
+                yield Problem(("context",), message, fix)
+
+
+def body_variables(spec: Spec) -> dict[str, Keys]:
+    """Those that an `http` spec needs of every case, each with a place where it is used."""
+    return {
+        name: keys
+        for keys, text in texts_in(spec.body, ("body",))
+        for name in PLAIN_VARIABLE.findall(text)
+        if name not in _IN_EVERY_BODY
+    }
+
+
+def body_omits(spec: Spec, name: str) -> bool:
+    """Whether the spec has a `body` of its own, in which `{{ name }}` has no place."""
+    used = (PLAIN_VARIABLE.findall(text) for _, text in texts_in(spec.body))
+    return spec.body is not None and not any(name in names for names in used)
+
+
+def _tools_named(check: AnyCheck) -> tuple[str, ...]:
+    if check.kind == "called_before":
+        return check.first, check.then
+    return (check.tool,) if isinstance(check, MustCall | MustNotCall) else ()
+
+
+def _sends_input(configuration: Configuration) -> bool:
+    spec, variant = configuration.spec, configuration.prompt
+    has_its_own = (variant and variant.input is not None) or spec.body is not None
+    return spec.provider != "recorded" and not has_its_own

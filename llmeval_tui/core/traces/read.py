@@ -1,0 +1,152 @@
+"""Reading files of spans and transcripts as traces."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from llmeval_tui.core.files.disk import unreadable
+from llmeval_tui.core.model.codec import to_json
+from llmeval_tui.core.model.errors import Diagnostic, InputError
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.wording import quoted
+from llmeval_tui.core.traces.assemble import span_trace
+from llmeval_tui.core.traces.conventions import is_gen_ai
+from llmeval_tui.core.traces.fields import TranscriptFields
+from llmeval_tui.core.traces.otlp import decode_spans, trace_ids_in
+from llmeval_tui.core.traces.records import Broken, Record, read_records
+from llmeval_tui.core.traces.spool import SpanGroup, Spool
+from llmeval_tui.core.traces.trace import Trace, Unreadable, gradable
+from llmeval_tui.core.traces.transcripts import transcript_trace
+
+__all__ = ["Trace", "TranscriptFields", "read_traces"]
+
+_DEFAULT_FIELDS = TranscriptFields()
+_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_OTHER_SIGNALS = {"resourceLogs", "resourceMetrics"}
+
+
+def read_traces(
+    paths: Iterable[Path | str], fields: TranscriptFields = _DEFAULT_FIELDS
+) -> Iterator[Trace | Diagnostic]:
+    """The traces in files or folders, in order, and a diagnostic for each unusable record.
+
+    Every file is read before the first item is given, so an `InputError` comes before any trace.
+    Traces with no GenAI span, such as a server's health checks, are no agent runs and are left out.
+    """
+    files = _files(paths)
+    stems = Counter(path.stem for path in files)
+    try:
+        with closing(Spool()) as spool:
+            transcripts = 0
+            for path in files:
+                label = path.stem if stems[path.stem] == 1 else str(path)
+                transcripts += _spool_file(path, label, fields, spool)
+            if not transcripts and fields.messages != _DEFAULT_FIELDS.messages:
+                raise InputError(
+                    f"--messages names {quoted(fields.messages)}, but the input holds only spans."
+                    " Leave it out."
+                )
+            _require_a_trace(_items(spool, fields))
+            yield from _items(spool, fields)
+    except sqlite3.OperationalError as error:
+        raise InputError(
+            f"cannot keep the traces in a temporary file: {error}."
+            " Free some space, or set TMPDIR to a folder that has it."
+        ) from None
+
+
+def _files(paths: Iterable[Path | str]) -> list[Path]:
+    """Each file once, where a folder stands for its JSON files in the order of their names."""
+    files: dict[Path, Path] = {}
+    for path in map(Path, paths):
+        try:
+            found = _files_in(path) if path.is_dir() else [path]
+            for file in found:
+                files.setdefault(file.resolve(), file)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise unreadable(path, error) from None
+    return list(files.values())
+
+
+def _files_in(folder: Path) -> list[Path]:
+    named = (path for path in sorted(folder.iterdir()) if path.suffix.lower() in _SUFFIXES)
+    files = [path for path in named if path.is_file() and path.stat().st_size]
+    if not files:
+        raise InputError(f"{folder} holds no .json or .jsonl file with anything in it.")
+    return files
+
+
+def _spool_file(path: Path, label: str, fields: TranscriptFields, spool: Spool) -> int:
+    """Returns how many transcripts the file has."""
+    transcripts = batches = 0
+    first_problem = None
+    for number, record in enumerate(read_records(path), start=1):
+        if isinstance(record, Record):
+            line, value = record
+            try:
+                if not _is_otlp(value):
+                    trace = transcript_trace(value, fields, f"{label}-{number}", f"{path}:{line}")
+                    spool.add(gradable(trace))
+                    transcripts += 1
+                elif spans := decode_spans(value):
+                    spool.add_spans(spans, str(path), line)
+                    batches += 1
+                continue
+            except Unreadable as error:
+                record = Broken(_diagnostic(str(path), line, error), to_json(value).encode())
+            except RecursionError:
+                record = Broken(Diagnostic(str(path), line, 1, "a value is nested too deeply"), b"")
+        spool.add(record.problem)
+        spool.add_gap(trace_ids_in(record.remains))
+        first_problem = first_problem or record.problem
+    if not transcripts and not batches:
+        cause = f":\n{first_problem}" if first_problem else ": it holds no spans or transcripts."
+        raise InputError(f"nothing in {path} can be read as a trace{cause}")
+    return transcripts
+
+
+def _is_otlp(value: Json) -> bool:
+    match value:
+        case {"context": {"trace_id": _, "span_id": _}}:
+            raise Unreadable(
+                "this is the output of OpenTelemetry's console exporter, which is not OTLP",
+                "Send the spans to `llmeval traces serve` with the OTLP/HTTP exporter.",
+            )
+        case {"resource_spans": _}:
+            raise Unreadable(
+                'invalid OTLP: "resource_spans" should be "resourceSpans"',
+                "OTLP/JSON spells every key in lowerCamelCase.",
+            )
+    return isinstance(value, dict) and bool(value.keys() & {"resourceSpans", *_OTHER_SIGNALS})
+
+
+def _items(spool: Spool, fields: TranscriptFields) -> Iterator[Trace | Diagnostic]:
+    for item in spool:
+        if not isinstance(item, SpanGroup):
+            yield item
+        elif item.damaged or any(map(is_gen_ai, item.spans)):
+            origin = f"{item.file}:{item.line}"
+            try:
+                yield gradable(span_trace(item.spans, fields, origin, damaged=item.damaged))
+            except Unreadable as error:
+                yield _diagnostic(item.file, item.line, error, f"trace {item.spans[0].trace_id}: ")
+
+
+def _require_a_trace(items: Iterator[Trace | Diagnostic]) -> None:
+    problem = None
+    for item in items:
+        if isinstance(item, Trace):
+            return
+        problem = problem or item
+    if problem:
+        raise InputError(f"no trace can be graded:\n{problem}")
+    raise InputError(
+        "no span has GenAI, OpenInference or OpenLLMetry attributes, so there is no agent run to"
+        " grade. Instrument the agent's model and tool calls with one of those."
+    )
+
+
+def _diagnostic(file: str, line: int, error: Unreadable, subject: str = "") -> Diagnostic:
+    return Diagnostic(file, line, 1, f"{subject}{error}", error.fix)

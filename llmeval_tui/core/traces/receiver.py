@@ -1,0 +1,162 @@
+"""An OTLP/HTTP receiver that writes the spans it is sent to a JSON Lines file."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from aiohttp import web
+
+from llmeval_tui.core.model.codec import to_json
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.limits import MIB
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.traces.journal import Journal
+from llmeval_tui.core.traces.otlp import TRACES_PATH, decode_spans
+from llmeval_tui.core.traces.records import MAX_RECORD_BYTES
+from llmeval_tui.core.traces.trace import Unreadable
+
+_JSON = "application/json"
+_PROTOBUF = "application/x-protobuf"
+_ENCODINGS = ("identity", "gzip", "deflate")
+_SHUTDOWN_SECONDS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Received:
+    """One request's spans, now on disk."""
+
+    path: Path
+    spans: int
+    trace_ids: frozenset[str]
+
+
+@asynccontextmanager
+async def receiving(
+    directory_or_file: Path | str,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 4318,
+    max_body_bytes: int = 64 * MIB,
+    on_received: Callable[[Received], None] | None = None,
+) -> AsyncIterator[str]:
+    """Receive spans while the block runs. Gives the URL to send them to, path included.
+
+    Port 0 takes any free port. `max_body_bytes` applies after decompression.
+    """
+    if max_body_bytes < 1:
+        raise InputError("the body limit must be at least 1 byte.")
+    _require_protobuf()
+    with closing(Journal(Path(directory_or_file))) as journal:
+        app = web.Application()
+        app.router.add_post(TRACES_PATH, _Handler(journal, max_body_bytes, on_received).export)
+        app.router.add_route("*", "/{path:.*}", _elsewhere)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=_SHUTDOWN_SECONDS)
+        await runner.setup()
+        try:
+            yield await _listen(runner, host, port)
+        finally:
+            await runner.cleanup()
+
+
+def _require_protobuf() -> None:
+    try:
+        import llmeval_tui.core.traces.protobuf  # noqa: F401
+    except ImportError:
+        raise InputError(
+            "receiving traces needs opentelemetry-proto."
+            " Install it with: pip install 'llmeval-tui[serve]'"
+        ) from None
+
+
+async def _listen(runner: web.AppRunner, host: str, port: int) -> str:
+    try:
+        await web.TCPSite(runner, host, port).start()
+    except (OSError, OverflowError, UnicodeError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(
+            f"cannot listen on {host} port {port}: {reason}. Choose another host or port."
+        ) from None
+    address, bound_port = runner.addresses[0][:2]
+    name = f"[{address}]" if ":" in address else address
+    return f"http://{name}:{bound_port}{TRACES_PATH}"
+
+
+@dataclass(frozen=True, slots=True)
+class _Handler:
+    journal: Journal
+    max_body_bytes: int
+    on_received: Callable[[Received], None] | None
+
+    async def export(self, request: web.Request) -> web.Response:
+        if request.content_type not in (_JSON, _PROTOBUF):
+            return _refusal(request, 415, f"send {_PROTOBUF} or {_JSON}")
+        if request.headers.get("Content-Encoding", "identity").lower() not in _ENCODINGS:
+            return _refusal(request, 415, "compress with gzip or deflate, or not at all")
+        try:
+            body = await self._body(request)
+            received = await asyncio.to_thread(self._store, body, request.content_type)
+        except _TooLarge as error:
+            return _refusal(request, 413, f"{error}: send smaller batches")
+        except Unreadable as error:
+            return _refusal(request, 400, f"{error}. {error.fix}".strip())
+        except OSError as error:
+            return _refusal(request, 503, f"the spans could not be written: {error.strerror}")
+        if received.spans and self.on_received:
+            self.on_received(received)
+        empty = b"{}" if request.content_type == _JSON else b""
+        return web.Response(body=empty, content_type=request.content_type)
+
+    async def _body(self, request: web.Request) -> bytes:
+        """aiohttp decompresses as the body is read, so the limit is on what comes out."""
+        body = bytearray()
+        try:
+            async for chunk in request.content.iter_any():
+                body += chunk
+                if len(body) > self.max_body_bytes:
+                    raise _TooLarge(self.max_body_bytes)
+        except (web.RequestPayloadError, ConnectionError):
+            raise Unreadable("the body is cut short or not compressed as it says") from None
+        return bytes(body)
+
+    def _store(self, body: bytes, content_type: str) -> Received:
+        from llmeval_tui.core.traces.protobuf import decode_request
+
+        export = _decode_json(body) if content_type == _JSON else decode_request(body)
+        spans = decode_spans(export)
+        if spans:
+            line = to_json(export).encode()
+            if len(line) >= MAX_RECORD_BYTES:
+                raise _TooLarge(MAX_RECORD_BYTES)
+            self.journal.append(line)
+        return Received(self.journal.path, len(spans), frozenset(span.trace_id for span in spans))
+
+
+class _TooLarge(Exception):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"the request is larger than the limit of {limit:,} bytes")
+
+
+def _decode_json(body: bytes) -> Json:
+    try:
+        export = json.loads(body)
+    except (ValueError, RecursionError):
+        raise Unreadable("the body is not valid JSON") from None
+    if not isinstance(export, dict) or (export and "resourceSpans" not in export):
+        raise Unreadable('the body is not OTLP: it has no "resourceSpans"')
+    return export
+
+
+async def _elsewhere(request: web.Request) -> web.Response:
+    status = 405 if request.path == TRACES_PATH else 404
+    return _refusal(request, status, f"only traces are received: POST them to {TRACES_PATH}")
+
+
+def _refusal(request: web.Request, status: int, message: str) -> web.Response:
+    from llmeval_tui.core.traces.protobuf import encode_status
+
+    if request.content_type == _PROTOBUF:
+        return web.Response(status=status, body=encode_status(message), content_type=_PROTOBUF)
+    return web.json_response({"message": message}, status=status)

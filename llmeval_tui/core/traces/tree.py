@@ -1,0 +1,121 @@
+"""One trace's spans as a tree: which are calls, each counted once, and whether any is missing."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from llmeval_tui.core.traces.conventions import Kind, kind_of, tool_step
+from llmeval_tui.core.traces.otlp import Span
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """A model call, a tool call or an agent."""
+
+    span: Span
+    kind: Kind
+    within_tool: "Node | None"
+    """The tool call that it is part of. None for what the agent does itself."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    root: Span | None
+    """None unless there is exactly one, from which every span descends."""
+    nodes: Sequence[Node]
+    """By start time."""
+
+
+def build_tree(spans: Sequence[Span]) -> Tree:
+    ids = {span.id for span in spans}
+    children: dict[str | None, list[Span]] = defaultdict(list)
+    for span in spans:
+        children[span.parent_id if span.parent_id in ids else None].append(span)
+
+    nodes: dict[str, Node] = {}
+    reached = 0
+    pending: list[tuple[Span, Node | None]] = [(top, None) for top in children[None]]
+    while pending:
+        span, above = pending.pop()
+        reached += 1
+        node = _place(span, above, nodes)
+        pending += ((child, node) for child in children[span.id])
+
+    tops = children[None]
+    whole = reached == len(spans) and len(tops) == 1 and _is_root(tops[0])
+    in_file_order = (nodes[span.id] for span in spans if span.id in nodes)
+    by_start = sorted(in_file_order, key=lambda node: node.span.start_ns)
+    return Tree(tops[0] if whole else None, _without_twins(by_start))
+
+
+def _is_root(top: Span) -> bool:
+    """A caller that sends `traceparent` gives the root a parent that is never exported."""
+    if top.parent_id is None:
+        return True
+    if top.parent_is_remote is None:
+        return kind_of(top) == "agent"
+    return top.parent_is_remote and kind_of(top) in ("agent", "other")
+
+
+def _place(span: Span, above: Node | None, nodes: dict[str, Node]) -> Node | None:
+    """Add `span` to `nodes` if it counts, and return the node that its children lie under."""
+    kind = kind_of(span)
+    if kind == "other":
+        return above
+    if above is None:
+        return nodes.setdefault(span.id, Node(span, kind, None))
+    if kind == above.kind == "tool" and _same_call(above.span, span):
+        above.span = _joined(above.span, span)
+        return above
+    if kind == above.kind == "model":
+        # A framework's span around its client's: only the inner one is a call. The outer one
+        # may hold the content that the inner one withholds, and may repeat or sum its usage.
+        nodes.pop(above.span.id, None)
+        outer = {key: value for key, value in above.span.attributes.items() if not _is_sum(key)}
+        span = replace(span, attributes=outer | span.attributes)
+    within_tool = above if above.kind == "tool" else above.within_tool
+    return nodes.setdefault(span.id, Node(span, kind, within_tool))
+
+
+def _is_sum(key: str) -> bool:
+    return key.startswith(("gen_ai.usage.", "llm.token_count.", "llm.cost.", "operation.cost"))
+
+
+def _same_call(outer_span: Span, inner_span: Span) -> bool:
+    """Whether the inner span is the same call again, as an MCP server reports it."""
+    outer, inner = tool_step(outer_span), tool_step(inner_span)
+    if "mcp.method.name" in inner_span.attributes:
+        return bool(outer.tool and inner.tool and outer.tool.endswith(inner.tool))
+    if outer.tool != inner.tool:
+        return False
+    if outer.call_id and inner.call_id:
+        return outer.call_id == inner.call_id
+    return outer.args is None or inner.args is None or outer.args == inner.args
+
+
+def _joined(kept: Span, repeat: Span) -> Span:
+    attributes = repeat.attributes | kept.attributes
+    return replace(kept, attributes=attributes, error=kept.error or repeat.error)
+
+
+def _without_twins(nodes: Sequence[Node]) -> list[Node]:
+    """Two libraries may report one tool call side by side, with one id and at one time."""
+    kept = []
+    latest: dict[str, Node] = {}
+    for node in nodes:
+        call_id = node.span.attributes.get("gen_ai.tool.call.id") if node.kind == "tool" else None
+        if not call_id:
+            kept.append(node)
+            continue
+        twin = latest.get(str(call_id))
+        if twin and node.span.start_ns < twin.span.end_ns and _are_twins(twin.span, node.span):
+            twin.span = _joined(twin.span, node.span)
+        else:
+            kept.append(node)
+            latest[str(call_id)] = node
+    return kept
+
+
+def _are_twins(one_span: Span, other_span: Span) -> bool:
+    one, other = tool_step(one_span), tool_step(other_span)
+    return one.tool == other.tool and (None in (one.args, other.args) or one.args == other.args)
