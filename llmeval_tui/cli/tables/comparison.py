@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from llmeval_tui.cli.tables.findings import MOST_FINDINGS, add_findings
-from llmeval_tui.cli.tables.page import Cell, Page, styled
-from llmeval_tui.cli.tables.verdict import add_closing, add_opening
+from llmeval_tui.cli.tables.page import Cell, Page, add_closing, add_opening, styled
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.api.runs import StoredRun
 from llmeval_tui.core.reports import view

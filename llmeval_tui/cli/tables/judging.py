@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from llmeval_tui.cli.tables.page import Page, styled
-from llmeval_tui.cli.tables.verdict import COLOURS, SIGNS
+from llmeval_tui.cli.tables.page import COLOURS, SIGNS, Page, styled
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.calibration import Agreement, Calibration, PairCalibration
 from llmeval_tui.core.importers.golden_set import GoldenAnswer, GoldenPair

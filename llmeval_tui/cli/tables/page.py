@@ -9,6 +9,7 @@ from rich.text import Text
 
 from llmeval_tui.cli.streams import writing
 from llmeval_tui.core.model.text import plain
+from llmeval_tui.core.reports.view import Digest
 
 Cell: TypeAlias = str | Text
 
@@ -16,6 +17,8 @@ _WIDEST_PROSE = 100
 _NARROWEST_PROSE = 20
 _INDENT = 2
 _GAP = 2
+SIGNS = {"holds": "✓", "fails": "✗", "undecided": "?"}
+COLOURS = {"holds": "green", "fails": "red", "undecided": "yellow"}
 
 
 def styled(text: Cell, style: str = "") -> Text:
@@ -106,3 +109,23 @@ class Page:
 def _padded(cell: Text, width: int, left: bool) -> Text:
     space = Text(" " * (width - cell.cell_len))
     return cell + space if left else space + cell
+
+
+def add_opening(page: Page, digest: Digest) -> None:
+    page.heading(digest.subject, " · ".join(digest.facts))
+    page.gap()
+    page.text(_verdict(digest), indent=0)
+    page.text(digest.grounds)
+    if digest.simulated:
+        page.text(styled("Simulated: figures from fixtures or scripts measure no model.", "yellow"))
+
+
+def add_closing(page: Page, digest: Digest) -> None:
+    """The verdict again, since a long page scrolls its opening away."""
+    page.gap()
+    page.text(_verdict(digest) + styled(" (simulated)" if digest.simulated else ""), indent=0)
+
+
+def _verdict(digest: Digest) -> Text:
+    status = digest.decision.status
+    return Text() + styled(f"{SIGNS[status]} {digest.verdict}", f"bold {COLOURS[status]}")

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from llmeval_tui.cli.tables.comparison import add_comparisons
 from llmeval_tui.cli.tables.findings import MOST_FINDINGS, add_findings
-from llmeval_tui.cli.tables.page import Cell, Page, styled
+from llmeval_tui.cli.tables.page import COLOURS, SIGNS, Cell, Page, add_closing, add_opening, styled
 from llmeval_tui.cli.tables.rates import add_rates, add_repeats
-from llmeval_tui.cli.tables.verdict import COLOURS, SIGNS, add_closing, add_opening
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.analysis.results import Side

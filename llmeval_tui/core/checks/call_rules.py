@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
-from llmeval_tui.core.checks import bounds, patterns
+from llmeval_tui.core.checks import patterns, quoting
 from llmeval_tui.core.checks.base import Check, Kind, NotBlank
 from llmeval_tui.core.checks.json_values import Same, equal, identity, includes, spelt_alike
 from llmeval_tui.core.checks.trajectory import (
@@ -96,7 +96,7 @@ class MustCall(_CallCheck):
 
     def _violations(self, steps: Steps) -> Iterator[Violation]:
         matches = self._matches(steps)
-        calls, wanted = counted(len(matches), "call"), bounds.wording(self.min, self.max)
+        calls, wanted = counted(len(matches), "call"), quoting.wording(self.min, self.max)
         message = f"{calls} of {self._subject()}, expected {wanted}"
         possible, exact = self._possible_matches(steps), len(self._required(steps))
         if len(matches) + possible < self.min:
@@ -130,7 +130,7 @@ class MustCall(_CallCheck):
         steps = outcome.steps or ()
         calls = tool_calls(steps, self.tool) or tool_calls(steps)
         observed = ", ".join(shown_call(step.tool, step.args) for _, step in calls[:STEPS_SHOWN])
-        wanted = f"{bounds.wording(self.min, self.max)} of {shown_call(self.tool, self.args)}"
+        wanted = f"{quoting.wording(self.min, self.max)} of {shown_call(self.tool, self.args)}"
         return wanted, observed or "no tool calls"
 
 

@@ -4,7 +4,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from llmeval_tui.core.checks import answer, bounds
+from llmeval_tui.core.checks import answer, quoting
 from llmeval_tui.core.checks.base import AnswerCheck, Kind
 from llmeval_tui.core.model.limits import MAX_TEXT_BYTES
 from llmeval_tui.core.model.outcome import Outcome
@@ -49,7 +49,7 @@ class _Count(AnswerCheck):
         return Verdict("failed", f"{observed}, expected {expected}", observed=count)
 
     def _contrast(self, outcome: Outcome) -> tuple[str, str]:
-        return bounds.wording(self.min, self.max), counted(self._count(outcome.text), self.unit)
+        return quoting.wording(self.min, self.max), counted(self._count(outcome.text), self.unit)
 
 
 class WordCount(_Count):

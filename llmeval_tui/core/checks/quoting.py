@@ -20,3 +20,11 @@ def shared_start(left: str | list[str], right: str | list[str]) -> int:
         at for at, pair in enumerate(zip(left, right, strict=False)) if pair[0] != pair[1]
     )
     return next(differences, min(len(left), len(right)))
+
+
+def wording(low: int | None, high: int | None) -> str:
+    if high is None:
+        return f"at least {low:,}"
+    if low == high:
+        return f"exactly {high:,}"
+    return f"{low:,} to {high:,}" if low else f"at most {high:,}"

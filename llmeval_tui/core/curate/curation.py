@@ -1,22 +1,63 @@
 """From a graded run to the cases that it suggests."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple
 
 from llmeval_tui.core.curate.destination import Destination, Identity
 from llmeval_tui.core.curate.proposals import Proposal, Proposer
-from llmeval_tui.core.curate.sampling import Lead, sample
-from llmeval_tui.core.curate.signals import Norms, Signal, signals_of
-from llmeval_tui.core.curate.turns import request_at_fault
+from llmeval_tui.core.curate.signals import Norms, Signal, signals_of, step_at_fault
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.outcome import Category
-from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.stored_run import StoredRun
 from llmeval_tui.core.suite.rules import moved
 
 _NO_INPUT = Prompt(input="")
 _NOT_GRADED = (Category.NOT_EVALUATED, Category.CHECK_FAILED, Category.JUDGE_FAILED)
+
+
+class Lead(NamedTuple):
+    """A trace with something of interest."""
+
+    key: TrialKey
+    signals: list[Signal]
+    steps: int
+
+    @property
+    def interest(self) -> float:
+        return sum(signal.weight for signal in self.signals)
+
+
+def sample(leads: Iterable[Lead], limit: int, claim: Callable[[Lead], bool]) -> list[Lead]:
+    """Kinds take turns, and within each so do its varieties. The most interesting come first.
+
+    Of equally bad traces the shortest is taken, as the plainest example. `claim` is asked just
+    before a lead is taken, and refuses one that would repeat an earlier one.
+    """
+    entries = [(signal, lead) for lead in leads for signal in lead.signals]
+    entries.sort(key=lambda entry: (-entry[0].weight, entry[1].steps))
+    kinds: defaultdict[str, defaultdict[str, list[Lead]]] = defaultdict(lambda: defaultdict(list))
+    for signal, lead in entries:
+        kinds[signal.kind][signal.variety].append(lead)
+    taken = _in_turn(
+        _in_turn(filter(claim, alike) for alike in sorted(varieties.values(), key=len)[::-1])
+        for varieties in kinds.values()
+    )
+    return sorted(islice(taken, limit), key=lambda lead: -lead.interest)
+
+
+def _in_turn(sources: Iterable[Iterator[Lead]]) -> Iterator[Lead]:
+    waiting = deque(sources)
+    while waiting:
+        source = waiting.popleft()
+        if (lead := next(source, None)) is not None:
+            waiting.append(source)
+            yield lead
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -99,3 +140,21 @@ def _prompt(run: StoredRun, key: TrialKey, signals: Sequence[Signal]) -> Prompt:
     if answer and answer.prompt:
         return request_at_fault(answer.prompt, answer, signals)
     return run.prompt(key) or _NO_INPUT
+
+
+def request_at_fault(opening: Prompt, answer: Answer, signals: Sequence[Signal]) -> Prompt:
+    """The request before the weightiest fault, with the text of the turns that led to it.
+
+    Where no fault has a step, it is the opening request.
+    """
+    fault = step_at_fault(signals)
+    steps = answer.outcome.steps or ()
+    # Replies that came before the opening request are already among its messages.
+    prompt, done = opening, sum(message.role == "assistant" for message in opening.messages)
+    for before, text in answer.follow_ups:
+        if fault is None or before >= fault:
+            break
+        replies = [step.result for step in steps[done:before] if not step.tool and step.result]
+        said = [Message("user", prompt.input), *(Message("assistant", each) for each in replies)]
+        prompt, done = replace(prompt, messages=(*prompt.messages, *said), input=text), before
+    return prompt

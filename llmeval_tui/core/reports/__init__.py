@@ -1,1 +1,1 @@
-"""The writers behind `formats.export`, and the parts of `formats.read_report`."""
+"""Runs and comparisons as reports, and JSON reports read back as runs."""

@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from llmeval_tui.core.checks.kinds import AnyCheck
+from llmeval_tui.core.checks.kinds import KINDS, AnyCheck
 from llmeval_tui.core.files.disk import read_text
 from llmeval_tui.core.files.document import DataDocument, Document
 from llmeval_tui.core.files.source import Keys
@@ -17,8 +17,8 @@ from llmeval_tui.core.model.limits import MAX_CHECKS
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.suite.assembly import assemble
 from llmeval_tui.core.suite.check_lists import CheckBuilder, with_ids
-from llmeval_tui.core.suite.editor_schema import json_schema
 from llmeval_tui.core.suite.problems import Problems
+from llmeval_tui.core.suite.schema import SuiteFile
 from llmeval_tui.core.suite.shapes import CHECKS, resolve
 from llmeval_tui.core.suite.suite import Suite
 
@@ -41,6 +41,7 @@ _SUITE_SIGN = re.compile(rb"""\b(?:configurations|fixture_by_configuration)["']?
 _CASES_SIGN = re.compile(rb"""\b(?:spec|cases|datasets)["']?\s*:""")
 _NOT_A_SUITE = re.compile(rb'"(?:suite_sha256|\$defs)"\s*:')
 """A report, or the JSON Schema of suites."""
+_TEMPLATE = {"type": "string", "pattern": r"\{[{%]"}
 
 
 def load_suite(path: Path) -> Suite:
@@ -127,3 +128,26 @@ def _checks(
     if problems:
         raise problems.error()
     return checks
+
+
+def json_schema() -> dict[str, Json]:
+    schema = SuiteFile.model_json_schema()
+    definitions = schema["$defs"]
+    templated = []
+    for check in KINDS.values():
+        name = f"Default{check.__name__}"
+        definitions[name] = _with_templates(definitions[check.__name__])
+        templated.append({"$ref": f"#/$defs/{name}"})
+    definitions["Defaults"]["properties"]["checks"]["items"] = {"oneOf": templated}
+    schema["properties"]["$schema"] = {"type": "string", "description": "For your editor."}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _with_templates(check: dict[str, Json]) -> dict[str, Json]:
+    properties = {
+        name: field
+        if name in ("kind", "id")
+        else {"anyOf": [field, _TEMPLATE], "description": field.get("description", "")}
+        for name, field in check["properties"].items()
+    }
+    return {**check, "properties": properties}

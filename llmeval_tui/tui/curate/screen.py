@@ -1,7 +1,8 @@
 """Deciding, one proposal at a time, which traces become cases."""
 
 import asyncio
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -16,14 +17,16 @@ from textual.widgets import Footer, Static
 from llmeval_tui.core.api.curating import Merged, Proposal, merge_cases
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.reports.excerpts import clip
+from llmeval_tui.core.suite.editing import to_yaml
 from llmeval_tui.tui.curate.edit_checks import EditChecks
-from llmeval_tui.tui.curate.pages import case_page, trace_page
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.text import MUTED, mark, one_line, shown, tell
 from llmeval_tui.tui.widgets.dialogs import Choose
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 from llmeval_tui.tui.widgets.overlay import Overlay
-from llmeval_tui.tui.widgets.reader import Reader
+from llmeval_tui.tui.widgets.reader import Reader, passage, section, wrapped
+from llmeval_tui.tui.widgets.timeline import timeline_lines
 
 _COLUMNS = (
     Column("Decision", 10),
@@ -36,6 +39,9 @@ _DECISIONS = {
     False: shown("– skipped", MUTED),
     None: mark("pending", "open"),
 }
+_LONGEST_TEXT = 2000
+_LONGEST_LINE = 400
+_FIELD = re.compile(r"^\w+:")
 
 
 class _Proposals(LineTable):
@@ -180,3 +186,34 @@ new revision of the suite.
         self._table.border_subtitle = f"{self._table.row + 1} of {len(self._proposals)}"
         self.query_one("#trace", Reader).read(partial(trace_page, proposal), from_top=True)
         self.query_one("#case", Reader).read(partial(case_page, proposal), from_top=True)
+
+
+def trace_page(proposal: Proposal, width: int) -> Iterator[Content]:
+    trial = proposal.trial
+    failed = {check.id for check in trial.checks if check.verdict.status == "failed"}
+    yield from section("Why", (), width)
+    for signal in proposal.signals:
+        lead = mark("failed" if signal.kind in failed else "error") + " "
+        yield from wrapped(f"{signal.kind}: {signal.reason}", width, lead=lead)
+    if not proposal.signals:
+        yield shown("You picked it. It breaks no rule.", MUTED)
+    yield from passage("Input", clip(proposal.prompt.input, _LONGEST_TEXT), width)
+    yield from section("Trajectory", timeline_lines(trial.outcome, trial.checks, width), width)
+    answer = clip(trial.outcome.text, _LONGEST_TEXT)
+    yield from passage("Answer", answer or "None was recorded.", width, "" if answer else MUTED)
+
+
+def case_page(proposal: Proposal, width: int) -> Iterator[Content]:
+    for note in proposal.notes:
+        yield from wrapped(note, width, "$text-warning", "! ")
+    if proposal.masked:
+        yield from section("Masked", (), width)
+        for masked in proposal.masked:
+            yield from wrapped(str(masked), width, MUTED, "· ")
+    yield from section("To be added", (), width)
+    for line in to_yaml(proposal.entry).splitlines():
+        field = _FIELD.match(line)
+        start = field.end() + 1 if field else len(line) - len(line.lstrip(" -"))
+        lead = shown(line[:start], "$text-secondary" if field else MUTED)
+        cut = "…" if len(line) > _LONGEST_LINE else ""
+        yield from wrapped(line[start:_LONGEST_LINE] + cut, width, lead=lead)

@@ -2,16 +2,21 @@
 
 import asyncio
 import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import ClassVar
 
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.content import Content
 from textual.widget import Widget
+from textual.widgets import Static
 
 from llmeval_tui.core.api.runs import OpenRun, find_run
 from llmeval_tui.core.model.errors import InputError, LlmevalError
+from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.reports.export import save_report, write_report
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.results.breakdown import BreakdownView
@@ -19,13 +24,14 @@ from llmeval_tui.tui.results.cases import CasesView
 from llmeval_tui.tui.results.plot import PlotView
 from llmeval_tui.tui.results.summary import SummaryView
 from llmeval_tui.tui.results.view import View
-from llmeval_tui.tui.results.view_bar import ViewBar
 from llmeval_tui.tui.results.violations import ViolationsView
 from llmeval_tui.tui.tab import Tab
-from llmeval_tui.tui.text import tell
+from llmeval_tui.tui.text import MUTED, shown, tell
 from llmeval_tui.tui.widgets.empty import Empty
 from llmeval_tui.tui.widgets.export_dialog import ExportDialog
+from llmeval_tui.tui.widgets.facts import Facts
 from llmeval_tui.tui.widgets.trial_view import copy_answer
+from llmeval_tui.tui.wording import suite_name, when
 from llmeval_tui.tui.workspace import Workspace
 
 _VIEWS: dict[type[View], str] = {
@@ -35,6 +41,38 @@ _VIEWS: dict[type[View], str] = {
     BreakdownView: "Pass rates by tag, complexity and check",
     ViolationsView: "The rules that agents broke",
 }
+
+
+class _ViewLabel(Static):
+    ALLOW_SELECT = False
+
+    def __init__(self, view: str) -> None:
+        super().__init__(Content(view.capitalize()).stylize("underline", 0, 1), name=view)
+
+    async def on_click(self) -> None:
+        await self.app.run_action(f"view('{self.name}')", self.query_ancestor("ResultsTab"))
+
+
+class ViewBar(Horizontal):
+    def __init__(self, views: Iterable[str]) -> None:
+        super().__init__()
+        self._labels = [_ViewLabel(view).add_class("view-label") for view in views]
+        self._about = Facts()
+
+    def compose(self) -> ComposeResult:
+        yield from self._labels
+        yield self._about
+
+    def show(self, view: str, info: RunInfo) -> None:
+        for label in self._labels:
+            label.set_class(label.name == view, "-active")
+        flags = {"running": info.status == "running", "stopped": info.status == "partial"}
+        flags["simulated"] = info.simulated
+        warning = " ".join(flag.upper() for flag, applies in flags.items() if applies)
+        facts = f"run {info.id}", suite_name(info).plain, when(info.created_at)
+        self._about.show(
+            shown(warning, "bold $text-warning"), *(shown(fact, MUTED) for fact in facts)
+        )
 
 
 class ResultsTab(Tab):

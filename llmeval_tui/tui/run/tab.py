@@ -15,11 +15,10 @@ from llmeval_tui.core.api.runs import OpenRun, find_run
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.tui import orders
 from llmeval_tui.tui.keys import bind
-from llmeval_tui.tui.run.board import Board
+from llmeval_tui.tui.run.board import Board, StatusLine
 from llmeval_tui.tui.run.ending import NEXT_STEPS, Ending
 from llmeval_tui.tui.run.feed import Flights, Setbacks
 from llmeval_tui.tui.run.form import RunForm
-from llmeval_tui.tui.run.status import StatusLine
 from llmeval_tui.tui.tab import Tab
 from llmeval_tui.tui.text import tell
 from llmeval_tui.tui.widgets.empty import Empty

@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,16 +13,18 @@ from pathlib import Path
 from textual import on, work
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.containers import Vertical
+from textual.content import Content
 from textual.message import Message
 from textual.timer import Timer
+from textual.widgets import OptionList
 
-from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.errors import Diagnostic, InputError
+from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.suite.draft import Draft
 from llmeval_tui.tui.paths import is_sample, short_path
 from llmeval_tui.tui.suite import saving
 from llmeval_tui.tui.suite.editor import Editor
-from llmeval_tui.tui.suite.problems import ProblemList
-from llmeval_tui.tui.text import mark, one_line, shown, tell
+from llmeval_tui.tui.text import MUTED, mark, one_line, shown, tell
 from llmeval_tui.tui.widgets.dialogs import Choose
 from llmeval_tui.tui.workspace import Workspace
 
@@ -30,6 +33,28 @@ _PAUSE_S = 0.25
 _LONGEST_PAUSE_S = 2.0
 """A suite that is slow to check, as one with a large dataset is, waits as long as that takes."""
 _WATCH_EVERY_S = 1.0
+
+
+class ProblemList(OptionList):
+    def __init__(self) -> None:
+        super().__init__(classes="pane")
+        self.problems: Sequence[Diagnostic] = ()
+        self.display = False
+
+    def show(self, problems: Sequence[Diagnostic], suite: Path) -> None:
+        self.problems = problems
+        self.display = bool(problems)
+        self.border_title = mark("failed", counted(len(problems), "problem"))
+        self.set_options(_described(problem, suite) for problem in problems)
+
+    def on_focus(self) -> None:
+        self.highlighted = self.highlighted or 0
+
+
+def _described(problem: Diagnostic, suite: Path) -> Content:
+    file = "line " if problem.file == str(suite) else f"{Path(problem.file).name}:"
+    place = shown(f"{file}{problem.line}  ", "bold $text-error")
+    return place + shown(problem.message) + shown(f"  {problem.fix}", MUTED)
 
 
 class Source(Vertical):

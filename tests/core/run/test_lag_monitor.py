@@ -1,7 +1,7 @@
 import asyncio
 import time
 
-from llmeval_tui.core.run.executing.pulse import Pulse
+from llmeval_tui.core.run.executing.state import Pulse
 
 
 async def test_a_blocked_loop_is_the_bottleneck_only_beside_a_short_latency():

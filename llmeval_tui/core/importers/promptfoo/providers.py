@@ -1,14 +1,15 @@
 """Providers, in each of the ways that they are written, as specs that are valid and hold no key."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from llmeval_tui.core.importers.promptfoo import files
-from llmeval_tui.core.importers.promptfoo.endpoints import endpoint_spec, is_endpoint
+from llmeval_tui.core.importers.promptfoo import files, nunjucks
 from llmeval_tui.core.importers.promptfoo.findings import Findings, UnsupportedError
+from llmeval_tui.core.importers.promptfoo.javascript import reply_pointer
 from llmeval_tui.core.importers.promptfoo.keys import KeyNames, with_environment
 from llmeval_tui.core.importers.promptfoo.models import model_spec
 from llmeval_tui.core.importers.promptfoo.naming import slug
@@ -17,6 +18,8 @@ from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.settings import spec_problems
 from llmeval_tui.core.suite.templates import as_text, is_template, texts_in
+
+_SHAPING = ("request", "transformRequest", "queryParams", "auth", "signatureAuth", "multipart")
 
 
 def read_providers(value: Json, place: str, folder: Path) -> Iterator[tuple[str, Provider]]:
@@ -108,3 +111,36 @@ def _provider(entry: Json, place: str) -> Provider:
         if isinstance(fields, dict):  # Here an `id` is a label.
             entry = {"label": fields.get("id"), **fields, "id": name}
     return Provider.read(entry, place)
+
+
+def is_endpoint(provider_id: str) -> bool:
+    return provider_id.partition("://")[0] in ("http", "https")
+
+
+def endpoint_spec(provider_id: str, settings: dict[str, Json]) -> dict[str, Json]:
+    """Takes what it uses out of `settings`. Raises UnsupportedError."""
+    for name in _SHAPING:
+        if name in settings:
+            raise UnsupportedError(f'its "{name}" has no equivalent')
+    if as_text(settings.pop("method", "POST")).upper() != "POST":
+        raise UnsupportedError("only POST is sent")
+    parser = settings.pop("transformResponse", None) or settings.pop("responseParser", "text")
+    return {
+        "provider": "http",
+        "url": settings.pop("url", provider_id),
+        "body": _body(settings.pop("body", None)),
+        "output_pointer": reply_pointer(as_text(parser)),
+    }
+
+
+def _body(body: Json) -> Json:
+    if isinstance(body, str):
+        try:
+            body = json.loads(body)
+        except ValueError:
+            body = None
+    if not isinstance(body, dict | list):
+        raise UnsupportedError("its body is not JSON")
+    if not all(nunjucks.is_plain(text) for _, text in texts_in(body)):
+        raise UnsupportedError("its body has expressions, and only plain variables are filled")
+    return body
