@@ -20,7 +20,7 @@ from llmeval_tui.core.model.memory import collect_less_often, short_pauses
 from llmeval_tui.core.model.options import RunOptions
 
 if TYPE_CHECKING:
-    from llmeval_tui.core.api.running import Launch
+    from llmeval_tui.core.api.running import PreparedRun
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +63,7 @@ def main() -> None:
         _send(Aborted(str(error)))
 
 
-def _prepare(order: Order) -> "Launch":
+def _prepare(order: Order) -> "PreparedRun":
     # Here, because the app imports this module for its orders and should not load the engine.
     from llmeval_tui.core.api import running
     from llmeval_tui.core.suite.load import load_suite
@@ -77,7 +77,7 @@ def _prepare(order: Order) -> "Launch":
             return running.prepare_rescore(run_id, Path(suite_path) if suite_path else None)
 
 
-async def _run(launch: "Launch") -> None:
+async def _run(launch: "PreparedRun") -> None:
     loop = asyncio.get_running_loop()
     run = loop.create_task(launch.go(_send))
 

@@ -13,7 +13,7 @@ from llmeval_tui.cli.exits import INTERRUPTED, NO_VERDICT
 from llmeval_tui.cli.output import Output
 from llmeval_tui.cli.progress import OnEvent, ProgressLines
 from llmeval_tui.cli.streams import say
-from llmeval_tui.core.api.running import Launch
+from llmeval_tui.core.api.running import PreparedRun
 from llmeval_tui.core.api.runs import StoredRun
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.memory import short_pauses
@@ -21,7 +21,7 @@ from llmeval_tui.core.model.memory import short_pauses
 T = TypeVar("T")
 
 
-def run_to_verdict(launch: Launch, output: Output) -> NoReturn:
+def run_to_verdict(launch: PreparedRun, output: Output) -> NoReturn:
     """Run, deliver the results, even those of a stopped run, and exit with the verdict."""
     with after_calls():
         try:
@@ -32,7 +32,7 @@ def run_to_verdict(launch: Launch, output: Output) -> NoReturn:
         raise typer.Exit(output.report(run).decision.exit_code)
 
 
-def watch(launch: Launch) -> StoredRun:
+def watch(launch: PreparedRun) -> StoredRun:
     """Run with progress on standard error. If stopped, say how to resume and pass that on."""
     try:
         with short_pauses(), _display() as on_event:

@@ -97,7 +97,7 @@ def progress(elapsed_s):
     )  # fmt: skip
     return Progress(
         total=1000, done=500, elapsed_s=elapsed_s, per_second=5, retrying=0, spent_usd=None,
-        max_cost_usd=None, configurations=(configuration,), in_flight=(), setbacks=(),
+        max_cost_usd=None, configurations=(configuration,), in_flight=(), recent_failures=(),
     )  # fmt: skip
 
 

@@ -6,7 +6,7 @@ from llmeval_tui.core.api.running import prepare_run
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.providers.base import Completion
-from llmeval_tui.core.run.overrides import Own
+from llmeval_tui.core.run.overrides import Overrides
 from llmeval_tui.core.suite.load import suite_from_data
 
 DOLLAR_A_TOKEN = {"input_per_million": 0, "output_per_million": 1_000_000}
@@ -40,8 +40,8 @@ def suite_of(configurations, cases, directory=None, **fields):
 
 
 async def run(suite, *, providers=None, targets=None, on_event=None, **options):
-    own = Own(providers or {}, targets or {})
-    return await prepare_run(suite, RunOptions(**options), own=own).go(on_event)
+    overrides = Overrides(providers or {}, targets or {})
+    return await prepare_run(suite, RunOptions(**options), overrides=overrides).go(on_event)
 
 
 class Echo:

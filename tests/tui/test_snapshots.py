@@ -9,11 +9,11 @@ import pytest
 
 from llmeval_tui.core.api.samples import tour_suite_path
 from llmeval_tui.core.model.events import (
+    CallInProgress,
     CheckTally,
     ConfigurationProgress,
-    InFlight,
     Progress,
-    Setback,
+    RecentFailure,
 )
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunInfo
@@ -116,8 +116,12 @@ def test_a_run_in_progress(snap_compare, suite):
             configuration("small", 18, (0.86, 0.94), 0.04),
             configuration("large", 6, (0.94, 0.99), 0.37),
         ),
-        in_flight=(InFlight(TrialKey("refund-17", "large"), 1200, "Your refund was sent on"),),
-        setbacks=(Setback(TrialKey("late-parcel", "small"), "failed", "team", "lacks shipping"),),
+        in_flight=(
+            CallInProgress(TrialKey("refund-17", "large"), 1200, "Your refund was sent on"),
+        ),
+        recent_failures=(
+            RecentFailure(TrialKey("late-parcel", "small"), "failed", "team", "lacks shipping"),
+        ),
     )
 
     async def watch(pilot):

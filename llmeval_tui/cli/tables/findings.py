@@ -10,7 +10,7 @@ from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.reports import excerpts
-from llmeval_tui.core.reports.view import Digest, Finding
+from llmeval_tui.core.reports.view import Finding, ReportView
 
 MOST_FINDINGS = 50
 _FEW_FINDINGS = 3
@@ -20,15 +20,13 @@ _INDENT = 4
 _LABEL_WIDTH = 8
 
 
-def add_findings(page: Page, digest: Digest, with_outputs: bool) -> None:
-    findings = digest.findings if with_outputs else _varied(digest.findings)[:_FEW_FINDINGS]
+def add_findings(page: Page, view: ReportView, with_outputs: bool) -> None:
+    findings = view.findings if with_outputs else _varied(view.findings)[:_FEW_FINDINGS]
     if not findings:
         return
-    part = f"{len(findings)} of {digest.findings_total:,}"
+    part = f"{len(findings)} of {view.findings_total:,}"
     hint = "" if with_outputs else "; --with-outputs shows more"
-    page.heading(
-        digest.findings_title, part + hint if len(findings) < digest.findings_total else ""
-    )
+    page.heading(view.findings_title, part + hint if len(findings) < view.findings_total else "")
     for number, finding in enumerate(findings):
         if number:
             page.gap()

@@ -28,8 +28,8 @@ _EXCERPT_SIZE = 400
 def print_calibration(result: Calibrated, with_outputs: bool) -> None:
     page, calibration = Page(), result.calibration
     page.heading("Calibration", judge_bill(result.judge))
-    standing = result.exit_code(required="fair")
-    _add_verdict(page, calibration.sentence, standing, result.judge.simulated)
+    status = result.exit_code(required="fair")
+    _add_verdict(page, calibration.sentence, status, result.judge.simulated)
     if isinstance(calibration, Calibration):
         _add_answers(page, calibration, result.answers, with_outputs)
     else:

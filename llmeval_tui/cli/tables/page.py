@@ -9,7 +9,7 @@ from rich.text import Text
 
 from llmeval_tui.cli.streams import writing
 from llmeval_tui.core.model.text import plain
-from llmeval_tui.core.reports.view import Digest
+from llmeval_tui.core.reports.view import ReportView
 
 Cell: TypeAlias = str | Text
 
@@ -111,21 +111,21 @@ def _padded(cell: Text, width: int, left: bool) -> Text:
     return cell + space if left else space + cell
 
 
-def add_opening(page: Page, digest: Digest) -> None:
-    page.heading(digest.subject, " · ".join(digest.facts))
+def add_opening(page: Page, view: ReportView) -> None:
+    page.heading(view.subject, " · ".join(view.facts))
     page.gap()
-    page.text(_verdict(digest), indent=0)
-    page.text(digest.grounds)
-    if digest.simulated:
+    page.text(_verdict(view), indent=0)
+    page.text(view.grounds)
+    if view.simulated:
         page.text(styled("Simulated: figures from fixtures or scripts measure no model.", "yellow"))
 
 
-def add_closing(page: Page, digest: Digest) -> None:
+def add_closing(page: Page, view: ReportView) -> None:
     """The verdict again, since a long page scrolls its opening away."""
     page.gap()
-    page.text(_verdict(digest) + styled(" (simulated)" if digest.simulated else ""), indent=0)
+    page.text(_verdict(view) + styled(" (simulated)" if view.simulated else ""), indent=0)
 
 
-def _verdict(digest: Digest) -> Text:
-    status = digest.decision.status
-    return Text() + styled(f"{SIGNS[status]} {digest.verdict}", f"bold {COLOURS[status]}")
+def _verdict(view: ReportView) -> Text:
+    status = view.decision.status
+    return Text() + styled(f"{SIGNS[status]} {view.verdict}", f"bold {COLOURS[status]}")

@@ -6,11 +6,11 @@ from llmeval_tui.cli.tables.page import Cell, Page, styled
 from llmeval_tui.core.analysis import breakdown, figures
 from llmeval_tui.core.analysis.breakdown import GroupRate
 from llmeval_tui.core.analysis.candidates import Candidate
-from llmeval_tui.core.analysis.results import Side
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.model.text import counted
 
 _GROUPS_SHOWN = 8
-_GROUPINGS: dict[str, Callable[[Side], list[GroupRate]]] = {
+_GROUPINGS: dict[str, Callable[[ConfigurationResults], list[GroupRate]]] = {
     "Check": breakdown.rates_by_check,
     "Tag": breakdown.rates_by_tag,
     "Complexity": breakdown.rates_by_complexity,
@@ -33,7 +33,7 @@ def add_repeats(page: Page, candidates: Sequence[Candidate]) -> None:
         )
 
 
-def add_rates(page: Page, sides: Sequence[Side]) -> None:
+def add_rates(page: Page, sides: Sequence[ConfigurationResults]) -> None:
     """A grouping is shown only if something failed in it, and its groups did not all fare alike."""
     titled = False
     for heading, rates_of in _GROUPINGS.items():

@@ -8,12 +8,12 @@ from llmeval_tui.cli.tables.page import COLOURS, SIGNS, Cell, Page, add_closing,
 from llmeval_tui.cli.tables.rates import add_rates, add_repeats
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.report import Report
-from llmeval_tui.core.analysis.results import Side
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.api.runs import StoredRun
 from llmeval_tui.core.model.run import RunTable
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.reports import view
-from llmeval_tui.core.reports.view import CandidateLine, Digest
+from llmeval_tui.core.reports.view import CandidateLine, ReportView
 
 
 def print_report(run: StoredRun, table: RunTable, report: Report, with_outputs: bool) -> None:
@@ -23,7 +23,7 @@ def print_report(run: StoredRun, table: RunTable, report: Report, with_outputs: 
     _add_candidates(page, summary)
     add_comparisons(page, [c for c in report.comparisons if c.difference is not None])
     add_repeats(page, report.candidates)
-    add_rates(page, Side.each(table))
+    add_rates(page, ConfigurationResults.each(table))
     add_findings(page, summary, with_outputs)
     if report.limitations:
         page.heading("Limitations")
@@ -35,7 +35,7 @@ def print_report(run: StoredRun, table: RunTable, report: Report, with_outputs: 
     page.print()
 
 
-def _add_candidates(page: Page, summary: Digest) -> None:
+def _add_candidates(page: Page, summary: ReportView) -> None:
     lines = summary.candidates
     if not lines:
         return
@@ -68,7 +68,7 @@ def _cells(line: CandidateLine, headings: list[str], mark_simulated: bool) -> It
     yield from (line.cells[heading] for heading in headings)
 
 
-def _next_steps(run: StoredRun, report: Report, summary: Digest) -> Iterator[tuple[str, str]]:
+def _next_steps(run: StoredRun, report: Report, summary: ReportView) -> Iterator[tuple[str, str]]:
     info, candidates = report.info, report.candidates
     pending = not info.early_stop and any(c.pending for c in candidates)
     # A run that generates nothing can only finish its grading, and a report not even that.

@@ -7,9 +7,9 @@ from typing import Literal
 
 from llmeval_tui.core.analysis.candidates import Candidate
 from llmeval_tui.core.analysis.pairing import Pairing
-from llmeval_tui.core.analysis.results import Side, Tally, observed_rate
+from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults, observed_rate
 from llmeval_tui.core.model.trial import CaseRow
-from llmeval_tui.core.stats.differences import Estimate, paired
+from llmeval_tui.core.stats.differences import DifferenceEstimate, paired
 from llmeval_tui.core.stats.rates import Rate
 
 
@@ -32,7 +32,7 @@ class GroupDifference:
     cases: int
     a: float
     b: float
-    estimate: Estimate
+    estimate: DifferenceEstimate
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,15 +54,15 @@ class Point:
     """No other configuration is as good on both axes and better on one."""
 
 
-def rates_by_tag(side: Side) -> list[GroupRate]:
+def rates_by_tag(side: ConfigurationResults) -> list[GroupRate]:
     return _rates_by(side, lambda case: case.tags)
 
 
-def rates_by_complexity(side: Side) -> list[GroupRate]:
+def rates_by_complexity(side: ConfigurationResults) -> list[GroupRate]:
     return _rates_by(side, lambda case: (case.complexity,))
 
 
-def rates_by_check(side: Side) -> list[GroupRate]:
+def rates_by_check(side: ConfigurationResults) -> list[GroupRate]:
     """Each check's rate over the trials in which it was evaluated, in the order first seen."""
     marks: Counter[tuple[str, str]] = Counter()
     for checks, trials in Counter(row.checks for row in side.rows).items():
@@ -78,7 +78,7 @@ def rates_by_check(side: Side) -> list[GroupRate]:
     return groups
 
 
-def differences_by_tag(a: Side, b: Side) -> list[GroupDifference]:
+def differences_by_tag(a: ConfigurationResults, b: ConfigurationResults) -> list[GroupDifference]:
     scored = Pairing(a, b).scored
     groups: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
     for case in b.table.cases:
@@ -88,7 +88,7 @@ def differences_by_tag(a: Side, b: Side) -> list[GroupDifference]:
     return _differences(dict(sorted(groups.items())))
 
 
-def differences_by_check(a: Side, b: Side) -> list[GroupDifference]:
+def differences_by_check(a: ConfigurationResults, b: ConfigurationResults) -> list[GroupDifference]:
     """For each check, on the paired cases where both sides had it evaluated."""
     scored, before = Pairing(a, b).scored, _check_shares(a)
     groups = {
@@ -103,7 +103,7 @@ def differences_by_check(a: Side, b: Side) -> list[GroupDifference]:
     return _differences({name: pairs for name, pairs in groups.items() if pairs})
 
 
-def violations_by_rule(side: Side) -> list[RuleViolations]:
+def violations_by_rule(side: ConfigurationResults) -> list[RuleViolations]:
     """The trajectory rules that were broken, the one broken in most trials first."""
     broken: defaultdict[tuple[str, str], list[tuple[str, int]]] = defaultdict(list)
     for row in side.rows:
@@ -138,8 +138,10 @@ def frontier(candidates: Sequence[Candidate], axis: Literal["cost", "latency"]) 
     return [Point(name, rate, value, not beaten(value, rate)) for value, rate, name in known]
 
 
-def _rates_by(side: Side, names_of: Callable[[CaseRow], Iterable[str]]) -> list[GroupRate]:
-    groups: defaultdict[str, list[Tally]] = defaultdict(list)
+def _rates_by(
+    side: ConfigurationResults, names_of: Callable[[CaseRow], Iterable[str]]
+) -> list[GroupRate]:
+    groups: defaultdict[str, list[CaseCounts]] = defaultdict(list)
     for case in side.table.cases:
         if tally := side.due.get(case.id):
             for name in set(names_of(case)):
@@ -161,7 +163,7 @@ def _group(name: str, rate: Rate | None, passed: int, failed: int, unscored: int
     return GroupRate(name, mean, interval, passed, failed, unscored)
 
 
-def _check_shares(side: Side) -> dict[str, dict[str, float]]:
+def _check_shares(side: ConfigurationResults) -> dict[str, dict[str, float]]:
     """By check and then case, the share of its evaluations that passed."""
     passes: defaultdict[str, list[str]] = defaultdict(list)
     evaluations: defaultdict[str, list[str]] = defaultdict(list)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from llmeval_tui.core.analysis.decision import Decision, unless_unread
 from llmeval_tui.core.analysis.gate import GateTest
-from llmeval_tui.core.analysis.results import Side, mean, observed_rate, total
+from llmeval_tui.core.analysis.results import ConfigurationResults, mean, observed_rate, total
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.stats.percentiles import percentile
 from llmeval_tui.core.stats.rates import pass_at_k, pass_hat_k
@@ -54,7 +54,7 @@ class Candidate:
         return None if self.estimated_usd is None else self.estimated_usd / self.finished
 
 
-def assess(side: Side) -> Candidate:
+def assess(side: ConfigurationResults) -> Candidate:
     """A side's figures. Its standing covers the gate alone, until the selection is made."""
     rows, tallies = side.rows, side.due.values()
     alike = Counter(tallies).items()
@@ -99,7 +99,7 @@ def assess(side: Side) -> Candidate:
     )
 
 
-def _why_ineligible(side: Side) -> str:
+def _why_ineligible(side: ConfigurationResults) -> str:
     if reused := sum(not row.fresh for row in side.rows):
         cause = (
             f"it reused {counted(reused, 'answer')} from earlier runs, and only fresh ones count"

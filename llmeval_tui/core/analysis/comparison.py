@@ -8,13 +8,13 @@ from llmeval_tui.core.analysis.decision import Decision, unless_unread
 from llmeval_tui.core.analysis.evidence import Evidence, Method, weigh
 from llmeval_tui.core.analysis.headline import advice, caveats, headline
 from llmeval_tui.core.analysis.pairing import Pairing
-from llmeval_tui.core.analysis.results import Side, mean, unknown_trials
+from llmeval_tui.core.analysis.results import ConfigurationResults, mean, unknown_trials
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import TrialRow
 from llmeval_tui.core.stats.differences import Direction, Spread, cases_needed, overlap_verdict
 
-__all__ = ["DEFAULT_DIFFERENCE", "Comparison", "Side", "compare"]
+__all__ = ["DEFAULT_DIFFERENCE", "Comparison", "ConfigurationResults", "compare"]
 
 DEFAULT_DIFFERENCE = 0.1
 _SMALLEST_DIFFERENCE = 0.001
@@ -88,8 +88,8 @@ class Comparison:
 
 
 def compare(
-    a: Side,
-    b: Side,
+    a: ConfigurationResults,
+    b: ConfigurationResults,
     *,
     difference: float = DEFAULT_DIFFERENCE,
     max_regressions: int | None = None,
@@ -147,14 +147,16 @@ def compare(
     )
 
 
-def _rows(side: Side, pairing: Pairing) -> list[TrialRow]:
+def _rows(side: ConfigurationResults, pairing: Pairing) -> list[TrialRow]:
     if pairing.shared:
         scored = pairing.scored
         return [row for row in side.rows if row.case_id in scored]
     return [row for row in side.rows if row.status != "error"]
 
 
-def _compared(side: Side, name: str, rate: float | None, rows: Sequence[TrialRow]) -> Compared:
+def _compared(
+    side: ConfigurationResults, name: str, rate: float | None, rows: Sequence[TrialRow]
+) -> Compared:
     usd, ms = mean([row.cost_usd for row in rows]), mean([row.elapsed_ms for row in rows])
     return Compared(side.table.info.id, side.configuration_id, name, rate, usd, ms)
 

@@ -7,8 +7,13 @@ from itertools import chain
 from typing import Literal, TypeAlias
 
 from llmeval_tui.core.analysis.pairing import Pairing
-from llmeval_tui.core.analysis.results import Tally, observed_rate, share_levels, unknown_trials
-from llmeval_tui.core.stats.differences import Direction, Estimate, paired, unpaired
+from llmeval_tui.core.analysis.results import (
+    CaseCounts,
+    observed_rate,
+    share_levels,
+    unknown_trials,
+)
+from llmeval_tui.core.stats.differences import DifferenceEstimate, Direction, paired, unpaired
 from llmeval_tui.core.stats.rates import Rate
 
 Method: TypeAlias = Literal["paired", "unpaired", "anytime"]
@@ -25,7 +30,7 @@ class Evidence:
     """Paired cases behind the estimate."""
     a: Rate
     b: Rate
-    estimate: Estimate
+    estimate: DifferenceEstimate
     possible: frozenset[Direction]
     """The verdicts that the unknown trials could lead to."""
     unknown: str
@@ -47,7 +52,7 @@ def _paired(pairing: Pairing, comparisons: int) -> Evidence:
     shared, scored, stop = pairing.shared.values(), pairing.scored.values(), pairing.early_stop
     estimate = paired([b.worst - a.worst for a, b in scored], comparisons)
     if stop:
-        estimate = Estimate(stop.difference, stop.interval, stop.p_value, estimate.spread)
+        estimate = DifferenceEstimate(stop.difference, stop.interval, stop.p_value, estimate.spread)
     possible: frozenset[Direction] = frozenset()
     unknown = ""
     # The stopping rule has already counted every error against the side that it found ahead.
@@ -65,7 +70,7 @@ def _paired(pairing: Pairing, comparisons: int) -> Evidence:
     )
 
 
-def _completions(pairs: Collection[tuple[Tally, Tally]]) -> Iterator[list[float]]:
+def _completions(pairs: Collection[tuple[CaseCounts, CaseCounts]]) -> Iterator[list[float]]:
     """Per-case differences that the unknown trials could give, from b's worst to its best.
 
     The two ends are not enough. Small losses that are all alike can be clearer evidence than the
@@ -80,7 +85,7 @@ def _completions(pairs: Collection[tuple[Tally, Tally]]) -> Iterator[list[float]
         yield differences
 
 
-def _unpaired(a: Collection[Tally], b: Collection[Tally], comparisons: int) -> Evidence:
+def _unpaired(a: Collection[CaseCounts], b: Collection[CaseCounts], comparisons: int) -> Evidence:
     (a_worst, a_seen, a_best), (b_worst, b_seen, b_best) = _rates(a), _rates(b)
     return Evidence(
         method="unpaired",
@@ -95,7 +100,7 @@ def _unpaired(a: Collection[Tally], b: Collection[Tally], comparisons: int) -> E
     )
 
 
-def _rates(tallies: Collection[Tally]) -> tuple[Rate, Rate, Rate]:
+def _rates(tallies: Collection[CaseCounts]) -> tuple[Rate, Rate, Rate]:
     """The rate at worst, over the fully scored cases, and at best."""
     trials = sum(tally.planned for tally in tallies)
     return (

@@ -6,7 +6,12 @@ from operator import attrgetter
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.decision import Decision
-from llmeval_tui.core.analysis.results import Side, Tally, share_levels, unknown_trials
+from llmeval_tui.core.analysis.results import (
+    CaseCounts,
+    ConfigurationResults,
+    share_levels,
+    unknown_trials,
+)
 from llmeval_tui.core.model.run import Gate
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.stats.rates import Rate, cases_to_show
@@ -18,19 +23,19 @@ _WORST = attrgetter("worst")
 _BEST = attrgetter("best")
 
 
-def _nearest(level: float, tally: Tally) -> float:
+def _nearest(level: float, tally: CaseCounts) -> float:
     return min(max(level, tally.worst), tally.best)
 
 
 class GateTest:
     """A gate applied to one side: the one given, or else the run's, or else the default."""
 
-    def __init__(self, side: Side, gate: Gate | None = None) -> None:
+    def __init__(self, side: ConfigurationResults, gate: Gate | None = None) -> None:
         self._side = side
         self._gate = gate or side.table.info.gate or Gate()
         # Stopping when the results look striking biases an interval on them, so a confident gate
         # counts the skipped trials as unknown.
-        self._tallies: Mapping[str, Tally] = side.tallies if self._gate.confident else side.due
+        self._tallies: Mapping[str, CaseCounts] = side.tallies if self._gate.confident else side.due
         self._trials = sum(tally.planned for tally in self._tallies.values())
 
     def decide(self) -> Decision:
@@ -57,14 +62,14 @@ class GateTest:
         levels = share_levels(self._tallies.values()) if self._gate.confident else []
         return any(self._met(partial(_nearest, level)) for level in levels)
 
-    def _met(self, share: Callable[[Tally], float]) -> bool:
+    def _met(self, share: Callable[[CaseCounts], float]) -> bool:
         if any(share(self._tallies[case_id]) < 1 for case_id in self._side.critical):
             return False
         rate = self._rate(share)
         tested = rate.interval()[0] if self._gate.confident else rate.mean
         return tested >= self._gate.min_pass_rate - _ROUNDING
 
-    def _rate(self, share: Callable[[Tally], float]) -> Rate:
+    def _rate(self, share: Callable[[CaseCounts], float]) -> Rate:
         return Rate.of(list(map(share, self._tallies.values())), self._trials)
 
     def _success(self, unknown: bool) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from llmeval_tui.core.analysis.results import Side, Tally
+from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults
 from llmeval_tui.core.model.run import EarlyStop
 
 
@@ -19,8 +19,8 @@ def pair_configurations(baseline: Sequence[str], current: Sequence[str]) -> list
 class Pairing:
     """The cases of a baseline `a` and a candidate `b`. Ids are in suite order."""
 
-    a: Side
-    b: Side
+    a: ConfigurationResults
+    b: ConfigurationResults
 
     @cached_property
     def names(self) -> tuple[str, str]:
@@ -60,7 +60,7 @@ class Pairing:
         return tuple(c.id for c in self.b.table.cases if before.get(c.id, c.sha256) != c.sha256)
 
     @cached_property
-    def shared(self) -> dict[str, tuple[Tally, Tally]]:
+    def shared(self) -> dict[str, tuple[CaseCounts, CaseCounts]]:
         """The cases that are the same on both sides, less those that their early stop skipped."""
         before, changed = self.a.tallies, set(self.changed)
         shared = {
@@ -77,7 +77,7 @@ class Pairing:
         }
 
     @cached_property
-    def scored(self) -> dict[str, tuple[Tally, Tally]]:
+    def scored(self) -> dict[str, tuple[CaseCounts, CaseCounts]]:
         """The shared cases whose every repeat passed or failed on both sides."""
         return {
             case_id: pair
@@ -99,7 +99,7 @@ class Pairing:
         return tuple(case_id for case_id, (a, b) in self.shared.items() if b.worst > a.best)
 
     @cached_property
-    def new_critical(self) -> dict[str, Tally]:
+    def new_critical(self) -> dict[str, CaseCounts]:
         """The critical cases of b that are new or changed, so that a cannot excuse a failure."""
         ids = (*self.changed, *self.only_in_b)
         return {case_id: self.b.tallies[case_id] for case_id in ids if case_id in self.b.critical}

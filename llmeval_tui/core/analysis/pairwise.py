@@ -8,7 +8,7 @@ from statistics import fmean
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.judges.pairwise import Preference
 from llmeval_tui.core.model.text import counted
-from llmeval_tui.core.stats.differences import Direction, Estimate, paired
+from llmeval_tui.core.stats.differences import DifferenceEstimate, Direction, paired
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -83,7 +83,7 @@ def win_rate(preferences: Sequence[Preference], case_ids: Sequence[str] | None =
     )
 
 
-def _lead(cases: Sequence[Hashable], scores: Sequence[float | None]) -> Estimate:
+def _lead(cases: Sequence[Hashable], scores: Sequence[float | None]) -> DifferenceEstimate:
     """B's lead over A, from -1 to 1, with the case as the unit."""
     by_case: defaultdict[Hashable, list[float]] = defaultdict(list)
     for case, score in zip(cases, scores, strict=True):

@@ -10,7 +10,7 @@ from llmeval_tui.core.analysis.decision import Decision, all_of, any_of
 from llmeval_tui.core.analysis.gate import GateTest
 from llmeval_tui.core.analysis.limitations import limitations
 from llmeval_tui.core.analysis.pairing import pair_configurations
-from llmeval_tui.core.analysis.results import Side
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.analysis.selection import Selection, select
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.run import Gate, RunInfo, RunTable
@@ -39,7 +39,7 @@ def summarise(
 ) -> Report:
     if baseline is None and max_regressions is not None:
         raise InputError("--max-regressions needs a --baseline to count regressions against.")
-    info, sides = table.info, Side.each(table)
+    info, sides = table.info, ConfigurationResults.each(table)
     candidates, selection, note = select(info, sides, [assess(side) for side in sides])
     pairs = _against(baseline, sides) if baseline else [(sides[0], side) for side in sides[1:]]
     comparisons = tuple(
@@ -60,14 +60,16 @@ def summarise(
     )
 
 
-def _against(baseline: RunTable, sides: Sequence[Side]) -> list[tuple[Side, Side]]:
-    before = {side.configuration_id: side for side in Side.each(baseline)}
+def _against(
+    baseline: RunTable, sides: Sequence[ConfigurationResults]
+) -> list[tuple[ConfigurationResults, ConfigurationResults]]:
+    before = {side.configuration_id: side for side in ConfigurationResults.each(baseline)}
     now = {side.configuration_id: side for side in sides}
     return [(before[a], now[b]) for a, b in pair_configurations(list(before), list(now))]
 
 
 def _baseline_limitations(
-    baseline: RunInfo, sides: Sequence[Side], comparisons: Sequence[Comparison]
+    baseline: RunInfo, sides: Sequence[ConfigurationResults], comparisons: Sequence[Comparison]
 ) -> Iterator[str]:
     compared = {comparison.b.configuration_id for comparison in comparisons}
     if alone := [side.configuration_id for side in sides if side.configuration_id not in compared]:
@@ -78,7 +80,7 @@ def _baseline_limitations(
 
 def _decide(
     info: RunInfo,
-    sides: Sequence[Side],
+    sides: Sequence[ConfigurationResults],
     candidates: Sequence[Candidate],
     comparisons: Sequence[Comparison],
     has_baseline: bool,
@@ -104,7 +106,9 @@ def _decide(
     return Decision(decision.status, f"{opening}. {decision.sentence}")
 
 
-def _unpaired(sides: Sequence[Side], comparisons: Sequence[Comparison]) -> Iterator[Decision]:
+def _unpaired(
+    sides: Sequence[ConfigurationResults], comparisons: Sequence[Comparison]
+) -> Iterator[Decision]:
     """A new or renamed configuration has no baseline to excuse what it gets wrong."""
     paired = {comparison.b.configuration_id for comparison in comparisons}
     for side in sides:
@@ -120,5 +124,5 @@ def _unpaired(sides: Sequence[Side], comparisons: Sequence[Comparison]) -> Itera
             )
 
 
-def _on_critical_cases(side: Side) -> Decision:
+def _on_critical_cases(side: ConfigurationResults) -> Decision:
     return GateTest(side, Gate(min_pass_rate=0)).decide()

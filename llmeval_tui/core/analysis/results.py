@@ -18,7 +18,7 @@ _MOST_STEPS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class CaseCounts:
     """How the repeats of one case went. Cases that went alike share one instance."""
 
     passed: int
@@ -50,7 +50,7 @@ class Tally:
         return (self.passed + self.unknown) / self.planned
 
 
-class Side:
+class ConfigurationResults:
     """One configuration in one run."""
 
     def __init__(self, table: RunTable, configuration_id: str) -> None:
@@ -66,7 +66,7 @@ class Side:
         self._rows_to_search = table.rows
 
     @classmethod
-    def each(cls, table: RunTable) -> list["Side"]:
+    def each(cls, table: RunTable) -> list["ConfigurationResults"]:
         """A side per configuration, for one pass over the rows in all."""
         rows: defaultdict[str, list[TrialRow]] = defaultdict(list)
         for row in table.rows:
@@ -97,14 +97,14 @@ class Side:
         return frozenset(case.id for case in self.table.cases if case.critical)
 
     @cached_property
-    def tallies(self) -> Mapping[str, Tally]:
+    def tallies(self) -> Mapping[str, CaseCounts]:
         """Every planned case by id, in suite order."""
         planned = self.table.info.repeats or 1
 
         @cache
-        def tally(*marks: str) -> Tally:
+        def tally(*marks: str) -> CaseCounts:
             count = Counter(marks)
-            return Tally(
+            return CaseCounts(
                 passed=count["passed"] + count["eligible"],
                 failed=count["failed"],
                 errors=count["error"],
@@ -118,7 +118,7 @@ class Side:
         return {case.id: tally(*marks.get(case.id, ())) for case in self.table.cases}
 
     @cached_property
-    def due(self) -> Mapping[str, Tally]:
+    def due(self) -> Mapping[str, CaseCounts]:
         """The tallies without what an early stop skipped. A critical case is never excused."""
         if not self.table.info.early_stop:
             return self.tallies
@@ -130,7 +130,7 @@ class Side:
         }
 
 
-def observed_rate(tallies: Collection[Tally]) -> Rate | None:
+def observed_rate(tallies: Collection[CaseCounts]) -> Rate | None:
     """The pass rate of finished trials, where an error is no pass. None if none was scored."""
     if not any(tally.passed or tally.failed for tally in tallies):
         return None
@@ -138,13 +138,13 @@ def observed_rate(tallies: Collection[Tally]) -> Rate | None:
     return Rate.of(shares, sum(tally.finished for tally in tallies))
 
 
-def share_levels(tallies: Iterable[Tally]) -> list[float]:
+def share_levels(tallies: Iterable[CaseCounts]) -> list[float]:
     """The shares of its repeats that a case can pass, from 0 to 1. A sample, if they are many."""
     steps = min(_MOST_STEPS, max(tally.planned for tally in tallies))
     return [step / steps for step in range(steps + 1)]
 
 
-def unknown_trials(tallies: Iterable[Tally]) -> str:
+def unknown_trials(tallies: Iterable[CaseCounts]) -> str:
     """`2 errors and 5 trials not run`. Empty if every trial was scored."""
     alike = Counter(tallies).items()
     errors = sum(tally.errors * cases for tally, cases in alike)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.candidates import Candidate
-from llmeval_tui.core.analysis.results import Side
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.model.run import Objective, RunInfo
 
 
@@ -18,7 +18,7 @@ class Selection:
     scope: Literal["observed_suite_only", "simulated_fixture_suite_only"]
 
 
-class Contest(NamedTuple):
+class SelectionResult(NamedTuple):
     candidates: tuple[Candidate, ...]
     """Each with its final standing."""
     selection: Selection | None
@@ -58,7 +58,9 @@ _MEASURES: dict[Objective, _Measure] = {
 }
 
 
-def select(info: RunInfo, sides: Sequence[Side], candidates: Sequence[Candidate]) -> Contest:
+def select(
+    info: RunInfo, sides: Sequence[ConfigurationResults], candidates: Sequence[Candidate]
+) -> SelectionResult:
     measure = _MEASURES[info.objective]
     ranked = sorted(
         (value, _reuse_ms(candidate), candidate.configuration_id, candidate)
@@ -71,7 +73,9 @@ def select(info: RunInfo, sides: Sequence[Side], candidates: Sequence[Candidate]
         for candidate in candidates
     )
     if not contenders:
-        return Contest(placed, None, f"Nothing is selected: {_why_none(candidates, measure)}.")
+        return SelectionResult(
+            placed, None, f"Nothing is selected: {_why_none(candidates, measure)}."
+        )
 
     winner = contenders[0]
     competing = {candidate.configuration_id for candidate in contenders}
@@ -88,7 +92,7 @@ def select(info: RunInfo, sides: Sequence[Side], candidates: Sequence[Candidate]
         note.append(f"That may change once the results of {figures.names(open_ids)} are complete.")
     if simulated:
         note.append("The figures are simulated.")
-    return Contest(placed, selection, " ".join(note))
+    return SelectionResult(placed, selection, " ".join(note))
 
 
 def _reuse_ms(candidate: Candidate) -> float:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from llmeval_tui.core.analysis.comparison import DEFAULT_DIFFERENCE, Comparison, compare
 from llmeval_tui.core.analysis.pairing import pair_configurations
-from llmeval_tui.core.analysis.results import Side
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.api.judging import stored_pairwise
 from llmeval_tui.core.api.runs import OpenRun, StoredRun, open_run
 from llmeval_tui.core.model.run import RunInfo, RunTable
@@ -16,29 +16,29 @@ from llmeval_tui.core.model.trial import TrialKey, TrialRow
 from llmeval_tui.core.reports.judge_results import Pairwise
 from llmeval_tui.core.store.store import Store
 
-Standing: TypeAlias = Literal[
+Change: TypeAlias = Literal[
     "regressed", "fixed", "changed", "errored", "pending", "only in A", "only in B"
 ]
 
 
-class Pick(NamedTuple):
+class SideRef(NamedTuple):
     run_id: str
     configuration_id: str
 
 
-Picks: TypeAlias = tuple[Pick | None, Pick | None]
+Picks: TypeAlias = tuple[SideRef | None, SideRef | None]
 """The baseline and the candidate, as far as they are chosen."""
 
 
 class ListedCase(NamedTuple):
     id: str
-    standing: Standing
+    change: Change
     critical: bool
 
 
 @dataclass(frozen=True, eq=False)
-class Contender:
-    side: Side
+class ComparedSide:
+    side: ConfigurationResults
     run: StoredRun | None
     """Where its texts are. None for a baseline that survives only as a later run's copy."""
     rows: Mapping[str, Sequence[TrialRow]]
@@ -50,9 +50,9 @@ class Contender:
 
 
 @dataclass(frozen=True, eq=False)
-class Matchup:
-    a: Contender
-    b: Contender
+class LoadedComparison:
+    a: ComparedSide
+    b: ComparedSide
     comparison: Comparison
     gates: bool
     """B's run was made with A as its baseline, so this comparison is part of its gate."""
@@ -75,7 +75,7 @@ class Matchup:
         pairs = list(islice(zip(cycle(a), cycle(b)), max(len(a), len(b))))
         unlike = [(x, y) for x, y in pairs if x.status != y.status] or pairs[:1]
         telling = {"fixed": ("failed", "passed"), "regressed": ("passed", "failed")}
-        unlike.sort(key=lambda pair: (pair[0].status, pair[1].status) != telling.get(case.standing))
+        unlike.sort(key=lambda pair: (pair[0].status, pair[1].status) != telling.get(case.change))
         return [(x.key, y.key) for x, y in unlike]
 
 
@@ -87,12 +87,12 @@ def compare_runs(
 ) -> Comparison:
     """Each side is a run and a configuration's id. It is corrected as a run's report has it."""
     first, second = OpenRun.of(a[0]), OpenRun.of(b[0])
-    picks = Pick(first.info.id, a[1]), Pick(second.info.id, b[1])
+    picks = SideRef(first.info.id, a[1]), SideRef(second.info.id, b[1])
     runs = {run.info.id: run for run in (first, second)}
     reporter = _reporter(runs, *picks) or _reporter(runs, *reversed(picks))
     return compare(
-        Side(first.table, a[1]),
-        Side(second.table, b[1]),
+        ConfigurationResults(first.table, a[1]),
+        ConfigurationResults(second.table, b[1]),
         difference=difference,
         max_regressions=max_regressions,
         comparisons=len(reporter.report.comparisons) if reporter else 1,
@@ -104,7 +104,7 @@ def stored_runs() -> list[RunInfo]:
     return [run.info for run in Store.default().runs()]
 
 
-class Matchmaker:
+class ComparisonLoader:
     """Reads each run once, unless it is still growing."""
 
     def __init__(self) -> None:
@@ -119,13 +119,13 @@ class Matchmaker:
         if opened.report.comparisons:
             first = opened.report.comparisons[0]
             return (
-                Pick(first.a.run_id, first.a.configuration_id),
-                Pick(first.b.run_id, first.b.configuration_id),
+                SideRef(first.a.run_id, first.a.configuration_id),
+                SideRef(first.b.run_id, first.b.configuration_id),
             )
         info = opened.info
         if len(info.configurations) > 1:
             a, b, *_ = info.configurations
-            return Pick(info.id, a.id), Pick(info.id, b.id)
+            return SideRef(info.id, a.id), SideRef(info.id, b.id)
         earlier = (
             run
             for run in stored_runs()
@@ -138,8 +138,8 @@ class Matchmaker:
         return _across(self._open(a_run_id).info, self._open(b_run_id).info)
 
     def match(
-        self, a: Pick, b: Pick, opened: OpenRun | None, difference: float = DEFAULT_DIFFERENCE
-    ) -> Matchup:
+        self, a: SideRef, b: SideRef, opened: OpenRun | None, difference: float = DEFAULT_DIFFERENCE
+    ) -> LoadedComparison:
         """`opened` is used as it stands, so that every view of it shows the same moment."""
         stored = {run.id for run in Store.default().runs()}
         runs = {opened.info.id: opened} if opened else {}
@@ -150,7 +150,8 @@ class Matchmaker:
         forward = _reporter(runs, a, b)
         reporter = forward or _reporter(runs, b, a)
         first, second = (
-            Side(_table(pick.run_id, runs, reporter), pick.configuration_id) for pick in (a, b)
+            ConfigurationResults(_table(pick.run_id, runs, reporter), pick.configuration_id)
+            for pick in (a, b)
         )
         comparison = compare(
             first,
@@ -160,7 +161,7 @@ class Matchmaker:
             comparisons=len(reporter.report.comparisons) if reporter else 1,
         )
         critical = first.critical | second.critical
-        return Matchup(
+        return LoadedComparison(
             _contender(first, runs.get(a.run_id)),
             _contender(second, runs.get(b.run_id)),
             comparison,
@@ -182,10 +183,12 @@ def _across(a: RunInfo | None, b: RunInfo) -> Picks:
     now = [configuration.id for configuration in b.configurations]
     if shared := pair_configurations(before, now):
         before, now = [shared[0][0]], [shared[0][1]]
-    return Pick(a.id, before[0]) if a and before else None, Pick(b.id, now[0]) if now else None
+    return SideRef(a.id, before[0]) if a and before else None, SideRef(
+        b.id, now[0]
+    ) if now else None
 
 
-def _reporter(runs: Mapping[str, OpenRun], a: Pick, b: Pick) -> OpenRun | None:
+def _reporter(runs: Mapping[str, OpenRun], a: SideRef, b: SideRef) -> OpenRun | None:
     """B's run, if its report compares these two."""
     run = runs.get(b.run_id)
     for comparison in run.report.comparisons if run else ():
@@ -205,11 +208,11 @@ def _table(run_id: str, runs: Mapping[str, OpenRun], reporter: OpenRun | None) -
     return (runs.get(run_id) or open_run(run_id)).table
 
 
-def _contender(side: Side, opened: OpenRun | None) -> Contender:
+def _contender(side: ConfigurationResults, opened: OpenRun | None) -> ComparedSide:
     rows: defaultdict[str, list[TrialRow]] = defaultdict(list)
     for row in side.rows:
         rows[row.case_id].append(row)
-    return Contender(side, opened.run if opened else None, rows)
+    return ComparedSide(side, opened.run if opened else None, rows)
 
 
 def _differing(comparison: Comparison, critical: frozenset[str]) -> list[ListedCase]:
@@ -218,7 +221,7 @@ def _differing(comparison: Comparison, critical: frozenset[str]) -> list[ListedC
 
 
 def _apart(comparison: Comparison, critical: frozenset[str]) -> list[ListedCase]:
-    groups: dict[Standing, Sequence[str]] = {
+    groups: dict[Change, Sequence[str]] = {
         "changed": comparison.changed,
         "errored": comparison.errored,
         "only in B": comparison.only_in_b,
@@ -228,9 +231,9 @@ def _apart(comparison: Comparison, critical: frozenset[str]) -> list[ListedCase]
     return _listed(critical, groups)
 
 
-def _listed(critical: frozenset[str], groups: Mapping[Standing, Sequence[str]]) -> list[ListedCase]:
+def _listed(critical: frozenset[str], groups: Mapping[Change, Sequence[str]]) -> list[ListedCase]:
     cases: dict[str, ListedCase] = {}
-    for standing, case_ids in groups.items():
+    for change, case_ids in groups.items():
         for case_id in case_ids:
-            cases.setdefault(case_id, ListedCase(case_id, standing, case_id in critical))
+            cases.setdefault(case_id, ListedCase(case_id, change, case_id in critical))
     return sorted(cases.values(), key=lambda case: not case.critical)

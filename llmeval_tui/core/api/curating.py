@@ -16,7 +16,7 @@ from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.core.run.judge_session import JudgeSession, JudgeWork, Question
-from llmeval_tui.core.run.launch import Launch
+from llmeval_tui.core.run.launch import PreparedRun
 from llmeval_tui.core.run.planning.judge_choice import JudgeChoice, choose_judge
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
@@ -24,7 +24,7 @@ from llmeval_tui.core.suite.shapes import CHECKS, resolve
 
 
 async def propose_cases(
-    launch: Launch, destination: Destination, *, limit: int, mask: bool
+    launch: PreparedRun, destination: Destination, *, limit: int, mask: bool
 ) -> Curation:
     """Grade the traces of `prepare_check` and pick from them. Their run is not kept."""
     try:

@@ -9,7 +9,7 @@ from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.answer_pairs import OpenPair, SettledPair, answer_pairs
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.analysis.pairwise import win_rate
-from llmeval_tui.core.analysis.results import Side
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.judges.identity import judge_identity, same_family
 from llmeval_tui.core.judges.pairwise import prefer
 from llmeval_tui.core.model.codec import Codec
@@ -109,7 +109,7 @@ def stored_pairwise(run_a: str, a: str, run_b: str, b: str) -> Pairwise | None:
     return _RESULTS.loads(body) if body else None
 
 
-def _side(run: StoredRun, configuration_id: str | None) -> Side:
+def _side(run: StoredRun, configuration_id: str | None) -> ConfigurationResults:
     table = run.table()
     ids = [configuration.id for configuration in table.info.configurations]
     if configuration_id is None and len(ids) > 1:
@@ -117,7 +117,7 @@ def _side(run: StoredRun, configuration_id: str | None) -> Side:
             f"Run {run.id} has several configurations: {figures.names(ids)}. "
             f"Name one, as in {run.id}:{ids[0]}."
         )
-    return Side(table, configuration_id or ids[0])
+    return ConfigurationResults(table, configuration_id or ids[0])
 
 
 def _suite_with_a_judge(a: StoredRun, b: StoredRun) -> Suite:

@@ -26,7 +26,7 @@ from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.verdict import CheckResult
 from llmeval_tui.core.providers.base import Provider
 from llmeval_tui.core.reports.export import save_report
-from llmeval_tui.core.run.overrides import Own, TargetFunction
+from llmeval_tui.core.run.overrides import Overrides, TargetFunction
 from llmeval_tui.core.store.records import OPTIONS
 from llmeval_tui.core.suite import load
 from llmeval_tui.core.suite.suite import Suite
@@ -130,9 +130,9 @@ async def evaluate_async(
     targets: Mapping[str, TargetFunction] | None = None,
 ) -> Run:
     """`evaluate` for a running event loop. Cancelling it leaves the run resumable."""
-    own = Own(providers or {}, targets or {})
+    overrides = Overrides(providers or {}, targets or {})
     checked = _checked(options or RunOptions())
-    return Run(await prepare_run(load_suite(suite), checked, own=own).go())
+    return Run(await prepare_run(load_suite(suite), checked, overrides=overrides).go())
 
 
 def run_fixtures(suite: SuiteSource | None = None) -> Run:
@@ -149,8 +149,8 @@ def resume(
 ) -> Run:
     """Finish what a stored run lacks. Pass the same providers and targets again."""
     _refuse_running_loop()
-    own = Own(providers or {}, targets or {})
-    return Run(asyncio.run(prepare_resume(run, own=own, max_cost=max_cost).go()))
+    overrides = Overrides(providers or {}, targets or {})
+    return Run(asyncio.run(prepare_resume(run, overrides=overrides, max_cost=max_cost).go()))
 
 
 def open_run(run: StrPath = "latest") -> Run:

@@ -1,4 +1,4 @@
-"""Starting, resuming and rescoring runs. Each gives a `Launch`, which `await launch.go()` runs."""
+"""Starting, resuming and rescoring runs. Each gives a `PreparedRun`, whose `go()` runs it."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -14,9 +14,9 @@ from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.providers.settings import is_local
 from llmeval_tui.core.providers.vendors import VENDORS, is_at_vendor
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.run.launch import Launch as Launch
+from llmeval_tui.core.run.launch import PreparedRun as PreparedRun
 from llmeval_tui.core.run.launch import new_run, planned_job, resumed_run
-from llmeval_tui.core.run.overrides import Own
+from llmeval_tui.core.run.overrides import Overrides
 from llmeval_tui.core.run.planning.estimate import Estimate as Estimate
 from llmeval_tui.core.run.planning.estimate import estimate
 from llmeval_tui.core.run.planning.preflight import preflight
@@ -30,20 +30,22 @@ from llmeval_tui.core.suite.suite import Suite
 
 
 def prepare_run(
-    suite: Suite, options: RunOptions, *, own: Own | None = None, pace_s: float = 0
-) -> Launch:
-    job = replace(_job(suite, options), own=own or Own(), pace_s=pace_s)
+    suite: Suite, options: RunOptions, *, overrides: Overrides | None = None, pace_s: float = 0
+) -> PreparedRun:
+    job = replace(_job(suite, options), overrides=overrides or Overrides(), pace_s=pace_s)
     return new_run(Store.default(), job, _baseline(job))
 
 
-def prepare_resume(reference: str, *, own: Own | None = None, **changes: Any) -> Launch:
+def prepare_resume(
+    reference: str, *, overrides: Overrides | None = None, **changes: Any
+) -> PreparedRun:
     """`changes` are options that replace the run's own, where they are not None."""
     store = Store.default()
     run = store.find(reference)
-    return resumed_run(store, run, _changed(run.options, changes), own or Own())
+    return resumed_run(store, run, _changed(run.options, changes), overrides or Overrides())
 
 
-def prepare_rescore(reference: str, path: Path | None = None, **changes: Any) -> Launch:
+def prepare_rescore(reference: str, path: Path | None = None, **changes: Any) -> PreparedRun:
     """`path` is a suite, or a list of checks for traces. By default, the run's own file."""
     source = find_run(reference)
     from_traces = source.info.repeats is None

@@ -12,7 +12,7 @@ from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.run.launch import Launch
+from llmeval_tui.core.run.launch import PreparedRun
 from llmeval_tui.core.run.regrade import imported_run
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.store import Store
@@ -33,7 +33,7 @@ def prepare_check(
     judged_by: Suite | None = None,
     min_pass_rate: float | None = None,
     on_problem: Callable[[Diagnostic], None],
-) -> Launch:
+) -> PreparedRun:
     """Store the traces as a run that waits to be graded. `judged_by` lends its judges."""
     if min_pass_rate is not None and not 0 <= min_pass_rate <= 1:
         raise InputError(f"--min-pass-rate must be from 0 to 1, not {min_pass_rate:g}.")

@@ -10,7 +10,7 @@ from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.verdict import CheckResult
-from llmeval_tui.core.run.executing.status import standing
+from llmeval_tui.core.run.executing.status import trial_result
 from llmeval_tui.core.suite.prompts import build_prompt
 from llmeval_tui.core.suite.schema import Configuration, Fixture
 from llmeval_tui.core.suite.suite import Case, Suite
@@ -71,7 +71,7 @@ def recheck(trial: Trial, tried: Pair, edited: Pair) -> Trial:
         or apply_checks([check], trial.outcome)[0]
         for check in edited.case.checks
     )
-    status, category, reason = standing(
+    status, category, reason = trial_result(
         trial.outcome, checks, edited.configuration.max_first_run_ms
     )
     return replace(trial, checks=checks, status=status, error_category=category, reason=reason)

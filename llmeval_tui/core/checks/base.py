@@ -35,14 +35,14 @@ class Check(Strict):
     id: str = Field(default="", description="Its name in reports. Default: from its kind.")
     negate: bool = Field(default=False, description="Pass where it would fail, and the reverse.")
 
-    holds: ClassVar[str]
+    pass_text: ClassVar[str]
     """What a pass means, in words that quote nothing. It is why a negated check fails."""
 
     @final
     def evaluate(self, outcome: Outcome) -> Verdict:
         """The final verdict: negated if asked, and not evaluated where evidence is lacking."""
-        gap = self._gap(outcome)
-        if gap and not self._fails_despite_gap(outcome):
+        gap = self._missing_evidence(outcome)
+        if gap and not self._fails_regardless(outcome):
             return gap
         verdict = self.conclude(self._test(outcome))
         return self._explain(verdict, outcome) if verdict.status == "failed" else verdict
@@ -53,7 +53,7 @@ class Check(Strict):
         if not self.negate or verdict.status not in ("passed", "failed"):
             return verdict
         if verdict.passed:
-            reason = f"{self.holds}, but the check is negated"
+            reason = f"{self.pass_text}, but the check is negated"
             return Verdict("failed", reason, verdict.detail, verdict.observed)
         if verdict.detail or verdict.observed is not None:
             return Verdict("passed", "", verdict.detail, verdict.observed)
@@ -63,11 +63,11 @@ class Check(Strict):
         """This check with the files that it names read in. Raises ValueError if one is unusable."""
         return self
 
-    def _gap(self, outcome: Outcome) -> Verdict | None:
+    def _missing_evidence(self, outcome: Outcome) -> Verdict | None:
         """Why the outcome is too little to pass on, if it is."""
         return None if outcome.failure is None else _NO_ANSWER
 
-    def _fails_despite_gap(self, outcome: Outcome) -> bool:
+    def _fails_regardless(self, outcome: Outcome) -> bool:
         """Whether the evidence at hand fails the check, whatever the rest of it would show."""
         return False
 
@@ -75,13 +75,13 @@ class Check(Strict):
         """The verdict before negation. A failure needs no detail: it may yet become a pass."""
         raise NotImplementedError
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         """What would pass without `negate`, and what there was. Asked only after a failure."""
         raise NotImplementedError
 
     def _explain(self, verdict: Verdict, outcome: Outcome) -> Verdict:
         """The final failure, with its detail."""
-        expected, observed = self._contrast(outcome)
+        expected, observed = self._expected_and_observed(outcome)
         if self.negate:
             expected = f"anything but {expected}"
         return replace(verdict, detail=f"expected: {expected}\nobserved: {observed}")
@@ -90,5 +90,7 @@ class Check(Strict):
 class AnswerCheck(Check):
     """A check that reads the answer's text."""
 
-    def _gap(self, outcome: Outcome) -> Verdict | None:
-        return super()._gap(outcome) or (TEXT_UNKNOWN if outcome.text_unknown else None)
+    def _missing_evidence(self, outcome: Outcome) -> Verdict | None:
+        return super()._missing_evidence(outcome) or (
+            TEXT_UNKNOWN if outcome.text_unknown else None
+        )

@@ -18,7 +18,7 @@ class Latency(Check):
     kind: Kind[Literal["latency"]]
     max_ms: float = Field(ge=0, description="Milliseconds, without waits between attempts.")
 
-    holds = "the answer came within the time limit"
+    pass_text = "the answer came within the time limit"
 
     def _test(self, outcome: Outcome) -> Verdict:
         elapsed = outcome.elapsed_ms
@@ -29,7 +29,7 @@ class Latency(Check):
         reason = f"took {elapsed:,.1f} ms, over the limit of {self.max_ms:,.10g} ms"
         return Verdict("failed", reason, observed=elapsed)
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         return f"at most {self.max_ms:,.10g} ms", f"{outcome.elapsed_ms:,.1f} ms"
 
 
@@ -39,7 +39,7 @@ class Cost(Check):
     kind: Kind[Literal["cost"]]
     max_usd: float = Field(ge=0, description="US dollars for one trial, without its judges.")
 
-    holds = "the cost is within the limit"
+    pass_text = "the cost is within the limit"
 
     def _test(self, outcome: Outcome) -> Verdict:
         cost = outcome.cost_usd
@@ -50,7 +50,7 @@ class Cost(Check):
         reason = f"cost {_usd(cost)}, over the limit of {_usd(self.max_usd)}"
         return Verdict("failed", reason, observed=cost)
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         assert outcome.cost_usd is not None
         return f"at most {_usd(self.max_usd)}", _usd(outcome.cost_usd)
 

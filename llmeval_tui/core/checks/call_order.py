@@ -36,7 +36,7 @@ class CalledBefore(TrajectoryCheck):
     )
     each: bool = Field(default=False, description="One `first` confirms only one `then`.")
 
-    holds = "every call is confirmed first"
+    pass_text = "every call is confirmed first"
 
     @model_validator(mode="after")
     def _names_two_tools(self) -> Self:
@@ -44,9 +44,9 @@ class CalledBefore(TrajectoryCheck):
             raise ValueError("first and then must be different tools")
         return self
 
-    def _fails_despite_gap(self, outcome: Outcome) -> bool:
+    def _fails_regardless(self, outcome: Outcome) -> bool:
         # A crash loses only later steps. A trace can lose any, the confirming call among them.
-        return outcome.failure is not None and super()._fails_despite_gap(outcome)
+        return outcome.failure is not None and super()._fails_regardless(outcome)
 
     def _violations(self, steps: Steps) -> Iterator[Violation]:
         which = "an earlier, unspent" if self.each else "an earlier"

@@ -35,7 +35,7 @@ class MaxSteps(TrajectoryCheck):
     kind: Kind[Literal["max_steps"]]
     max: Limit
 
-    holds = "the agent keeps within the step budget"
+    pass_text = "the agent keeps within the step budget"
 
     def _violations(self, steps: Steps) -> Iterator[Violation]:
         for number in range(self.max + 1, len(steps) + 1):
@@ -48,7 +48,7 @@ class MaxToolCalls(TrajectoryCheck):
     kind: Kind[Literal["max_tool_calls"]]
     max: Limit
 
-    holds = "the agent keeps within the budget of tool calls"
+    pass_text = "the agent keeps within the budget of tool calls"
 
     def _violations(self, steps: Steps) -> Iterator[Violation]:
         budget = counted(self.max, "tool call")
@@ -84,7 +84,7 @@ class MustCall(_CallCheck):
     min: int = Field(default=1, ge=0, description="The fewest calls that pass.")
     max: int | None = Field(default=None, ge=0, description="The most calls that pass.")
 
-    holds = "the agent makes the call"
+    pass_text = "the agent makes the call"
 
     @model_validator(mode="after")
     def _is_bounded(self) -> Self:
@@ -96,7 +96,7 @@ class MustCall(_CallCheck):
 
     def _violations(self, steps: Steps) -> Iterator[Violation]:
         matches = self._matches(steps)
-        calls, wanted = counted(len(matches), "call"), quoting.wording(self.min, self.max)
+        calls, wanted = counted(len(matches), "call"), quoting.bounds(self.min, self.max)
         message = f"{calls} of {self._subject()}, expected {wanted}"
         possible, exact = self._possible_matches(steps), len(self._required(steps))
         if len(matches) + possible < self.min:
@@ -116,21 +116,21 @@ class MustCall(_CallCheck):
         """The calls that count toward `min`."""
         return self._matches(steps, spelt_alike if self.negate else equal)
 
-    def _fails_despite_gap(self, outcome: Outcome) -> bool:
+    def _fails_regardless(self, outcome: Outcome) -> bool:
         if self.negate:
             return self.max is None and self._test(outcome).passed
-        return super()._fails_despite_gap(outcome)
+        return super()._fails_regardless(outcome)
 
     def _explain(self, verdict: Verdict, outcome: Outcome) -> Verdict:
         if any(found.step for found in verdict.violations):
             return super()._explain(verdict, outcome)
         return Check._explain(self, verdict, outcome)
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         steps = outcome.steps or ()
         calls = tool_calls(steps, self.tool) or tool_calls(steps)
         observed = ", ".join(shown_call(step.tool, step.args) for _, step in calls[:STEPS_SHOWN])
-        wanted = f"{quoting.wording(self.min, self.max)} of {shown_call(self.tool, self.args)}"
+        wanted = f"{quoting.bounds(self.min, self.max)} of {shown_call(self.tool, self.args)}"
         return wanted, observed or "no tool calls"
 
 
@@ -139,7 +139,7 @@ class MustNotCall(_CallCheck):
 
     kind: Kind[Literal["must_not_call"]]
 
-    holds = "the agent never makes the call"
+    pass_text = "the agent never makes the call"
 
     def _violations(self, steps: Steps) -> Iterator[Violation]:
         for number in self._matches(steps):
@@ -159,7 +159,7 @@ class NoLoop(TrajectoryCheck):
     max: int = Field(default=3, ge=1, description="The most calls of one tool that pass.")
     identical: bool = Field(default=False, description="Count only calls with equal arguments.")
 
-    holds = "no tool is called too often"
+    pass_text = "no tool is called too often"
 
     def _violations(self, steps: Steps) -> Iterator[Violation]:
         alike = " with the same arguments" if self.identical else ""
@@ -191,7 +191,7 @@ class NoToolErrors(TrajectoryCheck):
         default=None, description="A result that matches, as with `^Error`, is a failure too."
     )
 
-    holds = "no tool call fails"
+    pass_text = "no tool call fails"
 
     def _test(self, outcome: Outcome) -> Verdict:
         try:

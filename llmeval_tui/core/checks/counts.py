@@ -20,7 +20,7 @@ class _Count(AnswerCheck):
         default=None, ge=0, le=MAX_TEXT_BYTES, description="The most that pass."
     )
 
-    holds = "the count is within its bounds"
+    pass_text = "the count is within its bounds"
     unit: ClassVar[str]
 
     @model_validator(mode="after")
@@ -34,8 +34,8 @@ class _Count(AnswerCheck):
     def _count(self, text: str) -> int:
         raise NotImplementedError
 
-    def _gap(self, outcome: Outcome) -> Verdict | None:
-        if gap := super()._gap(outcome):
+    def _missing_evidence(self, outcome: Outcome) -> Verdict | None:
+        if gap := super()._missing_evidence(outcome):
             return gap
         # Here and not in `_test`, so that `negate` cannot make a pass of it.
         reason = answer.why_uncountable(outcome.text)
@@ -45,11 +45,11 @@ class _Count(AnswerCheck):
         count = self._count(outcome.text)
         if count >= (self.min or 0) and (self.max is None or count <= self.max):
             return Verdict("passed", observed=count)
-        expected, observed = self._contrast(outcome)
+        expected, observed = self._expected_and_observed(outcome)
         return Verdict("failed", f"{observed}, expected {expected}", observed=count)
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
-        return quoting.wording(self.min, self.max), counted(self._count(outcome.text), self.unit)
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
+        return quoting.bounds(self.min, self.max), counted(self._count(outcome.text), self.unit)
 
 
 class WordCount(_Count):

@@ -32,7 +32,7 @@ class Golden(AnswerCheck):
         default=None, description="The approved text. Default: read from `path` on loading."
     )
 
-    holds = "the answer equals the golden file"
+    pass_text = "the answer equals the golden file"
 
     def bind(self, directory: Path) -> Self:
         if self.expected is not None:
@@ -56,7 +56,7 @@ class Golden(AnswerCheck):
         )
         return replace(verdict, detail=_diff(self.path, golden, answer))
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         return f"the text of {self.path}", quoted(outcome.text)
 
     def _compared(self, text: str) -> str:

@@ -61,12 +61,12 @@ class JsonValid(JsonCheck):
 
     kind: Kind[Literal["json_valid"]]
 
-    holds = "the answer is strict JSON"
+    pass_text = "the answer is strict JSON"
 
     def _test_value(self, value: Json, outcome: Outcome) -> Verdict:
         return PASSED
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         return "strict JSON", self._observed(outcome)
 
 
@@ -82,7 +82,7 @@ class JsonEquals(JsonCheck):
         default="", description="An RFC 6901 pointer, such as `/items/0`. Default: the root."
     )
 
-    holds = "the JSON value equals the expected one"
+    pass_text = "the JSON value equals the expected one"
 
     @model_validator(mode="after")
     def _expects_one_value(self) -> Self:
@@ -116,7 +116,7 @@ class JsonEquals(JsonCheck):
             return PASSED
         return Verdict("failed", f"the JSON value{self._place()} differs from the expected one")
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         expected = clipped(exact_json.write(self._wanted().value))
         return expected + self._place(), self._observed(outcome, self.pointer)
 

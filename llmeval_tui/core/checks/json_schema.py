@@ -40,7 +40,7 @@ class JsonSchema(JsonCheck):
         alias="schema", description="The schema, its JSON text, or the path of a JSON file."
     )
 
-    holds = "the answer fits the schema"
+    pass_text = "the answer fits the schema"
 
     @field_validator("source")
     @classmethod
@@ -82,7 +82,7 @@ class JsonSchema(JsonCheck):
     def _explain(self, verdict: Verdict, outcome: Outcome) -> Verdict:
         return verdict if verdict.detail else super()._explain(verdict, outcome)
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         return "JSON that fits the schema", self._observed(outcome)
 
 

@@ -44,7 +44,7 @@ class Judge(Check):
     reference: str | None = Field(default=None, description="A good answer, for the judge to see.")
     trajectory: bool = Field(default=False, description="Show the judge the agent's steps too.")
 
-    holds = "the judge's score reaches the threshold"
+    pass_text = "the judge's score reaches the threshold"
 
     @field_validator("rubric")
     @classmethod

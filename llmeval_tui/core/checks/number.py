@@ -65,7 +65,7 @@ class Number(AnswerCheck):
         default=None, description="With `,`, `3,5` is 3.5. With `.`, it is two numbers."
     )
 
-    holds = "the last number is the expected one"
+    pass_text = "the last number is the expected one"
 
     @field_validator("expected", mode="before")
     @classmethod
@@ -104,7 +104,7 @@ class Number(AnswerCheck):
         expected, margin = self._expected(), Decimal(str(self.tolerance))
         return _EXACT.subtract(expected, margin) <= _value(found) <= _EXACT.add(expected, margin)
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         expected = f"{self.expected} ± {self.tolerance:g}" if self.tolerance else str(self.expected)
         if (found := self._notation.last(outcome.text)) is None:
             return expected, f"no number in {quoted(outcome.text)}"

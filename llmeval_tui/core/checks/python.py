@@ -15,7 +15,7 @@ class Python(Check):
     kind: Kind[Literal["python"]]
     entry: str = Field(description="`module:function` or `file.py:function`.")
 
-    holds = "the function accepts the answer"
+    pass_text = "the function accepts the answer"
 
     @field_validator("entry")
     @classmethod

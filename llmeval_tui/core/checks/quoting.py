@@ -22,7 +22,8 @@ def shared_start(left: str | list[str], right: str | list[str]) -> int:
     return next(differences, min(len(left), len(right)))
 
 
-def wording(low: int | None, high: int | None) -> str:
+def bounds(low: int | None, high: int | None) -> str:
+    """Inclusive bounds on a count, in words."""
     if high is None:
         return f"at least {low:,}"
     if low == high:

@@ -27,14 +27,14 @@ class Contains(_LiteralCheck):
     kind: Kind[Literal["contains"]]
     text: NotBlank = Field(description="Literal text.")
 
-    holds = "the answer contains the text"
+    pass_text = "the answer contains the text"
 
     def _test(self, outcome: Outcome) -> Verdict:
         if self._position(self.text, outcome.text) < 0:
             return Verdict("failed", "the answer lacks the text")
         return PASSED
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         at = self._position(self.text, outcome.text)
         return f"an answer with {quoted(self.text)}", quoted(outcome.text, at)
 
@@ -45,14 +45,14 @@ class NotContains(_LiteralCheck):
     kind: Kind[Literal["not_contains"]]
     text: NotBlank = Field(description="Literal text.")
 
-    holds = "the answer lacks the text"
+    pass_text = "the answer lacks the text"
 
     def _test(self, outcome: Outcome) -> Verdict:
         if self._position(self.text, outcome.text) < 0:
             return PASSED
         return Verdict("failed", "the answer contains the forbidden text")
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         at = self._position(self.text, outcome.text)
         return f"an answer without {quoted(self.text)}", quoted(outcome.text, at)
 
@@ -84,13 +84,13 @@ class Equals(_AnchoredCheck):
     kind: Kind[Literal["equals"]]
     text: str = Field(description="Literal text.")
 
-    holds = "the answer equals the text"
+    pass_text = "the answer equals the text"
 
     def _test(self, outcome: Outcome) -> Verdict:
         text, answer = self._as_compared(outcome)
         return PASSED if answer == text else Verdict("failed", "the answer differs from the text")
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         return self._near_difference(outcome)
 
 
@@ -99,7 +99,7 @@ class StartsWith(_AnchoredCheck):
 
     kind: Kind[Literal["starts_with"]]
 
-    holds = "the answer starts with the text"
+    pass_text = "the answer starts with the text"
 
     def _test(self, outcome: Outcome) -> Verdict:
         text, answer = self._as_compared(outcome)
@@ -107,7 +107,7 @@ class StartsWith(_AnchoredCheck):
             return PASSED
         return Verdict("failed", "the answer does not start with the text")
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         text, answer = self._near_difference(outcome)
         return f"an answer that starts with {text}", answer
 
@@ -117,7 +117,7 @@ class EndsWith(_AnchoredCheck):
 
     kind: Kind[Literal["ends_with"]]
 
-    holds = "the answer ends with the text"
+    pass_text = "the answer ends with the text"
 
     def _test(self, outcome: Outcome) -> Verdict:
         text, answer = self._as_compared(outcome)
@@ -125,7 +125,7 @@ class EndsWith(_AnchoredCheck):
             return PASSED
         return Verdict("failed", "the answer does not end with the text")
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         text, answer = self._as_shown(outcome)
         return f"an answer that ends with {quoted(text, len(text))}", quoted(answer, len(answer))
 
@@ -164,14 +164,14 @@ class ContainsAny(_ListCheck):
 
     kind: Kind[Literal["contains_any"]]
 
-    holds = "the answer contains one of the texts"
+    pass_text = "the answer contains one of the texts"
 
     def _test(self, outcome: Outcome) -> Verdict:
         if any(self._position(text, outcome.text) >= 0 for text in self._items()):
             return PASSED
         return Verdict("failed", "the answer contains none of the texts")
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         return f"an answer with any of {_listed(self._items())}", quoted(outcome.text)
 
 
@@ -180,7 +180,7 @@ class ContainsAll(_ListCheck):
 
     kind: Kind[Literal["contains_all"]]
 
-    holds = "the answer contains all of the texts"
+    pass_text = "the answer contains all of the texts"
 
     def _test(self, outcome: Outcome) -> Verdict:
         if missing := self._missing(outcome):
@@ -188,7 +188,7 @@ class ContainsAll(_ListCheck):
             return Verdict("failed", reason)
         return PASSED
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         observed = quoted(outcome.text)
         if missing := self._missing(outcome):
             observed = f"no {_listed(missing)} in {observed}"
@@ -202,7 +202,7 @@ class Regex(AnswerCheck):
     pattern: patterns.Pattern = Field(description="A regular expression in Python's syntax.")
     ignore_case: IgnoreCase = False
 
-    holds = "the pattern matches the answer"
+    pass_text = "the pattern matches the answer"
 
     def _test(self, outcome: Outcome) -> Verdict:
         try:
@@ -211,7 +211,7 @@ class Regex(AnswerCheck):
             return patterns.TIMED_OUT
         return PASSED if found else Verdict("failed", "the pattern does not match the answer")
 
-    def _contrast(self, outcome: Outcome) -> tuple[str, str]:
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         return f"a match for {clipped(self.pattern)}", quoted(outcome.text)
 
 

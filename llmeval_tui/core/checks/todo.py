@@ -15,7 +15,7 @@ class Todo(Check):
     kind: Kind[Literal["todo"]]
     note: NotBlank = Field(description="What is left to do.")
 
-    holds = "the check is written"
+    pass_text = "the check is written"
 
     def _test(self, outcome: Outcome) -> Verdict:
         return Verdict("not_evaluated", "this check is yet to be written", self.note)

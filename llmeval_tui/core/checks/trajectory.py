@@ -31,12 +31,14 @@ class TrajectoryCheck(Check):
         """Why a lack of violations proves nothing, if it does."""
         return None
 
-    def _gap(self, outcome: Outcome) -> Verdict | None:
+    def _missing_evidence(self, outcome: Outcome) -> Verdict | None:
         if outcome.steps is None:
-            return super()._gap(outcome) or _UNKNOWN
-        return super()._gap(outcome) or (_INCOMPLETE if outcome.steps_incomplete else None)
+            return super()._missing_evidence(outcome) or _UNKNOWN
+        return super()._missing_evidence(outcome) or (
+            _INCOMPLETE if outcome.steps_incomplete else None
+        )
 
-    def _fails_despite_gap(self, outcome: Outcome) -> bool:
+    def _fails_regardless(self, outcome: Outcome) -> bool:
         # A violation without a step is a call that never came, and it may be in the gap.
         return not self.negate and any(found.step for found in self._test(outcome).violations)
 

@@ -17,7 +17,8 @@ from llmeval_tui.core.suite.load import parse_suite, suite_from_data
 from llmeval_tui.core.suite.schema import Defaults, SuiteFile
 from llmeval_tui.core.suite.shapes import Shape, resolve
 from llmeval_tui.core.suite.suite import Suite
-from llmeval_tui.core.suite.templates import TemplateError, template
+from llmeval_tui.core.suite.template_errors import TemplateError
+from llmeval_tui.core.suite.templates import template
 from llmeval_tui.core.suite.validation import validate
 
 Identity: TypeAlias = tuple[str, ...]

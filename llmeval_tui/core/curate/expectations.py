@@ -9,7 +9,7 @@ from llmeval_tui.core.curate.proposals import Proposal
 from llmeval_tui.core.files.writers import OneLineList
 from llmeval_tui.core.judges.base import Ask, NoVerdict, consult
 from llmeval_tui.core.judges.material import DATA_RULE, Block, fenced, joined, task_blocks
-from llmeval_tui.core.judges.reply import Unreadable, object_schema, read_verdict
+from llmeval_tui.core.judges.reply import UnreadableReply, object_schema, read_verdict
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import excerpt
@@ -102,10 +102,10 @@ def _parse(value: dict[str, Json], tools: Collection[str]) -> Expectations:
     match value:
         case {"good_answer": str(answer), "must_call": list(call), "must_not_call": list(avoid)}:
             if not answer.strip():
-                raise Unreadable("good_answer is empty")
+                raise UnreadableReply("good_answer is empty")
             if any(name not in tools for name in [*call, *avoid]):
-                raise Unreadable("it names a tool that the agent does not have")
+                raise UnreadableReply("it names a tool that the agent does not have")
             if set(call) & set(avoid):
-                raise Unreadable("it both requires and forbids a tool")
+                raise UnreadableReply("it both requires and forbids a tool")
             return Expectations(answer.strip(), sorted(set(call)), sorted(set(avoid)))
-    raise Unreadable("it needs good_answer as text, and must_call and must_not_call as lists")
+    raise UnreadableReply("it needs good_answer as text, and must_call and must_not_call as lists")

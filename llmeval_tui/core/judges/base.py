@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeVar
 
-from llmeval_tui.core.judges.reply import Unreadable
+from llmeval_tui.core.judges.reply import UnreadableReply
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 
@@ -39,7 +39,7 @@ async def consult(ask: Ask, prompt: Prompt, read: Callable[[str], T]) -> T | NoV
         replies.append(outcome.text)
         try:
             return read(outcome.text)
-        except Unreadable as unreadable:
+        except UnreadableReply as unreadable:
             problem = str(unreadable)
         question = replace(prompt, input=f"{prompt.input}\n\n{_REMINDER.format(problem)}")
     return _no_verdict(f"the judge's reply could not be used: {problem}", replies)

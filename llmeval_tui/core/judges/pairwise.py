@@ -15,7 +15,7 @@ from typing import Literal, TypeAlias
 
 from llmeval_tui.core.judges.base import Ask, NoVerdict, consult
 from llmeval_tui.core.judges.material import DATA_RULE, Block, fenced, joined, task_blocks
-from llmeval_tui.core.judges.reply import Unreadable, object_schema, read_verdict
+from llmeval_tui.core.judges.reply import UnreadableReply, object_schema, read_verdict
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.strict import Json
 
@@ -113,7 +113,7 @@ def _read(reply: str, shown: str, rubric: str) -> tuple[Choice, str]:
     name = reply.strip(" \t\r\n.*`\"'").casefold()
     if name in _POSITIONS:
         if re.search(rf"\b{re.escape(name)}(?!\w)", shown.casefold()):
-            raise Unreadable("its verdict may be quoted from the material under judgement")
+            raise UnreadableReply("its verdict may be quoted from the material under judgement")
         return _POSITIONS[name], ""
     return read_verdict(
         reply,
@@ -127,7 +127,7 @@ def _read(reply: str, shown: str, rubric: str) -> tuple[Choice, str]:
 def _parse(value: dict[str, Json]) -> tuple[Choice, str]:
     winner, reason = value["winner"], value.get("reason")
     if not isinstance(winner, str) or winner.casefold() not in _WINNERS:
-        raise Unreadable("its winner is neither output nor a tie")
+        raise UnreadableReply("its winner is neither output nor a tie")
     if not isinstance(reason, str):
-        raise Unreadable("it gives no reason")
+        raise UnreadableReply("it gives no reason")
     return _WINNERS[winner.casefold()], reason

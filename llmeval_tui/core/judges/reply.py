@@ -23,7 +23,7 @@ _UNICODE_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _NO_LETTER = re.compile(r"\\[bfnrt]|[\W_\U00010000-\U0010ffff]")
 
 
-class Unreadable(Exception):
+class UnreadableReply(Exception):
     """A reply holds no single, valid verdict. The message quotes nothing."""
 
 
@@ -50,22 +50,22 @@ def read_verdict(
     prose = _blanked(reply, [span for _, span in objects])
     start = max((tag.end() for tag in _THINKING_ENDS.finditer(prose)), default=0)
     if not start and _THINKING_BEGINS.match(prose):
-        raise Unreadable("it ends before its thinking does")
+        raise UnreadableReply("it ends before its thinking does")
     if f"'{keys[0]}':" in prose[start:]:
-        raise Unreadable("it has a verdict that is not JSON")
+        raise UnreadableReply("it has a verdict that is not JSON")
     found = [
         (parse(value), span) for value, span in objects if keys[0] in value and span.start >= start
     ]
     if not found:
-        raise Unreadable(f"it has no JSON object with {keys[0]}")
+        raise UnreadableReply(f"it has no JSON object with {keys[0]}")
     verdict, span = found[0]
     if any(other != verdict for other, _ in found):
-        raise Unreadable("it has verdicts that differ")
+        raise UnreadableReply("it has verdicts that differ")
     letters = _letters(material)
     if all(_letters(key) in letters for key in keys):
         alone = not _CODE_FENCE.sub("", reply[: span.start] + reply[span.stop :]).strip()
         if not alone or all(_letters(reason) in letters for reason in reasons(verdict)):
-            raise Unreadable("its verdict may be quoted from the material under judgement")
+            raise UnreadableReply("its verdict may be quoted from the material under judgement")
     return verdict
 
 
@@ -76,7 +76,7 @@ def _objects(reply: str) -> Iterator[tuple[dict[str, Json], slice]]:
         try:
             value, end = _DECODER.raw_decode(reply, opening.start())
         except (ValueError, RecursionError):
-            raise Unreadable("its JSON is not valid") from None
+            raise UnreadableReply("its JSON is not valid") from None
         yield value, slice(opening.start(), end)
 
 
@@ -96,7 +96,7 @@ def _letters(text: str) -> str:
 def _without_duplicates(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     value = dict(pairs)
     if len(value) < len(pairs):
-        raise Unreadable("its JSON has a duplicate key")
+        raise UnreadableReply("its JSON has a duplicate key")
     return value
 
 

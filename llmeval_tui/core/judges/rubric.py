@@ -18,7 +18,7 @@ from fractions import Fraction
 from llmeval_tui.core.checks.judge import Criterion, Judge
 from llmeval_tui.core.judges.base import Ask, NoVerdict, consult
 from llmeval_tui.core.judges.material import DATA_RULE, Block, fenced, joined, task_blocks
-from llmeval_tui.core.judges.reply import Unreadable, object_schema, read_verdict
+from llmeval_tui.core.judges.reply import UnreadableReply, object_schema, read_verdict
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.step import Step
@@ -112,7 +112,7 @@ def _read(reply: str, material: str, keys: list[str]) -> list[_Mark]:
     def parse(value: dict[str, Json]) -> list[_Mark]:
         # A judge that split one criterion into several would be graded on the first part alone.
         if any(key.startswith(_KEY) and key not in keys for key in value):
-            raise Unreadable("it scores a criterion that is not in the rubric")
+            raise UnreadableReply("it scores a criterion that is not in the rubric")
         return [_mark(key, value.get(key)) for key in keys]
 
     return read_verdict(
@@ -126,10 +126,10 @@ def _read(reply: str, material: str, keys: list[str]) -> list[_Mark]:
 
 def _mark(key: str, entry: Json) -> _Mark:
     if not isinstance(entry, dict) or not isinstance(entry.get("reason"), str):
-        raise Unreadable(f"{key} needs a reason and a score")
+        raise UnreadableReply(f"{key} needs a reason and a score")
     score = entry.get("score")
     if isinstance(score, bool) or not isinstance(score, int | float) or not 0 <= score <= 1:
-        raise Unreadable(f"the score of {key} is not a number from 0 to 1")
+        raise UnreadableReply(f"the score of {key} is not a number from 0 to 1")
     return _Mark(entry["reason"], float(score))
 
 

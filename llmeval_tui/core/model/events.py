@@ -38,7 +38,7 @@ class ConfigurationProgress:
 
 
 @dataclass(frozen=True, slots=True)
-class InFlight:
+class CallInProgress:
     key: TrialKey
     elapsed_ms: float
     text: str
@@ -46,7 +46,7 @@ class InFlight:
 
 
 @dataclass(frozen=True, slots=True)
-class Setback:
+class RecentFailure:
     """A trial that did not pass, in one line."""
 
     key: TrialKey
@@ -74,9 +74,9 @@ class Progress:
     spent_usd: float | None
     max_cost_usd: float | None
     configurations: tuple[ConfigurationProgress, ...]
-    in_flight: tuple[InFlight, ...]
+    in_flight: tuple[CallInProgress, ...]
     """The few that have waited longest."""
-    setbacks: tuple[Setback, ...]
+    recent_failures: tuple[RecentFailure, ...]
     """The latest, newest first."""
     type: Literal["progress"] = "progress"
 

@@ -1,5 +1,6 @@
 """The base of every model that is read from a user's file."""
 
+import json
 from typing import Annotated, Any, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -37,3 +38,12 @@ class ExactNumber(float):
 
     def __reduce__(self) -> tuple[type[Self], tuple[str]]:
         return type(self), (self.text,)
+
+
+def as_text(value: Json) -> str:
+    """A variable as it appears in text: lists, objects, numbers and booleans are JSON."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, ExactNumber):
+        return value.text
+    return "" if value is None else json.dumps(value, ensure_ascii=False)

@@ -27,7 +27,7 @@ def write_comparison(
     _write(view.of_comparison(comparison, a, b, _FINDINGS), stream)
 
 
-def _write(page: view.Digest, stream: TextIO) -> None:
+def _write(page: view.ReportView, stream: TextIO) -> None:
     environment = Environment(
         loader=PackageLoader(__package__, "html"),
         autoescape=True,

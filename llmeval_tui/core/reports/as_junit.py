@@ -12,7 +12,7 @@ from xml.sax.saxutils import escape, quoteattr
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.analysis.decision import Decision, Status
 from llmeval_tui.core.analysis.report import Report
-from llmeval_tui.core.analysis.results import Side
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.model.text import plain
 from llmeval_tui.core.model.trial import Trial, TrialRow, TrialStatus
 from llmeval_tui.core.reports import excerpts, view
@@ -61,7 +61,7 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
     text = "\n\n".join([report.selection_note, *compared, "\n".join(report.limitations)])
     regressed = view.regressions(report)
     suites = [_gate(f"{info.suite_id}.gate", info.simulated, report.decision, text)]
-    for side in Side.each(run.table()):
+    for side in ConfigurationResults.each(run.table()):
         counts = Counter(_OF_TRIAL[row.status] for row in side.rows)
         counts["skipped"] = sum(tally.pending for tally in side.tallies.values())
         name = _marked(f"{info.suite_id}.{side.configuration_id}", side.simulated)
@@ -99,7 +99,7 @@ def _comparison_text(comparison: Comparison) -> str:
 
 
 def _trial_tests(
-    run: StoredRun, side: Side, regressed: set[tuple[str, str]], with_outputs: bool
+    run: StoredRun, side: ConfigurationResults, regressed: set[tuple[str, str]], with_outputs: bool
 ) -> Iterator[_Test]:
     rows: defaultdict[str, dict[int, TrialRow]] = defaultdict(dict)
     for finished in side.rows:

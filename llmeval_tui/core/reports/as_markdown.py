@@ -11,7 +11,7 @@ from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.model.text import excerpt, plain, utf8
 from llmeval_tui.core.reports import excerpts, view
-from llmeval_tui.core.reports.view import CandidateLine, Digest, Finding
+from llmeval_tui.core.reports.view import CandidateLine, Finding, ReportView
 from llmeval_tui.core.store.stored_run import StoredRun
 
 _ROOM = 60_000
@@ -38,7 +38,7 @@ def write_comparison(
     stream.write(_page(view.of_comparison(comparison, a, b, _FINDINGS)))
 
 
-def _page(page: Digest) -> str:
+def _page(page: ReportView) -> str:
     """Each part takes a share of the room, and the findings all that is left."""
     head = [
         *_verdict(page),
@@ -75,7 +75,7 @@ def _size(block: str) -> int:
     return len(utf8(block)) + 2
 
 
-def _verdict(page: Digest) -> Iterator[str]:
+def _verdict(page: ReportView) -> Iterator[str]:
     yield f"## {_SIGNS[page.decision.status]} {_text(page.verdict)}: {_text(page.subject)}"
     yield _text(page.grounds)
     yield _text(page.selection_note)
@@ -83,7 +83,7 @@ def _verdict(page: Digest) -> Iterator[str]:
         yield "> **Simulated.** Figures from fixtures or scripts measure no real model."
 
 
-def _candidates(page: Digest) -> Iterator[str]:
+def _candidates(page: ReportView) -> Iterator[str]:
     if not page.candidates:
         return
     headings = page.candidates[0].cells
@@ -97,7 +97,7 @@ def _candidate(line: CandidateLine) -> str:
     name = figures.name(candidate.configuration_id) + (" (simulated)" if line.simulated else "")
     rate = figures.rate(candidate.pass_rate), figures.interval(candidate.pass_interval)
     cells = [_text(cell) for cell in (name, *rate, *line.cells.values())]
-    return _row([*cells, f"**{line.standing}**" if line.selected else line.standing])
+    return _row([*cells, f"**{line.badge}**" if line.selected else line.badge])
 
 
 def _row(cells: Iterable[str]) -> str:
@@ -131,7 +131,7 @@ def _finding(finding: Finding) -> str:
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
 
 
-def _limitations(page: Digest) -> Iterator[str]:
+def _limitations(page: ReportView) -> Iterator[str]:
     if page.limitations:
         yield "### Limitations\n"
         yield from (f"- {_text(limitation)}" for limitation in page.limitations)

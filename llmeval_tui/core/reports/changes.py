@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from llmeval_tui.core.analysis.comparison import Comparison
-from llmeval_tui.core.analysis.results import Side, Tally
+from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults
 from llmeval_tui.core.files.json_text import known
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow
@@ -17,8 +17,8 @@ class CaseChange:
     change: str
     """The comparison's list that holds the case, such as `regressed`, or else `unchanged`."""
     critical: bool
-    a: Tally | None
-    b: Tally | None
+    a: CaseCounts | None
+    b: CaseCounts | None
 
 
 class Changes:
@@ -28,8 +28,10 @@ class Changes:
         self.comparison = comparison
         self.runs = a, b
         before = a.table()
-        self.a = Side(before, comparison.a.configuration_id)
-        self.b = Side(before if b is a else b.table(), comparison.b.configuration_id)
+        self.a = ConfigurationResults(before, comparison.a.configuration_id)
+        self.b = ConfigurationResults(
+            before if b is a else b.table(), comparison.b.configuration_id
+        )
         regressed, fixed = set(comparison.regressed), set(comparison.fixed)
         self._keys = telling_keys(self.a.rows, regressed), telling_keys(self.b.rows, fixed)
 
@@ -87,7 +89,7 @@ def telling_keys(rows: Iterable[TrialRow], did_well: Container[str] = ()) -> dic
     return keys
 
 
-def _side_record(tally: Tally | None, trial: Trial | None) -> dict[str, Json] | None:
+def _side_record(tally: CaseCounts | None, trial: Trial | None) -> dict[str, Json] | None:
     if tally is None:
         return None
     return known(

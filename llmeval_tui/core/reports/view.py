@@ -10,7 +10,7 @@ from llmeval_tui.core.analysis.candidates import Candidate
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.analysis.decision import Decision
 from llmeval_tui.core.analysis.report import Report
-from llmeval_tui.core.analysis.results import Side
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.text import counted
@@ -44,7 +44,7 @@ class CandidateLine:
     candidate: Candidate
     simulated: bool
     selected: bool
-    standing: str
+    badge: str
     cells: dict[str, str]
     """By heading. A column that says nothing of any candidate is left out."""
 
@@ -61,7 +61,7 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Digest:
+class ReportView:
     subject: str
     facts: Sequence[str]
     decision: Decision
@@ -94,7 +94,7 @@ class Digest:
         return f"Showing {shown:,} of {self.findings_total:,}. The CSV export has them all."
 
 
-def of_report(run: StoredRun, table: RunTable, report: Report, most_findings: int) -> Digest:
+def of_report(run: StoredRun, table: RunTable, report: Report, most_findings: int) -> ReportView:
     info, baseline = report.info, report.baseline
     findings, total = _failures(run, table, report, most_findings)
     facts = [_run_fact(info), _date(info)]
@@ -102,7 +102,7 @@ def of_report(run: StoredRun, table: RunTable, report: Report, most_findings: in
         facts.append(f"baseline {_run_fact(baseline)}")
     if info.status != "finished":
         facts.append("partial run")
-    return Digest(
+    return ReportView(
         subject=figures.name(info.suite_id),
         facts=facts,
         decision=report.decision,
@@ -118,12 +118,14 @@ def of_report(run: StoredRun, table: RunTable, report: Report, most_findings: in
     )
 
 
-def of_comparison(comparison: Comparison, a: StoredRun, b: StoredRun, most_findings: int) -> Digest:
+def of_comparison(
+    comparison: Comparison, a: StoredRun, b: StoredRun, most_findings: int
+) -> ReportView:
     changes = Changes(comparison, a, b)
     before, after = changes.a.table.info, changes.b.table.info
     cases = [*comparison.critical_regressions, *comparison.new_critical_failures]
     cases = list(dict.fromkeys([*cases, *comparison.regressed]))
-    return Digest(
+    return ReportView(
         subject=figures.name(after.suite_id),
         facts=[f"baseline {_run_fact(before)}", f"candidate {_run_fact(after)}"],
         decision=comparison.decision,
@@ -217,7 +219,7 @@ def _candidate_lines(report: Report) -> list[CandidateLine]:
             c,
             simulated=c.configuration_id in simulated,
             selected=c.configuration_id == selected,
-            standing="selected" if c.configuration_id == selected else _GATE_WORDS[c.gate.status],
+            badge="selected" if c.configuration_id == selected else _GATE_WORDS[c.gate.status],
             cells={heading: show(c) for heading, show in columns.items()},
         )
         for c in report.candidates
@@ -230,7 +232,7 @@ def _failures(
     """Regressions and critical cases first, and then the configurations in turn."""
     regressed = regressions(report)
     ranked = []
-    for side in Side.each(table):
+    for side in ConfigurationResults.each(table):
         keys = telling_keys(row for row in side.rows if row.status != "passed")
         for turn, (case_id, key) in enumerate(keys.items()):
             is_regression = (side.configuration_id, case_id) in regressed
@@ -251,7 +253,7 @@ def _regression(changes: Changes, case_id: str) -> Finding:
     return Finding(case_id, marks, changes.runs[1].prompt(trials[-1][1].key), trials)
 
 
-def _marks(side: Side, case_id: str, *, regressed: bool) -> tuple[str, ...]:
+def _marks(side: ConfigurationResults, case_id: str, *, regressed: bool) -> tuple[str, ...]:
     tally = side.tallies[case_id]
     marks = {
         "regressed": regressed,

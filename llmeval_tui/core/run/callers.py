@@ -18,7 +18,7 @@ from llmeval_tui.core.providers.transport import Http
 from llmeval_tui.core.run.endpoints import Endpoint, endpoints_for
 from llmeval_tui.core.run.fingerprint import Fingerprinter
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.run.overrides import OWN_PROVIDER, OwnProvider, OwnTarget
+from llmeval_tui.core.run.overrides import OWN_PROVIDER, ProgramProvider, ProgramTarget
 from llmeval_tui.core.run.simulated import FixtureProvider, Slowed, WithoutSteps
 from llmeval_tui.core.run.spending.budget import Budget
 from llmeval_tui.core.run.spending.meter import Meter, MeteredProvider, MeteredTarget
@@ -33,7 +33,7 @@ from llmeval_tui.core.targets.user_code import UserCode
 
 
 @dataclass(frozen=True, kw_only=True)
-class Responder:
+class Caller:
     """A configuration or a judge, ready to be asked."""
 
     spec: Spec
@@ -41,7 +41,7 @@ class Responder:
     endpoint: Endpoint
     meter: Meter
     fingerprint: Fingerprinter
-    prepared: bool
+    simulated: bool
     """It calls no one, so it is always asked afresh, even offline."""
     reusable: bool
 
@@ -66,7 +66,7 @@ class Responder:
         return Outcome(failure=Failure(Category.NOT_RECORDED, message), attempts=0)
 
 
-class Responders:
+class Callers:
     """Owns the connections and child processes of one run."""
 
     def __init__(self, job: Job, budget: Budget) -> None:
@@ -79,7 +79,7 @@ class Responders:
         self._needs_http = False
         self.code = UserCode(suite.directory, job.keys.environment(), suite.settings.run.timeout)
         self.configurations = {c.id: self._for_configuration(c) for c in suite.configurations}
-        self.judges = {j.id: self._responder(j.id, j.spec, ()) for j in suite.settings.judges}
+        self.judges = {j.id: self._caller(j.id, j.spec, ()) for j in suite.settings.judges}
 
     async def __aenter__(self) -> Self:
         if self._needs_http and not self._job.options.offline:
@@ -99,23 +99,25 @@ class Responders:
         for judge in self.judges.values():
             judge.meter.recall(row.judge_usd)
 
-    def _for_configuration(self, configuration: Configuration) -> Responder:
+    def _for_configuration(self, configuration: Configuration) -> Caller:
         suite = self._job.suite
         tools = suite.settings.tools_for(configuration.spec)
         fixtures = None
         if self._job.options.fixtures:
             fixtures = FixtureProvider(configuration.id, suite.cases)
-        return self._responder(configuration.id, configuration.spec, tools, fixtures)
+        return self._caller(configuration.id, configuration.spec, tools, fixtures)
 
-    def _responder(
+    def _caller(
         self, name: str, spec: Spec, tools: Sequence[Tool], fixtures: Provider | None = None
-    ) -> Responder:
+    ) -> Caller:
         job = self._job
-        own = name in job.own.ids
-        prepared = bool(fixtures) or (spec.provider in PREPARED_PROVIDERS and not own)
-        users_code = own or spec.provider in AGENT_PROVIDERS or any(tool.entry for tool in tools)
+        overrides = name in job.overrides.ids
+        simulated = bool(fixtures) or (spec.provider in PREPARED_PROVIDERS and not overrides)
+        users_code = (
+            overrides or spec.provider in AGENT_PROVIDERS or any(tool.entry for tool in tools)
+        )
         endpoint = self.endpoints[endpoint_of(spec)]
-        meter = Meter(spec, self._budget, simulated=prepared)
+        meter = Meter(spec, self._budget, simulated=simulated)
         target: Target
         if fixtures:
             target = ModelTarget(spec, MeteredProvider(fixtures, meter), (), self.code)
@@ -123,14 +125,14 @@ class Responders:
                 target = WithoutSteps(target)
         else:
             target = self._target(name, spec, tools, endpoint, meter)
-        return Responder(
+        return Caller(
             spec=spec,
-            target=Slowed(target, job.pace_s) if prepared and job.pace_s else target,
+            target=Slowed(target, job.pace_s) if simulated and job.pace_s else target,
             endpoint=endpoint,
             meter=meter,
-            fingerprint=Fingerprinter(spec, tools, OWN_PROVIDER if own else job.mode, job),
-            prepared=prepared,
-            reusable=not prepared and (not users_code or spec.version is not None),
+            fingerprint=Fingerprinter(spec, tools, OWN_PROVIDER if overrides else job.mode, job),
+            simulated=simulated,
+            reusable=not simulated and (not users_code or spec.version is not None),
         )
 
     def _target(
@@ -148,9 +150,9 @@ class Responders:
         """None where the answer is a model's."""
         job = self._job
         timeout_s = job.suite.settings.run.timeout
-        if name in job.own.targets:
-            return OwnTarget(job.own.targets[name], timeout_s)
-        if name in job.own.providers:
+        if name in job.overrides.targets:
+            return ProgramTarget(job.overrides.targets[name], timeout_s)
+        if name in job.overrides.providers:
             return None
         match spec.provider:
             case "recorded":
@@ -166,8 +168,8 @@ class Responders:
         return None
 
     def _provider(self, name: str, spec: Spec, endpoint: Endpoint) -> Provider:
-        if own := self._job.own.providers.get(name):
-            return Paced(OwnProvider(own), endpoint.pacer)
+        if overrides := self._job.overrides.providers.get(name):
+            return Paced(ProgramProvider(overrides), endpoint.pacer)
         if spec.provider == "scripted":
             return Scripted()
         provider = connect(spec, self._job.keys, self._http)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import Mode
 from llmeval_tui.core.providers.keys import Keys
-from llmeval_tui.core.run.overrides import Own
+from llmeval_tui.core.run.overrides import Overrides
 from llmeval_tui.core.suite.suite import Suite
 
 
@@ -14,7 +14,7 @@ class Job:
     suite: Suite
     options: RunOptions
     keys: Keys
-    own: Own = field(default_factory=Own)
+    overrides: Overrides = field(default_factory=Overrides)
     pace_s: float = 0
     """How long each simulated answer takes to stream in, for someone who is watching."""
 

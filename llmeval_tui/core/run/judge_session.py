@@ -11,7 +11,7 @@ from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.providers.keys import Keys
-from llmeval_tui.core.run.callers import Responders
+from llmeval_tui.core.run.callers import Callers
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.planning.plan import overridden
 from llmeval_tui.core.run.planning.preflight import preflight
@@ -63,8 +63,8 @@ class JudgeSession:
         self.judgements = Judgements(store, job.keys.scrub)
         self._scrub = job.keys.scrub
         self._budget = Budget(self.judgements, options.max_cost)
-        self._responders = Responders(job, self._budget)
-        self._responder = self._responders.judges[judge.id]
+        self._callers = Callers(job, self._budget)
+        self._caller = self._callers.judges[judge.id]
         self._fatal: Failure | None = None
         self._calls = self._reused = 0
 
@@ -73,7 +73,7 @@ class JudgeSession:
         return JudgeWork(
             id=self.judge.id,
             model=self.judge.spec.model,
-            simulated=self._responder.prepared,
+            simulated=self._caller.simulated,
             calls=self._calls,
             reused=self._reused,
             spent_usd=self._budget.spent_usd,
@@ -98,8 +98,8 @@ class JudgeSession:
 
         waiting = enumerate(questions)
         try:
-            async with self._responders, asyncio.TaskGroup() as workers:
-                for _ in range(self._responder.endpoint.concurrency):
+            async with self._callers, asyncio.TaskGroup() as workers:
+                for _ in range(self._caller.endpoint.concurrency):
                     workers.create_task(work(waiting))
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
@@ -110,7 +110,7 @@ class JudgeSession:
 
         async def ask(prompt: Prompt) -> Outcome:
             prompt = replace(prompt, input=self._scrub(prompt.input))
-            fingerprint = self._responder.fingerprint(prompt, *question.scope)
+            fingerprint = self._caller.fingerprint(prompt, *question.scope)
             if reply := self._stored(fingerprint):
                 self._reused += 1
                 return reply
@@ -118,19 +118,19 @@ class JudgeSession:
             return paid[-1][1]
 
         answer = await question.put(ask)
-        if self._responder.reusable and usable(answer):
+        if self._caller.reusable and usable(answer):
             self.judgements.save_replies(paid)
         return answer
 
     def _stored(self, fingerprint: str) -> Outcome | None:
-        if not self._responder.reusable:
+        if not self._caller.reusable:
             return None
         return self.store.earlier_judge_reply(fingerprint, self.judge.spec.reuse_for_seconds)
 
     async def _call(self, prompt: Prompt) -> Outcome:
         if self._fatal:
             return Outcome(failure=self._fatal, attempts=0)
-        reply = await self._responder.ask_as_judge(prompt)
+        reply = await self._caller.ask_as_judge(prompt)
         self._calls += reply.answered
         failure = reply.failure
         if failure:

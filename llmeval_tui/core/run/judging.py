@@ -6,7 +6,7 @@ from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import TrialKey
-from llmeval_tui.core.run.callers import Responder
+from llmeval_tui.core.run.callers import Caller
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
 
@@ -19,7 +19,7 @@ class JudgeReplies:
     run: StoredRun
     options: RunOptions
 
-    def find(self, fingerprint: str, judge: Responder) -> Outcome | None:
+    def find(self, fingerprint: str, judge: Caller) -> Outcome | None:
         if not judge.reusable:
             return None
         reply = self.run.judge_reply(fingerprint)
@@ -29,10 +29,10 @@ class JudgeReplies:
 
 
 @dataclass
-class Hearing:
+class JudgeCalls:
     """The calls that one judge makes to reach one verdict on one trial."""
 
-    judge: Responder
+    judge: Caller
     key: TrialKey
     stored: JudgeReplies
     replies: list[tuple[str, Outcome]] = field(default_factory=list)
@@ -42,7 +42,7 @@ class Hearing:
         fingerprint = self.judge.fingerprint(prompt, *self.key)
         reply = self.stored.find(fingerprint, self.judge)
         if reply is None:
-            offline = self.stored.options.offline and not self.judge.prepared
+            offline = self.stored.options.offline and not self.judge.simulated
             reply = self.judge.not_recorded() if offline else await self.judge.ask_as_judge(prompt)
         self.replies.append((fingerprint, reply))
         return reply

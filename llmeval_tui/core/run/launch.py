@@ -9,9 +9,9 @@ from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.run.executing.engine import Engine
-from llmeval_tui.core.run.executing.state import Books, OnEvent
+from llmeval_tui.core.run.executing.state import OnEvent, RunState
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.run.overrides import Own
+from llmeval_tui.core.run.overrides import Overrides
 from llmeval_tui.core.run.planning.dependencies import Dependencies
 from llmeval_tui.core.run.planning.describe import describe
 from llmeval_tui.core.run.planning.plan import narrow, overridden, take_shard
@@ -23,7 +23,7 @@ from llmeval_tui.core.suite.suite import Suite
 
 
 @dataclass
-class Launch:
+class PreparedRun:
     """A run that is stored and locked, and waits for `go`, which can be called once."""
 
     store: Store
@@ -36,18 +36,18 @@ class Launch:
 
     async def go(self, on_event: OnEvent | None = None) -> StoredRun:
         with self.recorder:
-            books = Books(self.store, self.recorder, self.job, on_event)
+            state = RunState(self.store, self.recorder, self.job, on_event)
             del self.job  # The suite is large, and its room is needed for the report.
-            if address := books.job.options.dask:
+            if address := state.job.options.dask:
                 from llmeval_tui.core.run.executing.cluster import Cluster
 
-                await Cluster(books, address).run()
+                await Cluster(state, address).run()
             else:
-                await Engine(books).run()
+                await Engine(state).run()
         return self.run
 
 
-def new_run(store: Store, whole: Job, baseline: RunTable | None = None) -> Launch:
+def new_run(store: Store, whole: Job, baseline: RunTable | None = None) -> PreparedRun:
     """`whole` has the suite as it was loaded, before the options' filters."""
     job, places = planned_job(whole)
     preflight(job)
@@ -62,26 +62,28 @@ def planned_job(whole: Job) -> tuple[Job, list[int] | None]:
     return replace(whole, suite=replace(suite, cases=cases)), places
 
 
-def resumed_run(store: Store, run: StoredRun, options: RunOptions, own: Own) -> Launch:
+def resumed_run(
+    store: Store, run: StoredRun, options: RunOptions, overrides: Overrides
+) -> PreparedRun:
     """`options` are the run's own, with whatever the user has changed."""
     info = run.info
-    if missing := sorted(set(info.own_ids) - own.ids):
+    if missing := sorted(set(info.own_ids) - overrides.ids):
         raise InputError(
             f'"{missing[0]}" was answered by a Python program\'s own provider or target, so only '
             "that program can resume it."
         )
-    if extra := sorted(own.ids - set(info.own_ids)):
+    if extra := sorted(overrides.ids - set(info.own_ids)):
         raise InputError(
             f'Run {run.id} began with no provider or target for "{extra[0]}", so it cannot go on '
             "with one. Start a new run."
         )
     suite = run.suite(with_cases=info.repeats is not None)
     suite = replace(suite, settings=overridden(suite.settings, options))
-    job = Job(suite=suite, options=options, keys=Keys(suite.directory), own=own)
+    job = Job(suite=suite, options=options, keys=Keys(suite.directory), overrides=overrides)
     preflight(job, generates=info.source == "suite")
     recorder = store.reopen(run, job.keys.scrub)
     recorder.set_options(options)
-    return Launch(store, recorder, job)
+    return PreparedRun(store, recorder, job)
 
 
 def stored(
@@ -90,7 +92,7 @@ def stored(
     info: RunInfo,
     places: Sequence[int] | None = None,
     baseline: RunTable | None = None,
-) -> Launch:
+) -> PreparedRun:
     recorder = store.create(
         info,
         suite=job.suite,
@@ -99,7 +101,7 @@ def stored(
         baseline=baseline,
         scrub=job.keys.scrub,
     )
-    return Launch(store, recorder, job)
+    return PreparedRun(store, recorder, job)
 
 
 def checks_of(suite: Suite) -> Iterator[Check]:

@@ -22,7 +22,7 @@ OWN_PROVIDER = "own"
 
 
 @dataclass(frozen=True)
-class Own:
+class Overrides:
     """By configuration or judge id."""
 
     providers: Mapping[str, Provider] = field(default_factory=dict)
@@ -33,7 +33,7 @@ class Own:
         return {*self.providers, *self.targets}
 
 
-class OwnProvider:
+class ProgramProvider:
     """Turns whatever it raises into one trial's error."""
 
     def __init__(self, provider: Provider) -> None:
@@ -51,7 +51,7 @@ class OwnProvider:
         return completion
 
 
-class OwnTarget:
+class ProgramTarget:
     """A function in this process. A synchronous one gets a thread, which a timeout abandons."""
 
     def __init__(self, function: TargetFunction, timeout_s: float) -> None:

@@ -15,7 +15,7 @@ from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.run.fingerprint import Fingerprinter, same_in_suite
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.run.launch import Launch, checks_of, planned_job, stored
+from llmeval_tui.core.run.launch import PreparedRun, checks_of, planned_job, stored
 from llmeval_tui.core.run.overrides import OWN_PROVIDER
 from llmeval_tui.core.run.planning.dependencies import Dependencies
 from llmeval_tui.core.run.planning.describe import describe
@@ -44,7 +44,7 @@ _NOT_IN_SOURCE = Outcome(
 
 def rescored_run(
     store: Store, source: StoredRun, whole: Job, baseline: RunTable | None = None
-) -> Launch:
+) -> PreparedRun:
     """A new run with the checks of `whole.suite`, and those answers of `source` that still fit."""
     job, places = planned_job(whole)
     preflight(job, generates=False)
@@ -86,7 +86,7 @@ def imported_run(
     *,
     source: StoredRun | None = None,
     baseline: RunTable | None = None,
-) -> Launch:
+) -> PreparedRun:
     """A run that applies `checks` to each answer, which carries its own prompt.
 
     The suite has one configuration and no cases. Answers of one case are numbered as its repeats,
@@ -113,7 +113,7 @@ def imported_run(
 
 
 class _Importer:
-    def __init__(self, launch: Launch, pattern: Case) -> None:
+    def __init__(self, launch: PreparedRun, pattern: Case) -> None:
         self._recorder = launch.recorder
         self._configuration_id = launch.job.suite.configurations[0].id
         self._pattern = pattern
@@ -165,7 +165,7 @@ def _inherited_answers(
 
 
 @contextmanager
-def _discarded_on_failure(launch: Launch) -> Iterator[None]:
+def _discarded_on_failure(launch: PreparedRun) -> Iterator[None]:
     try:
         yield
     except BaseException:

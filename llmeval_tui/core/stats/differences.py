@@ -28,7 +28,7 @@ class Spread(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Estimate:
+class DifferenceEstimate:
     """The second rate less the first. The p-value is below 0.05 when the interval excludes 0."""
 
     difference: float | None = None
@@ -42,7 +42,7 @@ class Estimate:
         return "better" if low > 0 else "worse" if high < 0 else "inconclusive"
 
 
-def paired(differences: Sequence[float], comparisons: int = 1) -> Estimate:
+def paired(differences: Sequence[float], comparisons: int = 1) -> DifferenceEstimate:
     """Bonett and Price's interval on per-case differences, each from -1 to 1.
 
     It adds two imagined cases, one for each side. They are scaled to the typical difference, so
@@ -50,7 +50,7 @@ def paired(differences: Sequence[float], comparisons: int = 1) -> Estimate:
     corrected (Bonferroni) for the number of `comparisons` made together.
     """
     if not differences:
-        return Estimate()
+        return DifferenceEstimate()
     total = math.fsum(differences)
     squares = math.fsum(map(mul, differences, differences))
     step = (squares + 1) / (math.fsum(map(abs, differences)) + 1)
@@ -59,7 +59,7 @@ def paired(differences: Sequence[float], comparisons: int = 1) -> Estimate:
     variance = (squares + 2 * step**2) / padded - centre**2
     error = math.sqrt(variance / padded)
     half = critical_z(ALPHA / comparisons) * error
-    return Estimate(
+    return DifferenceEstimate(
         total / len(differences),
         (max(-1.0, centre - half), min(1.0, centre + half)),
         min(1.0, comparisons * two_sided_p(centre / error)),
@@ -67,10 +67,10 @@ def paired(differences: Sequence[float], comparisons: int = 1) -> Estimate:
     )
 
 
-def unpaired(first: Rate, second: Rate, comparisons: int = 1) -> Estimate:
+def unpaired(first: Rate, second: Rate, comparisons: int = 1) -> DifferenceEstimate:
     """Newcombe's hybrid score interval, for rates measured on different cases."""
     if not first.cases or not second.cases:
-        return Estimate()
+        return DifferenceEstimate()
     difference = second.mean - first.mean
 
     def interval(z: float) -> tuple[float, float]:
@@ -87,7 +87,7 @@ def unpaired(first: Rate, second: Rate, comparisons: int = 1) -> Estimate:
 
     # Reading the p-value off the interval itself keeps the two from disagreeing.
     p_value = two_sided_p(last_true(excludes_zero, 0.0, _LARGEST_Z))
-    return Estimate(
+    return DifferenceEstimate(
         difference, interval(critical_z(ALPHA / comparisons)), min(1.0, comparisons * p_value)
     )
 

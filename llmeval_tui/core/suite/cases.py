@@ -25,7 +25,8 @@ from llmeval_tui.core.suite.defaults import (
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.schema import CaseEntry, ContextItem, Defaults
 from llmeval_tui.core.suite.suite import Case
-from llmeval_tui.core.suite.templates import TemplateLimitError, is_template, template
+from llmeval_tui.core.suite.template_errors import TemplateLimitError
+from llmeval_tui.core.suite.templates import is_template, template
 
 _NO_VARIABLES: Variables = {}
 _NOTHING_MORE = CaseEntry.model_construct(id="")
@@ -223,10 +224,10 @@ def _name(entry: Entry) -> str:
     return "this row" if entry.id_is_derived else f"case {quoted(entry.id)}"
 
 
-def _wrapped(name: str, default: str | None, own: str | None, scope: Variables) -> str:
+def _wrapped(name: str, default: str | None, overrides: str | None, scope: Variables) -> str:
     """The case's own text, unless it has none or the default wraps it."""
-    if default is None or (own is not None and name not in template(default).names):
-        return own or ""
+    if default is None or (overrides is not None and name not in template(default).names):
+        return overrides or ""
     return render(default, scope, ("defaults", name))
 
 

@@ -12,7 +12,8 @@ from llmeval_tui.core.suite.problems import Problem
 from llmeval_tui.core.suite.prompts import rendered_bytes, variant_variables
 from llmeval_tui.core.suite.schema import Configuration
 from llmeval_tui.core.suite.suite import Case
-from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, UnknownVariableError, texts_in
+from llmeval_tui.core.suite.template_errors import UnknownVariableError
+from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, texts_in
 
 _IN_EVERY_BODY = frozenset({"input", "instructions", "messages", "case_id", "max_steps"})
 _TYPO = 0.9

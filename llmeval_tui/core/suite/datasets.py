@@ -9,14 +9,13 @@ from llmeval_tui.core.files.header import plain_name
 from llmeval_tui.core.files.rows import JSON_SUFFIXES, Row, read_rows
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.errors import Diagnostic, InputError, SuiteError
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.model.wording import quoted, suggest
 from llmeval_tui.core.suite.cases import Entry, RowPlace
 from llmeval_tui.core.suite.defaults import truth_of
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.schema import Dataset
-from llmeval_tui.core.suite.templates import as_text
 
 FIELDS = ("id", "input", "instructions", "tags", "critical", "output")
 _NOT_CONTENT = frozenset({"id", "tags", "critical", "output"})

@@ -6,13 +6,14 @@ from typing import TypeAlias
 from llmeval_tui.core.checks.kinds import AnyCheck
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.files.yaml_reader import Unquoted, plain_scalar
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.suite.check_lists import CheckBuilder, validate_check, with_ids
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.schema import Defaults
 from llmeval_tui.core.suite.shapes import ANY, CHECK, Shape
-from llmeval_tui.core.suite.templates import TemplateError, as_text, is_template, template, texts_in
+from llmeval_tui.core.suite.template_errors import TemplateError
+from llmeval_tui.core.suite.templates import is_template, template, texts_in
 
 Variables: TypeAlias = Mapping[str, Json]
 

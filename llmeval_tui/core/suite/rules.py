@@ -1,4 +1,4 @@
-"""Standing rules: a list of checks that is kept apart from the suite that applies it."""
+"""Shared rules: a list of checks that is kept apart from the suite that applies it."""
 
 import os
 from pathlib import Path

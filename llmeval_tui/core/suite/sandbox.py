@@ -14,14 +14,13 @@ from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from llmeval_tui.core.model.limits import MAX_TEXT_BYTES, MIB
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.model.text import excerpt, plain
-from llmeval_tui.core.suite.templates import (
+from llmeval_tui.core.suite.template_errors import (
     LITERAL_BRACES,
     TemplateError,
     TemplateLimitError,
     UnknownVariableError,
-    as_text,
 )
 
 _ONE_EXPRESSION = re.compile(r"\{\{(?![-+])((?:(?!\}\}).)*)(?<![-+])\}\}", re.DOTALL)

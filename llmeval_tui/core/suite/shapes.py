@@ -11,9 +11,8 @@ from pydantic import BaseModel
 from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.checks.kinds import KINDS
 from llmeval_tui.core.files.yaml_reader import Unquoted
-from llmeval_tui.core.model.strict import ExactNumber, Json
+from llmeval_tui.core.model.strict import ExactNumber, Json, as_text
 from llmeval_tui.core.suite.schema import CaseEntry, Defaults
-from llmeval_tui.core.suite.templates import as_text
 
 
 @dataclass(slots=True, eq=False)

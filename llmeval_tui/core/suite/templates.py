@@ -1,50 +1,19 @@
 """Templates: filled once, so that what a variable holds is never read as a template."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from llmeval_tui.core.files.source import Keys
-from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.model.strict import ExactNumber, Json
-from llmeval_tui.core.model.wording import quoted, suggest
+from llmeval_tui.core.model.strict import Json, as_text
+from llmeval_tui.core.suite.template_errors import UnknownVariableError
 
 if TYPE_CHECKING:
     from llmeval_tui.core.suite.sandbox import Sandboxed
 
 PLAIN_VARIABLE = re.compile(r"\{\{\s*([^\W\d]\w*)\s*\}\}")
-LITERAL_BRACES = "For literal braces, wrap the text in {% raw %} and {% endraw %}."
 _SYNTAX = re.compile(r"\{[{%#]")
-
-
-class TemplateError(InputError):
-    def __init__(self, message: str, fix: str = "") -> None:
-        super().__init__(message, fix)
-        self.message = message
-        self._fix = fix
-
-    def __str__(self) -> str:
-        return f"{self.message}. {self.suggestion()}".rstrip()
-
-    def suggestion(self) -> str:
-        return self._fix
-
-
-class TemplateLimitError(TemplateError):
-    """The template takes too long, or gives too much."""
-
-
-class UnknownVariableError(TemplateError):
-    def __init__(self, name: str, known: Mapping[str, Json]) -> None:
-        super().__init__(f"unknown variable {quoted(name)}")
-        self._name = name
-        self._known = known
-
-    def suggestion(self) -> str:
-        """Worked out on demand, because one mistake can raise this for every row of a dataset."""
-        return suggest(self._name, self._known, "variables")
 
 
 class Template:
@@ -85,15 +54,6 @@ def template(text: str) -> Template:
 
 def is_template(text: str) -> bool:
     return _SYNTAX.search(text) is not None
-
-
-def as_text(value: Json) -> str:
-    """A variable as it appears in text: lists, objects, numbers and booleans are JSON."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, ExactNumber):
-        return value.text
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def texts_in(value: Json, keys: Keys = ()) -> Iterator[tuple[Keys, str]]:

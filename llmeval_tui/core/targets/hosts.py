@@ -107,8 +107,8 @@ class NewHost(Host):
         return self.process.ending()
 
 
-class CopiedHost(Host):
-    """A fork of a `Template`."""
+class ForkedHost(Host):
+    """A fork of a `ForkServer`."""
 
     def __init__(self, replies: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         super().__init__(replies, writer.transport)
@@ -124,7 +124,7 @@ class CopiedHost(Host):
         self._requests.abort()
 
 
-class Template:
+class ForkServer:
     """A process that has imported some modules and called nothing, from which trials are forked."""
 
     def __init__(self, host: NewHost, control: socket.socket) -> None:
@@ -138,18 +138,18 @@ class Template:
     ) -> Self | None:
         """None where importing these modules leaves a process that is not safe to copy."""
         control, theirs = socket.socketpair()
-        host, template = None, None
+        host, fork_server = None, None
         try:
             with theirs:
                 host = await NewHost.start(directory, environment, theirs.fileno())
             host.send({"copy": modules})
             if (await host.receive())["copies"]:
-                template = cls(host, control)
+                fork_server = cls(host, control)
             else:
                 await host.close()
-            return template
+            return fork_server
         finally:
-            if not template:
+            if not fork_server:
                 control.close()
                 if host:
                     await host.kill()
@@ -163,7 +163,7 @@ class Template:
             ours, theirs = socket.socketpair()
             with theirs:
                 streams = await asyncio.open_unix_connection(sock=ours, limit=MAX_REPLY_BYTES)
-                host = CopiedHost(*streams)
+                host = ForkedHost(*streams)
                 try:
                     socket.send_fds(self._control, [b"."], [theirs.fileno()])
                     theirs.close()

@@ -11,7 +11,7 @@ from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.targets import hosts
 from llmeval_tui.core.targets.failures import cannot_start, timed_out
-from llmeval_tui.core.targets.hosts import Host, HostEnded, NewHost, Template
+from llmeval_tui.core.targets.hosts import ForkServer, Host, HostEnded, NewHost
 
 MIN_IMPORT_TIMEOUT_S = 30
 """A tight timeout for calls must not fail a heavy import."""
@@ -50,8 +50,8 @@ class UserCode:
         self.import_timeout_s = max(timeout_s, MIN_IMPORT_TIMEOUT_S)
         self.unusable: dict[str, str] = {}
         """Why an entry cannot be called, kept so that no later trial waits to learn it again."""
-        # One template for each set of modules, so that two versions of an agent never meet.
-        self._templates: dict[tuple[str, ...], asyncio.Task[Template | None]] = {}
+        # One fork server for each set of modules, so that two versions of an agent never meet.
+        self._fork_servers: dict[tuple[str, ...], asyncio.Task[ForkServer | None]] = {}
 
     @asynccontextmanager
     async def session(self, *entries: str) -> AsyncIterator["Session"]:
@@ -69,25 +69,25 @@ class UserCode:
         await session.close()
 
     async def aclose(self) -> None:
-        starts = list(self._templates.values())
-        self._templates.clear()
+        starts = list(self._fork_servers.values())
+        self._fork_servers.clear()
         for start in starts:
             start.cancel()
         started = await asyncio.gather(*starts, return_exceptions=True)
-        await asyncio.gather(*(each.close() for each in started if isinstance(each, Template)))
+        await asyncio.gather(*(each.close() for each in started if isinstance(each, ForkServer)))
 
     async def start_host(self, modules: tuple[str, ...]) -> Host:
-        template = await self._template(modules) if hosts.CAN_FORK else None
-        if template and template.alive:
-            return await template.copy()
+        fork_server = await self._fork_server(modules) if hosts.CAN_FORK else None
+        if fork_server and fork_server.alive:
+            return await fork_server.copy()
         return await NewHost.start(self._directory, self._environment)
 
-    async def _template(self, modules: tuple[str, ...]) -> Template | None:
-        if modules not in self._templates:
-            start = Template.start(self._directory, self._environment, modules)
-            self._templates[modules] = asyncio.create_task(start)
+    async def _fork_server(self, modules: tuple[str, ...]) -> ForkServer | None:
+        if modules not in self._fork_servers:
+            start = ForkServer.start(self._directory, self._environment, modules)
+            self._fork_servers[modules] = asyncio.create_task(start)
         # Other trials wait for the same import, so cancelling this one must not end it.
-        return await asyncio.shield(self._templates[modules])
+        return await asyncio.shield(self._fork_servers[modules])
 
 
 class Session:

@@ -27,7 +27,7 @@ _ENCODINGS = ("identity", "gzip", "deflate")
 _SHUTDOWN_SECONDS = 5
 
 
-class Journal:
+class SpanFile:
     def __init__(self, directory_or_file: Path) -> None:
         """A path that ends in .jsonl or .json is appended to. Any other gets a new file in it."""
         path = directory_or_file
@@ -113,9 +113,9 @@ async def receiving(
     if max_body_bytes < 1:
         raise InputError("the body limit must be at least 1 byte.")
     _require_protobuf()
-    with closing(Journal(Path(directory_or_file))) as journal:
+    with closing(SpanFile(Path(directory_or_file))) as span_file:
         app = web.Application()
-        app.router.add_post(TRACES_PATH, _Handler(journal, max_body_bytes, on_received).export)
+        app.router.add_post(TRACES_PATH, _Handler(span_file, max_body_bytes, on_received).export)
         app.router.add_route("*", "/{path:.*}", _elsewhere)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=_SHUTDOWN_SECONDS)
         await runner.setup()
@@ -150,7 +150,7 @@ async def _listen(runner: web.AppRunner, host: str, port: int) -> str:
 
 @dataclass(frozen=True, slots=True)
 class _Handler:
-    journal: Journal
+    span_file: SpanFile
     max_body_bytes: int
     on_received: Callable[[Received], None] | None
 
@@ -194,8 +194,8 @@ class _Handler:
             line = to_json(export).encode()
             if len(line) >= MAX_RECORD_BYTES:
                 raise _TooLarge(MAX_RECORD_BYTES)
-            self.journal.append(line)
-        return Received(self.journal.path, len(spans), frozenset(span.trace_id for span in spans))
+            self.span_file.append(line)
+        return Received(self.span_file.path, len(spans), frozenset(span.trace_id for span in spans))
 
 
 class _TooLarge(Exception):

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Footer
 
-from llmeval_tui.core.api.comparing import ListedCase, Matchup
+from llmeval_tui.core.api.comparing import ListedCase, LoadedComparison
 from llmeval_tui.tui.compare.side_by_side import SideBySide
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.widgets.overlay import Overlay
@@ -39,10 +39,10 @@ did not pass, and an agent's steps. With repeats, only those that went different
         bind("compare.trial_b", "b", "trial(1)", "Open B", "B's trial in full"),
     ]
 
-    def __init__(self, matchup: Matchup, cases: Sequence[ListedCase], index: int) -> None:
+    def __init__(self, loaded: LoadedComparison, cases: Sequence[ListedCase], index: int) -> None:
         super().__init__()
-        self._matchup, self._cases, self._index = matchup, cases, index
-        self._repeats, self._repeat = matchup.repeats(cases[index]), 0
+        self._loaded, self._cases, self._index = loaded, cases, index
+        self._repeats, self._repeat = loaded.repeats(cases[index]), 0
         self._view = SideBySide()
 
     def compose(self) -> ComposeResult:
@@ -55,7 +55,7 @@ did not pass, and an agent's steps. With repeats, only those that went different
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "trial":
             side = 1 if parameters[0] else 0
-            run = (self._matchup.a, self._matchup.b)[side].run
+            run = (self._loaded.a, self._loaded.b)[side].run
             return bool(run and self._repeats[self._repeat][side])
         if action == "step":
             return len(self._cases) > 1
@@ -66,7 +66,7 @@ did not pass, and an agent's steps. With repeats, only those that went different
 
     def action_step(self, cases: int) -> None:
         self._index = (self._index + cases) % len(self._cases)
-        self._repeats, self._repeat = self._matchup.repeats(self._cases[self._index]), 0
+        self._repeats, self._repeat = self._loaded.repeats(self._cases[self._index]), 0
         self._show()
 
     def action_repeat(self) -> None:
@@ -74,11 +74,11 @@ did not pass, and an agent's steps. With repeats, only those that went different
         self._show()
 
     def action_trial(self, side: int) -> None:
-        run, key = (self._matchup.a, self._matchup.b)[side].run, self._repeats[self._repeat][side]
+        run, key = (self._loaded.a, self._loaded.b)[side].run, self._repeats[self._repeat][side]
         if run and key:
             self.app.push_screen(TrialScreen(run, [key]))
 
     def _show(self) -> None:
-        self._view.show(self._matchup, self._cases[self._index], self._repeat)
+        self._view.show(self._loaded, self._cases[self._index], self._repeat)
         self._view.border_subtitle = f"case {self._index + 1:,} of {len(self._cases):,}"
         self.refresh_bindings()

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
-from llmeval_tui.core.api.comparing import ListedCase, Matchup
+from llmeval_tui.core.api.comparing import ListedCase, LoadedComparison
 from llmeval_tui.tui.compare.case_screen import CaseScreen
 from llmeval_tui.tui.compare.lists import CaseList, GroupList, ListPane
 from llmeval_tui.tui.compare.side_by_side import SideBySide
@@ -36,7 +36,7 @@ class Details(Vertical):
         self._differing, self._apart = CaseList("differing"), CaseList("apart")
         self._groups = GroupList("groups")
         self._preview = SideBySide()
-        self._matchup: Matchup | None = None
+        self._loaded: LoadedComparison | None = None
         self._cases = self._differing
         self.current: ListPane = self._differing
 
@@ -44,13 +44,13 @@ class Details(Vertical):
         yield Horizontal(self._differing, self._apart, self._groups, id="lists")
         yield self._preview
 
-    def show(self, matchup: Matchup) -> None:
-        self._matchup = matchup
+    def show(self, loaded: LoadedComparison) -> None:
+        self._loaded = loaded
         self._differing.show(
-            matchup, matchup.differing, "No paired case passes more often on one side."
+            loaded, loaded.differing, "No paired case passes more often on one side."
         )
-        self._apart.show(matchup, matchup.apart, "No case is left out.")
-        self._groups.show(matchup)
+        self._apart.show(loaded, loaded.apart, "No case is left out.")
+        self._groups.show(loaded)
         self._arrange()
 
     def action_next_list(self) -> None:
@@ -95,16 +95,16 @@ class Details(Vertical):
     def _show_preview(self) -> None:
         case = self._cases.case
         self.set_class(case is not None, "-has-case")
-        if self._matchup and case:
-            self._preview.show(self._matchup, case)
+        if self._loaded and case:
+            self._preview.show(self._loaded, case)
 
     @on(LineTable.Selected)
     def _open(self, event: LineTable.Selected) -> None:
         pane = event.table.parent
-        if self._matchup and isinstance(pane, CaseList):
+        if self._loaded and isinstance(pane, CaseList):
 
             def left_on(case: ListedCase | None) -> None:
                 if case in pane.cases:
                     pane.table.row = pane.cases.index(case)
 
-            self.app.push_screen(CaseScreen(self._matchup, pane.cases, event.row), left_on)
+            self.app.push_screen(CaseScreen(self._loaded, pane.cases, event.row), left_on)

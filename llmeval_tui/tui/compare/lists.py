@@ -15,7 +15,7 @@ from llmeval_tui.core.analysis.breakdown import (
     differences_by_check,
     differences_by_tag,
 )
-from llmeval_tui.core.api.comparing import Contender, ListedCase, Matchup
+from llmeval_tui.core.api.comparing import ComparedSide, ListedCase, LoadedComparison
 from llmeval_tui.tui.background import Latest
 from llmeval_tui.tui.compare.axes import reach_of
 from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown
@@ -35,7 +35,7 @@ _BAR = 13
 
 
 def case_label(case: ListedCase) -> Content:
-    return mark(_STATUSES.get(case.standing, "not_evaluated"), case.standing)
+    return mark(_STATUSES.get(case.change, "not_evaluated"), case.change)
 
 
 class ListPane(Vertical):
@@ -63,10 +63,10 @@ class CaseList(ListPane):
     def case(self) -> ListedCase | None:
         return self.cases[self.table.row] if self.cases else None
 
-    def show(self, matchup: Matchup, cases: Sequence[ListedCase], if_none: str) -> None:
+    def show(self, loaded: LoadedComparison, cases: Sequence[ListedCase], if_none: str) -> None:
         """The cursor stays on its case as others arrive."""
         current, self.cases = self.case if self.table.row else None, cases
-        result_width = 1 if matchup.a.info.repeats == matchup.b.info.repeats == 1 else 7
+        result_width = 1 if loaded.a.info.repeats == loaded.b.info.repeats == 1 else 7
         columns = [
             Column("Change", 11),
             Column("Case", 20, grows=True),
@@ -74,21 +74,21 @@ class CaseList(ListPane):
             Column("B", result_width),
             Column("What failed", 21, grows=True),
         ]
-        self.table.show(columns, len(cases), lambda row: _case_cells(matchup, cases[row]))
+        self.table.show(columns, len(cases), lambda row: _case_cells(loaded, cases[row]))
         if current in cases:
             self.table.row = cases.index(current)
         self.note(if_none)
 
 
-def _case_cells(matchup: Matchup, case: ListedCase) -> list[Content]:
-    sides = matchup.a, matchup.b
+def _case_cells(loaded: LoadedComparison, case: ListedCase) -> list[Content]:
+    sides = loaded.a, loaded.b
     a, b = ({f for row in side.rows.get(case.id, ()) for f in faults(row)} for side in sides)
     checks = one_line(", ".join([*sorted(a ^ b), *sorted(a & b)]), style=MUTED)
     name = case_name(case.id, case.critical)
     return [case_label(case), name, *(_result(s, case.id) for s in sides), checks]
 
 
-def _result(contender: Contender, case_id: str) -> Content:
+def _result(contender: ComparedSide, case_id: str) -> Content:
     tally = contender.side.tallies.get(case_id)
     if tally is None:
         return Content()
@@ -107,18 +107,18 @@ class GroupList(ListPane):
         self._latest = Latest(self, lambda error: self._clear(str(error)))
         self._sides: object = None
 
-    def show(self, matchup: Matchup) -> None:
-        sides = [(c.info.id, c.side.configuration_id) for c in (matchup.a, matchup.b)]
+    def show(self, loaded: LoadedComparison) -> None:
+        sides = [(c.info.id, c.side.configuration_id) for c in (loaded.a, loaded.b)]
         if sides != self._sides:
             self._sides = sides
             self._clear("Working…")
-        self._latest.ask(sides, partial(_groups, matchup), partial(self._fill, matchup))
+        self._latest.ask(sides, partial(_groups, loaded), partial(self._fill, loaded))
 
     def _clear(self, note: str) -> None:
         self.table.show((), 0, lambda _: ())
         self.note(note)
 
-    def _fill(self, matchup: Matchup, groups: _Groups) -> None:
+    def _fill(self, loaded: LoadedComparison, groups: _Groups) -> None:
         columns = [
             Column("Check or #tag", 13, grows=True),
             Column("Cases", 6, align="right"),
@@ -127,17 +127,17 @@ class GroupList(ListPane):
             Column("worse 0 better", _BAR + 1),
             Column("B is", 9),
         ]
-        whole = matchup.comparison.method == "paired" and not (
-            matchup.comparison.errored or matchup.comparison.pending
+        whole = loaded.comparison.method == "paired" and not (
+            loaded.comparison.errored or loaded.comparison.pending
         )
         reach = reach_of(0, *(end for _, group in groups for end in group.estimate.interval))
         self.table.show(columns, len(groups), lambda row: _group_cells(*groups[row], reach, whole))
         self.note("No case is scored on both sides.")
 
 
-def _groups(matchup: Matchup) -> _Groups:
+def _groups(loaded: LoadedComparison) -> _Groups:
     """The largest loss first."""
-    a, b = matchup.a.side, matchup.b.side
+    a, b = loaded.a.side, loaded.b.side
     groups = [(group.name, group) for group in differences_by_check(a, b)]
     groups += [(f"#{group.name}", group) for group in differences_by_tag(a, b)]
     return sorted(groups, key=lambda g: (g[1].a == g[1].b, g[1].b - g[1].a))

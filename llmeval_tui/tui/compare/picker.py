@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Input, Static
 
-from llmeval_tui.core.api.comparing import Pick, stored_runs
+from llmeval_tui.core.api.comparing import SideRef, stored_runs
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.tui.text import MUTED, one_line, shown, tell
@@ -42,7 +42,7 @@ class SideLabel(Static):
         super().__init__()
         self._letter, self._choose = name, choose
 
-    def show(self, pick: Pick | None, at_revision: str = "") -> None:
+    def show(self, pick: SideRef | None, at_revision: str = "") -> None:
         label = shown("not chosen", MUTED)
         if pick:
             where = " · ".join(filter(None, (revision(at_revision), pick.run_id)))
@@ -54,7 +54,7 @@ class SideLabel(Static):
         self._choose(self._letter)
 
 
-class SidePicker(Dialog[Pick]):
+class SidePicker(Dialog[SideRef]):
     """Every configuration of every stored run, newest first."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -62,11 +62,11 @@ class SidePicker(Dialog[Pick]):
         Binding("down", "move(1)", show=False),
     ]
 
-    def __init__(self, title: str, current: Pick | None) -> None:
+    def __init__(self, title: str, current: SideRef | None) -> None:
         super().__init__()
         self._heading, self._current = title, current
         self._table = LineTable()
-        self._all: list[tuple[RunInfo, Pick]] = []
+        self._all: list[tuple[RunInfo, SideRef]] = []
         self._found = self._all
 
     def compose(self) -> ComposeResult:
@@ -80,7 +80,7 @@ class SidePicker(Dialog[Pick]):
         except LlmevalError as error:
             tell(self, error, "error")
             return
-        self._all = [(run, Pick(run.id, c.id)) for run in runs for c in run.configurations]
+        self._all = [(run, SideRef(run.id, c.id)) for run in runs for c in run.configurations]
         self._filter("")
         picks = [pick for _, pick in self._all]
         if self._current in picks:
@@ -110,6 +110,6 @@ class SidePicker(Dialog[Pick]):
         self._table.row = 0
 
 
-def _cells(run: RunInfo, pick: Pick) -> list[Content]:
+def _cells(run: RunInfo, pick: SideRef) -> list[Content]:
     name = one_line(pick.configuration_id)
     return [name, suite_name(run), shown(run.id), shown(when(run.created_at), MUTED)]

@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from llmeval_tui.core.analysis import figures
-from llmeval_tui.core.api.comparing import Contender, ListedCase, Matchup
+from llmeval_tui.core.api.comparing import ComparedSide, ListedCase, LoadedComparison
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.trial import Trial, TrialKey
 from llmeval_tui.core.reports.excerpts import clip
@@ -41,7 +41,7 @@ class SideBySide(VerticalScroll):
     def __init__(self) -> None:
         super().__init__(classes="pane")
         self._latest = Latest(self, self._failed)
-        self._shown: tuple[Matchup, ListedCase, int] | None = None
+        self._shown: tuple[LoadedComparison, ListedCase, int] | None = None
         self._question = Static()
         self._cells = [(Static(classes=name), Static(classes=name)) for name in _SECTIONS]
 
@@ -49,15 +49,15 @@ class SideBySide(VerticalScroll):
         yield self._question
         yield Grid(*(cell for pair in self._cells for cell in pair))
 
-    def show(self, matchup: Matchup, case: ListedCase, repeat: int = 0) -> None:
+    def show(self, loaded: LoadedComparison, case: ListedCase, repeat: int = 0) -> None:
         """`repeat` counts among the repeats that differ."""
         if self._shown and self._shown[1:] != (case, repeat):
             self.scroll_home(animate=False)
-        self._shown = matchup, case, repeat
+        self._shown = loaded, case, repeat
         if not self.size.width:
             return
         width = max(20, self.size.width // 2 - 3)
-        self._latest.ask((case, repeat), partial(_page, matchup, case, repeat, width), self._fill)
+        self._latest.ask((case, repeat), partial(_page, loaded, case, repeat, width), self._fill)
 
     @on(events.Show)
     @on(events.Resize)
@@ -78,8 +78,8 @@ class SideBySide(VerticalScroll):
                 cell.display = any(contents)
 
 
-def _page(matchup: Matchup, case: ListedCase, repeat: int, width: int) -> _Page:
-    repeats, sides = matchup.repeats(case), (matchup.a, matchup.b)
+def _page(loaded: LoadedComparison, case: ListedCase, repeat: int, width: int) -> _Page:
+    repeats, sides = loaded.repeats(case), (loaded.a, loaded.b)
     trials = [_trial(side, key) for side, key in zip(sides, repeats[repeat], strict=True)]
     texts = [t.outcome.text if t and not t.outcome.text_unknown else None for t in trials]
     known = [text for text in texts if text is not None] or [""]
@@ -96,15 +96,15 @@ def _page(matchup: Matchup, case: ListedCase, repeat: int, width: int) -> _Page:
     title = case_label(case) + "  " + case_name(case.id, case.critical)
     if len(repeats) > 1:
         title += shown(f"  {repeat + 1} of {len(repeats)} repeats that differ", "not bold")
-    return _Page(title, _question(matchup, case), a, b)
+    return _Page(title, _question(loaded, case), a, b)
 
 
-def _trial(side: Contender, key: TrialKey | None) -> Trial | None:
+def _trial(side: ComparedSide, key: TrialKey | None) -> Trial | None:
     return side.run.trial(key) if side.run and key else None
 
 
-def _question(matchup: Matchup, case: ListedCase) -> Content:
-    a, b = (side.run.case(case.id) if side.run else None for side in (matchup.a, matchup.b))
+def _question(loaded: LoadedComparison, case: ListedCase) -> Content:
+    a, b = (side.run.case(case.id) if side.run else None for side in (loaded.a, loaded.b))
     either = b or a
     inputs = {"Input": either.input} if either else {}
     if a and b and a.input != b.input:
@@ -115,7 +115,7 @@ def _question(matchup: Matchup, case: ListedCase) -> Content:
     )
 
 
-def _heading(name: str, side: Contender, case: ListedCase, trial: Trial | None) -> Content:
+def _heading(name: str, side: ComparedSide, case: ListedCase, trial: Trial | None) -> Content:
     heading = letter(name) + " " + shown(side.side.name, "bold")
     if trial is None:
         return heading
@@ -128,7 +128,7 @@ def _heading(name: str, side: Contender, case: ListedCase, trial: Trial | None) 
     return heading + "  " + status + shown("  " + " · ".join(notes), MUTED)
 
 
-def _no_answer(side: Contender, case: ListedCase, trial: Trial | None) -> str:
+def _no_answer(side: ComparedSide, case: ListedCase, trial: Trial | None) -> str:
     if case.id not in side.side.tallies:
         return "This side does not have the case."
     if side.run is None:

@@ -9,7 +9,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
 from llmeval_tui.core.analysis.comparison import DEFAULT_DIFFERENCE
-from llmeval_tui.core.api.comparing import Matchmaker, Matchup, Pick, Picks
+from llmeval_tui.core.api.comparing import ComparisonLoader, LoadedComparison, Picks, SideRef
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.reports.export import save_comparison
@@ -24,7 +24,7 @@ from llmeval_tui.tui.widgets.empty import Empty
 from llmeval_tui.tui.widgets.export_dialog import ExportDialog
 from llmeval_tui.tui.workspace import Workspace
 
-_Found: TypeAlias = tuple[Picks, Matchup | None]
+_Found: TypeAlias = tuple[Picks, LoadedComparison | None]
 
 _DIFFERENCES = (DEFAULT_DIFFERENCE, 0.05, 0.02, 0.01, 0.3, 0.2)
 _FOLLOW_S = 3
@@ -61,12 +61,12 @@ Is the candidate **B** really better than the baseline **A**, or was it luck? `s
 
     def __init__(self, workspace: Workspace, name: str) -> None:
         super().__init__(workspace, name)
-        self._matchmaker = Matchmaker()
+        self._loader = ComparisonLoader()
         self._latest = Latest(self, self._arrived)
         self._chosen: Picks | None = None
         """The user's own choice, which holds until another run is opened."""
         self._picks: Picks = None, None
-        self._matchup: Matchup | None = None
+        self._loaded: LoadedComparison | None = None
         self._difference: float | None = None
         self._opened_id = workspace.opened.info.id if workspace.opened else None
         self._labels = SideLabel("A", self.action_pick), SideLabel("B", self.action_pick)
@@ -90,22 +90,22 @@ Is the candidate **B** really better than the baseline **A**, or was it luck? `s
         self.set_interval(_FOLLOW_S, self._follow)
 
     def main_widget(self) -> Widget:
-        return self._details.current.table if self._matchup else self
+        return self._details.current.table if self._loaded else self
 
     def entered(self) -> None:
-        self._matchmaker = Matchmaker()  # Runs may have been resumed or deleted meanwhile.
+        self._loader = ComparisonLoader()  # Runs may have been resumed or deleted meanwhile.
         self._compare()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        matchup = self._matchup
+        loaded = self._loaded
         if action in ("judge", "export"):
-            return bool(matchup and matchup.a.run and matchup.b.run)
-        return action not in ("swap", "difference") or matchup is not None
+            return bool(loaded and loaded.a.run and loaded.b.run)
+        return action not in ("swap", "difference") or loaded is not None
 
     def action_pick(self, name: str) -> None:
         a, b = self._picks
 
-        def picked(pick: Pick | None) -> None:
+        def picked(pick: SideRef | None) -> None:
             if pick:
                 first, second = (pick, b) if name == "A" else (a, pick)
                 self._choose((b, a) if first == second else (first, second))
@@ -124,15 +124,15 @@ Is the candidate **B** really better than the baseline **A**, or was it luck? `s
     def action_judge(self) -> None:
         from llmeval_tui.tui.compare.pairwise import PairwiseDialog
 
-        if self._matchup and (a := self._matchup.a).run and (b := self._matchup.b).run:
+        if self._loaded and (a := self._loaded.a).run and (b := self._loaded.b).run:
             dialog = PairwiseDialog(a.run, a.side.configuration_id, b.run, b.side.configuration_id)
             self.app.push_screen(dialog, lambda _: self._compare())
 
     def action_export(self) -> None:
-        if (matchup := self._matchup) and (a := matchup.a.run) and (b := matchup.b.run):
+        if (loaded := self._loaded) and (a := loaded.a.run) and (b := loaded.b.run):
 
             def save(path: Path, with_outputs: bool) -> None:
-                save_comparison(path, matchup.comparison, a, b, with_outputs=with_outputs)
+                save_comparison(path, loaded.comparison, a, b, with_outputs=with_outputs)
 
             stem = f"llmeval-comparison-{b.id}"
             self.app.push_screen(ExportDialog(self.workspace.directory, stem, save, of_run=False))
@@ -156,50 +156,50 @@ Is the candidate **B** really better than the baseline **A**, or was it luck? `s
 
     def _follow(self) -> None:
         """The workspace keeps up with the open run only."""
-        sides = (self._matchup.a, self._matchup.b) if self._matchup else ()
+        sides = (self._loaded.a, self._loaded.b) if self._loaded else ()
         if any(s.info.status == "running" and s.info.id != self._opened_id for s in sides):
             self._compare()
 
     def _compare(self) -> None:
         if self.workspace.tab != "compare":
             return
-        matchmaker, chosen = self._matchmaker, self._chosen
+        loader, chosen = self._loader, self._chosen
         runs, opened = self.workspace.compared, self.workspace.opened
         difference = self._difference or DEFAULT_DIFFERENCE
 
         def find() -> _Found:
-            a, b = chosen or (matchmaker.between(*runs) if runs else matchmaker.default(opened))
-            return (a, b), matchmaker.match(a, b, opened, difference) if a and b else None
+            a, b = chosen or (loader.between(*runs) if runs else loader.default(opened))
+            return (a, b), loader.match(a, b, opened, difference) if a and b else None
 
         self._latest.ask((chosen, runs, self._opened_id), find, self._arrived)
 
     def _arrived(self, found: _Found | LlmevalError) -> None:
-        had_one = self._matchup is not None
+        had_one = self._loaded is not None
         if isinstance(found, LlmevalError):
-            self._matchup = None
+            self._loaded = None
             self._empty.say(
                 str(found), "Press a or b to pick another side, or open a run in History."
             )
         else:
-            self._picks, self._matchup = found
+            self._picks, self._loaded = found
             self._empty.say(*_nothing_to_compare(self._picks))
-        matchup = self._matchup
-        revisions = (matchup.a.info.revision, matchup.b.info.revision) if matchup else ("", "")
+        loaded = self._loaded
+        revisions = (loaded.a.info.revision, loaded.b.info.revision) if loaded else ("", "")
         for label, pick, revision in zip(self._labels, self._picks, revisions, strict=True):
             label.show(pick, revision)
-        self.set_class(matchup is not None, "-ready")
+        self.set_class(loaded is not None, "-ready")
         self.set_class(any(self._picks), "-picked")
-        if matchup:
-            self._draw(matchup)
-        if had_one != (matchup is not None) and self.workspace.tab == "compare":
+        if loaded:
+            self._draw(loaded)
+        if had_one != (loaded is not None) and self.workspace.tab == "compare":
             self.screen.set_focus(self.main_widget())
         self.refresh_bindings()
 
-    def _draw(self, matchup: Matchup) -> None:
-        self._verdict.show(matchup, advise=self._difference is not None)
+    def _draw(self, loaded: LoadedComparison) -> None:
+        self._verdict.show(loaded, advise=self._difference is not None)
         for drawing in (*self._axes, self._changes):
-            drawing.comparison = matchup.comparison
-        self._details.show(matchup)
+            drawing.comparison = loaded.comparison
+        self._details.show(loaded)
 
 
 def _nothing_to_compare(picks: Picks) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from textual.widgets import Static
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.comparison import Comparison
-from llmeval_tui.core.api.comparing import Matchup
+from llmeval_tui.core.api.comparing import LoadedComparison
 from llmeval_tui.tui.text import MUTED, colour_of, mark, shown
 
 _TITLES = {
@@ -20,7 +20,7 @@ _TITLES = {
 }
 
 
-def standing(comparison: Comparison) -> tuple[str, str]:
+def verdict_title(comparison: Comparison) -> tuple[str, str]:
     """The status to draw the verdict in, and the verdict in a few words."""
     if comparison.difference is None or not comparison.settled:
         return "not_evaluated", "No verdict"
@@ -32,25 +32,25 @@ class VerdictPane(VerticalScroll):
         self._text = Static()
         super().__init__(self._text, classes="pane")
 
-    def show(self, matchup: Matchup, *, advise: bool) -> None:
+    def show(self, loaded: LoadedComparison, *, advise: bool) -> None:
         """The cases needed are given if there is no winner, or on `advise`."""
-        comparison = matchup.comparison
-        title = mark(*standing(comparison))
-        if matchup.a.side.simulated or matchup.b.side.simulated:
+        comparison = loaded.comparison
+        title = mark(*verdict_title(comparison))
+        if loaded.a.side.simulated or loaded.b.side.simulated:
             title += shown(" · SIMULATED", "$text-warning")
-        if matchup.provisional:
+        if loaded.provisional:
             title += shown(" · provisional: the run is still going", "$text-warning")
         self.border_title = title
         lines = [shown(comparison.headline, "bold")]
         decision = comparison.decision
-        if matchup.gates or comparison.critical_regressions or comparison.new_critical_failures:
-            opening = "Release gate: " if matchup.gates else ""
+        if loaded.gates or comparison.critical_regressions or comparison.new_critical_failures:
+            opening = "Release gate: " if loaded.gates else ""
             lines.append(mark(decision.status, opening + decision.sentence))
         if comparison.caveats:
             lines.append(shown(" ".join(comparison.caveats), "$text-warning"))
         if advise or comparison.verdict == "inconclusive":
             lines.append(shown(comparison.advice, MUTED))
-        if judged := matchup.pairwise:
+        if judged := loaded.pairwise:
             opening = "Pairwise, simulated: " if judged.simulated else "Pairwise: "
             lines.append(shown(opening, MUTED) + shown(judged.sentence))
         self._text.update(Content("\n").join(lines))

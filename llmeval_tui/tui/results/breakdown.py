@@ -13,7 +13,7 @@ from textual.widget import Widget
 
 from llmeval_tui.core.analysis import breakdown, figures
 from llmeval_tui.core.analysis.breakdown import GroupRate
-from llmeval_tui.core.analysis.results import Side
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.tui.results.case_filter import CaseFilter, Group
 from llmeval_tui.tui.results.view import View
@@ -21,7 +21,7 @@ from llmeval_tui.tui.text import MUTED, mark, one_line, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 
-_RATES: Mapping[str, Callable[[Side], list[GroupRate]]] = {
+_RATES: Mapping[str, Callable[[ConfigurationResults], list[GroupRate]]] = {
     "tag": breakdown.rates_by_tag,
     "complexity": breakdown.rates_by_complexity,
     "check": breakdown.rates_by_check,
@@ -91,7 +91,7 @@ class BreakdownView(View):
 
 
 def _lines(opened: OpenRun) -> list[_Line]:
-    sides, lines = Side.each(opened.table), []
+    sides, lines = ConfigurationResults.each(opened.table), []
     for kind, rates_of in _RATES.items():
         groups: dict[str, dict[str, GroupRate]] = {}
         for side in sides:

@@ -75,7 +75,7 @@ def ranked(report: Report) -> list[Candidate]:
     )
 
 
-def standing_mark(report: Report, candidate: Candidate) -> Content:
+def status_mark(report: Report, candidate: Candidate) -> Content:
     if is_selected(report, candidate.configuration_id):
         return mark("selected")
     return mark(candidate.gate.status)
@@ -175,7 +175,7 @@ class CandidateTable(LineTable):
         simulated = simulated_ids(report.info)
         if name in simulated and len(simulated) < len(report.candidates):
             text += shown(" simulated", "$text-warning")
-        return standing_mark(report, candidate) + " " + text
+        return status_mark(report, candidate) + " " + text
 
     def _rate(self, candidate: Candidate) -> Content:
         if candidate.pass_rate is None:

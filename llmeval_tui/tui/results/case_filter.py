@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from llmeval_tui.core.analysis.results import Side, Tally
+from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.model.trial import CaseRow, TrialRow
 
-_Test: TypeAlias = Callable[[Sequence[Tally]], bool]
+_Test: TypeAlias = Callable[[Sequence[CaseCounts]], bool]
 
 STATUSES: Mapping[str, _Test] = {
     "failed": lambda tallies: any(tally.failed for tally in tallies),
@@ -70,8 +70,8 @@ class CaseIndex:
         return sorted({check.id for checks in marks for check in checks})
 
     @cached_property
-    def _sides(self) -> list[Side]:
-        return Side.each(self.opened.table)
+    def _sides(self) -> list[ConfigurationResults]:
+        return ConfigurationResults.each(self.opened.table)
 
     def matching(self, wanted: CaseFilter) -> Sequence[CaseRow]:
         cases = self.opened.table.cases

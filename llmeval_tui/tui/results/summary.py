@@ -20,7 +20,7 @@ from llmeval_tui.tui.results.candidate_table import (
     CandidateTable,
     is_selected,
     ranked,
-    standing_mark,
+    status_mark,
 )
 from llmeval_tui.tui.results.plot import Plot
 from llmeval_tui.tui.results.trial_list import Listing, TrialList
@@ -136,9 +136,7 @@ def _reasons(report: Report, width: int) -> Iterator[Content]:
     _, _, grounds = report.decision.sentence.partition(". ")
     for candidate in ranked(report):
         if not is_selected(report, candidate.configuration_id) and candidate.standing != grounds:
-            yield from wrapped(
-                candidate.standing, width, lead=standing_mark(report, candidate) + " "
-            )
+            yield from wrapped(candidate.standing, width, lead=status_mark(report, candidate) + " ")
     for comparison in report.comparisons:
         yield from wrapped(comparison.headline, width, lead=mark("compared") + " ")
     yield from section("Limitations", (), width)

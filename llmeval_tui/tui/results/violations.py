@@ -12,7 +12,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from llmeval_tui.core.analysis.breakdown import RuleViolations, violations_by_rule
-from llmeval_tui.core.analysis.results import Side
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.tui.results.trial_list import Listing, TrialList
@@ -115,7 +115,7 @@ class ViolationsView(View, can_focus=True):
 
 def _broken(opened: OpenRun) -> list[_Broken]:
     found = []
-    for side in Side.each(opened.table):
+    for side in ConfigurationResults.each(opened.table):
         rows = defaultdict(list)
         for row in side.rows:
             for check in row.checks:

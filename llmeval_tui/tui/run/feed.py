@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from llmeval_tui.core.analysis import figures
-from llmeval_tui.core.model.events import InFlight, Progress, Setback
+from llmeval_tui.core.model.events import CallInProgress, Progress, RecentFailure
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.tui.text import MUTED, fitted, mark, one_line, shown
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
@@ -15,32 +15,32 @@ _WIDE = 96
 _LINES_PER_ANSWER = 3
 
 
-class Flights(Widget):
+class CallsInProgress(Widget):
     """The calls that have waited longest, each with the end of its answer so far."""
 
     BORDER_TITLE = "In flight"
 
     def __init__(self) -> None:
         super().__init__(classes="pane")
-        self._flights: Sequence[InFlight] = ()
+        self._in_progress: Sequence[CallInProgress] = ()
 
-    def show(self, flights: Sequence[InFlight]) -> None:
-        if flights != self._flights:
-            self._flights = flights
+    def show(self, calls: Sequence[CallInProgress]) -> None:
+        if calls != self._in_progress:
+            self._in_progress = calls
             self.refresh()
 
     def render(self) -> Content:
         width, height = self.size
-        flights = self._flights[: max(1, height // 2)]
-        room = min(_LINES_PER_ANSWER, height // max(1, len(flights)) - 1)
-        return Content("\n").join(line for f in flights for line in _flight(f, width, room))
+        calls = self._in_progress[: max(1, height // 2)]
+        room = min(_LINES_PER_ANSWER, height // max(1, len(calls)) - 1)
+        return Content("\n").join(line for f in calls for line in _call(f, width, room))
 
 
-def _flight(flight: InFlight, width: int, room: int) -> list[Content]:
-    waited = shown(f" {figures.milliseconds(flight.elapsed_ms)}", MUTED)
-    name = one_line(flight.key.case_id, style="bold")
-    name += one_line(f"· {flight.key.configuration_id}", style=MUTED).pad_left(1)
-    answer = one_line(flight.text, 500) + shown("▌", "$primary")
+def _call(call: CallInProgress, width: int, room: int) -> list[Content]:
+    waited = shown(f" {figures.milliseconds(call.elapsed_ms)}", MUTED)
+    name = one_line(call.key.case_id, style="bold")
+    name += one_line(f"· {call.key.configuration_id}", style=MUTED).pad_left(1)
+    answer = one_line(call.text, 500) + shown("▌", "$primary")
     if room == 1:  # The last wrapped line would often be a single word.
         lines = [answer if len(answer) <= width else "…" + answer[1 - width :]]
     else:
@@ -49,7 +49,7 @@ def _flight(flight: InFlight, width: int, room: int) -> list[Content]:
     return [fitted(name, width - waited.cell_length) + waited, *lines, *padding]
 
 
-class Setbacks(LineTable):
+class RecentFailures(LineTable):
     """Trials that did not pass, oldest first. It follows the newest until the user takes over."""
 
     def __init__(self) -> None:
@@ -63,7 +63,7 @@ class Setbacks(LineTable):
 
     def _begin(self) -> None:
         self.keys: list[TrialKey] = []
-        self._setbacks: dict[TrialKey, Setback] = {}
+        self._recent_failures: dict[TrialKey, RecentFailure] = {}
         self._id_widths = [len("Case"), len("Configuration"), len("Check")]
         self._total = 0
         self._following = True
@@ -71,11 +71,11 @@ class Setbacks(LineTable):
     def collect(self, progress: Progress) -> None:
         """Call it on every event, shown or not, since each holds only the latest few."""
         self._total = sum(each.failed + each.errors for each in progress.configurations)
-        for setback in reversed(progress.setbacks):
-            if setback.key not in self._setbacks:
-                self.keys.append(setback.key)
-                self._setbacks[setback.key] = setback
-                lengths = map(len, (_case(setback.key), setback.key[1], setback.label))
+        for recent in reversed(progress.recent_failures):
+            if recent.key not in self._recent_failures:
+                self.keys.append(recent.key)
+                self._recent_failures[recent.key] = recent
+                lengths = map(len, (_case(recent.key), recent.key[1], recent.label))
                 self._id_widths = list(map(max, self._id_widths, lengths))
 
     def catch_up(self) -> None:
@@ -130,12 +130,12 @@ class Setbacks(LineTable):
         self.show(columns, count, lambda row: self._cells_at(row, wide))
 
     def _cells_at(self, row: int, wide: bool) -> list[Content]:
-        setback = self._setbacks[self.keys[row]]
+        recent = self._recent_failures[self.keys[row]]
         return [
-            mark(setback.status) + " " + one_line(_case(setback.key)),
-            one_line(setback.key.configuration_id),
-            *([one_line(setback.label)] if wide else []),
-            one_line(setback.message),
+            mark(recent.status) + " " + one_line(_case(recent.key)),
+            one_line(recent.key.configuration_id),
+            *([one_line(recent.label)] if wide else []),
+            one_line(recent.message),
         ]
 
 

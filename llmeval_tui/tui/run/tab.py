@@ -17,7 +17,7 @@ from llmeval_tui.tui import orders
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.run.board import Board, StatusLine
 from llmeval_tui.tui.run.ending import NEXT_STEPS, Ending
-from llmeval_tui.tui.run.feed import Flights, Setbacks
+from llmeval_tui.tui.run.feed import CallsInProgress, RecentFailures
 from llmeval_tui.tui.run.form import RunForm
 from llmeval_tui.tui.tab import Tab
 from llmeval_tui.tui.text import tell
@@ -59,7 +59,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         self._form = RunForm()
         self._monitor = Vertical(id="monitor")
         self._status, self._ending, self._board = StatusLine(), Ending(), Board()
-        self._flights, self._setbacks = Flights(), Setbacks()
+        self._in_progress, self._recent_failures = CallsInProgress(), RecentFailures()
         self._report: Report | None = None
         """Of the run that has ended, once it is read."""
         self._laid_out_for: object = None
@@ -70,7 +70,9 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         with self._monitor:
             yield self._status
             yield self._ending
-            yield Vertical(self._board, Container(self._setbacks, self._flights, id="feed"))
+            yield Vertical(
+                self._board, Container(self._recent_failures, self._in_progress, id="feed")
+            )
 
     def on_mount(self) -> None:
         self.watch(self.workspace, "live", self._live_changed)
@@ -86,7 +88,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
 
     def main_widget(self) -> Widget:
         if self.workspace.live:
-            return self._setbacks if self._setbacks.display else self
+            return self._recent_failures if self._recent_failures.display else self
         return self._form.start_button if self.workspace.suite else self
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -114,9 +116,9 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
     def _live_changed(self, live: Live | None) -> None:
         if live is None or live.info is None:
             self._report = None
-            self._setbacks.clear()
+            self._recent_failures.clear()
         elif live.progress:
-            self._setbacks.collect(live.progress)
+            self._recent_failures.collect(live.progress)
         self._paint()
 
     def _opened_changed(self, opened: OpenRun | None) -> None:
@@ -131,7 +133,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
 
     def _paint_feed(self) -> None:
         if self._in_view:
-            self._setbacks.catch_up()
+            self._recent_failures.catch_up()
 
     def _paint(self) -> None:
         if not self._in_view:
@@ -146,7 +148,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
             self._board.display = live.progress is not None
         if live and live.progress:
             self._board.show(live.progress.configurations)
-            self._flights.show(live.progress.in_flight)
+            self._in_progress.show(live.progress.in_flight)
 
     def _lay_out(self, live: Live | None) -> None:
         suite, path = self.workspace.suite, self.workspace.suite_path
@@ -155,9 +157,9 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         self._empty.display = live is None and suite is None
         if live:
             self._monitor.set_class(live.ended, "-ended")
-            self._setbacks.display = not live.ended or live.progress is not None
-            self._setbacks.catch_up()
-            self._flights.show(())
+            self._recent_failures.display = not live.ended or live.progress is not None
+            self._recent_failures.catch_up()
+            self._in_progress.show(())
             if live.ended:
                 self._ending.show(live, self._report, self._actions())
                 if self._report is None:
@@ -196,7 +198,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
             except LlmevalError as error:
                 tell(self, error, "error")
             else:
-                self.app.push_screen(TrialScreen(run, list(self._setbacks.keys), event.row))
+                self.app.push_screen(TrialScreen(run, list(self._recent_failures.keys), event.row))
 
     @work(group="order", exclusive=True)
     async def action_start(self) -> None:

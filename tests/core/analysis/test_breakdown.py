@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from llmeval_tui.core.analysis import breakdown
 from llmeval_tui.core.analysis.report import summarise
-from llmeval_tui.core.analysis.results import Side
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.model.trial import CheckMark
 from tests.support.run_tables import run_table
 
@@ -25,7 +25,7 @@ def sides():
     cases = [case._replace(tags=own) for case, own in zip(table.cases, tags, strict=True)]
     cases[0] = cases[0]._replace(complexity="complex")
     rows = [row._replace(checks=MARKS[row.status]) for row in table.rows]
-    return Side.each(replace(table, cases=cases, rows=rows))
+    return ConfigurationResults.each(replace(table, cases=cases, rows=rows))
 
 
 def rates(groups):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from llmeval_tui.core.analysis import figures
-from llmeval_tui.core.analysis.comparison import Side, compare
+from llmeval_tui.core.analysis.comparison import ConfigurationResults, compare
 from llmeval_tui.core.analysis.pairing import pair_configurations
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.run import EarlyStop
@@ -12,7 +12,11 @@ from tests.support.run_tables import run_table
 
 def compared(old, new, *, max_regressions=None, **settings):
     before, after = run_table({"old": old}, id="before"), run_table({"new": new}, **settings)
-    return compare(Side(before, "old"), Side(after, "new"), max_regressions=max_regressions)
+    return compare(
+        ConfigurationResults(before, "old"),
+        ConfigurationResults(after, "new"),
+        max_regressions=max_regressions,
+    )
 
 
 def test_a_published_table():
@@ -119,18 +123,21 @@ def test_unread_records_leave_no_verdict():
 def test_an_early_stop_reads_either_way_round_but_only_within_its_run():
     stop = EarlyStop(cases=12, difference=1, interval=(0.02, 1), p_value=0.008, calls_saved=56)
     table = run_table({"a": "F" * 12 + "." * 28, "b": "P" * 12 + "." * 28}, early_stop=stop)
-    result = compare(Side(table, "b"), Side(table, "a"))
+    result = compare(ConfigurationResults(table, "b"), ConfigurationResults(table, "a"))
     assert (result.method, result.interval, result.verdict) == ("anytime", (-1, -0.02), "worse")
     assert result.pending == ()
     assert "saved 56 calls" in result.caveats[0]
-    across = compare(Side(run_table({"b": "P" * 40}, id="before"), "b"), Side(table, "b"))
+    across = compare(
+        ConfigurationResults(run_table({"b": "P" * 40}, id="before"), "b"),
+        ConfigurationResults(table, "b"),
+    )
     assert (across.method, across.decision.status) == ("paired", "undecided")
 
 
 def test_errors_do_not_reopen_an_early_stop():
     stop = EarlyStop(cases=30, difference=0.5, interval=(0.02, 1), p_value=0.008, calls_saved=2)
     table = run_table({"a": "E" * 15 + "F" * 15 + ".", "b": "P" * 30 + "."}, early_stop=stop)
-    result = compare(*Side.each(table))
+    result = compare(*ConfigurationResults.each(table))
     assert (result.decision.status, len(result.errored)) == ("holds", 15)
 
 
@@ -152,12 +159,18 @@ def test_a_decision_survives_any_ending(pairs, data):
 def test_bad_input_is_named():
     table = run_table({"a": "P", "b": "P"})
     with pytest.raises(InputError, match=r'no configuration "c"\. It has a and b'):
-        Side(table, "c")
+        ConfigurationResults(table, "c")
     for difference in (0, 5, float("nan")):
         with pytest.raises(InputError, match="such as"):
-            compare(Side(table, "a"), Side(table, "b"), difference=difference)
+            compare(
+                ConfigurationResults(table, "a"),
+                ConfigurationResults(table, "b"),
+                difference=difference,
+            )
     with pytest.raises(InputError, match="0 or more"):
-        compare(Side(table, "a"), Side(table, "b"), max_regressions=-1)
+        compare(
+            ConfigurationResults(table, "a"), ConfigurationResults(table, "b"), max_regressions=-1
+        )
 
 
 def test_configurations_pair_by_id_or_as_the_only_ones():

@@ -58,7 +58,7 @@ def stored(original):
 def test_every_kind_has_an_example_and_help():
     assert set(KINDS) == {*EXAMPLES, "python", "judge", "todo"}
     for kind in KINDS.values():
-        assert kind.__doc__ and kind.holds
+        assert kind.__doc__ and kind.pass_text
         assert all(field.description for field in kind.model_fields.values())
 
 

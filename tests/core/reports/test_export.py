@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from llmeval_tui.core.analysis.comparison import Side, compare
+from llmeval_tui.core.analysis.comparison import ConfigurationResults, compare
 from llmeval_tui.core.api.runs import report_of
 from llmeval_tui.core.model.errors import InputError, StoreError
 from llmeval_tui.core.reports import export
@@ -98,7 +98,7 @@ async def test_simulated_figures_are_marked_and_measured_ones_are_not():
 
 async def test_a_comparison_is_written_in_every_format_but_spans(tmp_path):
     stored = await run_of({"a": [PASS, PASS], "b": [PASS, FAIL]})
-    comparison = compare(*Side.each(stored.table()))
+    comparison = compare(*ConfigurationResults.each(stored.table()))
     for ending in ("json", "jsonl", "csv", "xml", "md", "html"):
         path = tmp_path / f"comparison.{ending}"
         export.save_comparison(path, comparison, stored, stored)
@@ -120,5 +120,5 @@ async def test_a_shard_without_cases_is_written_in_every_format():
 def test_writers_load_only_when_used():
     code = "import sys, llmeval_tui.core.reports.export; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert "formats.export" in loaded
-    assert "formats.reports" not in loaded
+    assert "reports.export" in loaded
+    assert "reports.as_" not in loaded

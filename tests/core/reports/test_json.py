@@ -7,7 +7,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from llmeval_tui.core.analysis.comparison import Side, compare
+from llmeval_tui.core.analysis.comparison import ConfigurationResults, compare
 from llmeval_tui.core.files.json_text import ObjectReader
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.reports import as_otlp
@@ -23,7 +23,7 @@ def report(stored, **options):
 
 def compared(a, b, **options):
     stream = io.StringIO()
-    comparison = compare(Side(a.table(), "a"), Side(b.table(), "a"))
+    comparison = compare(ConfigurationResults(a.table(), "a"), ConfigurationResults(b.table(), "a"))
     write_comparison("json", comparison, a, b, stream, **options)
     return json.loads(stream.getvalue())
 
@@ -121,7 +121,7 @@ async def test_the_manual_names_every_field():
     before = await run_of({"a": [PASS, PASS, PASS]})
     stored = await run_of({"a": [PASS, FAIL, ERROR]}, baseline=before.id, max_regressions=1)
     text = exported("json", stored, with_outputs=True) + json.dumps(compared(before, stored))
-    manual = (Path(__file__).parents[4] / "docs/reports.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/reports.md").read_text(encoding="utf-8")
     fields = set(re.findall(r'"(\w+)":', text)) - {"order"}
     assert fields - set(re.findall(r"`(\w+)`", manual)) == set()
 

@@ -2,7 +2,7 @@ import io
 from dataclasses import replace
 from xml.etree import ElementTree
 
-from llmeval_tui.core.analysis.comparison import Side, compare
+from llmeval_tui.core.analysis.comparison import ConfigurationResults, compare
 from llmeval_tui.core.reports.export import write_comparison
 from tests.support.reports import (
     CUT_OFF,
@@ -66,7 +66,11 @@ async def test_regressions_are_named():
     assert [failure.get("type") for failure in trials.iter("failure")] == ["regression", "check"]
 
     stream = io.StringIO()
-    comparison = compare(Side(before.table(), "a"), Side(after.table(), "a"), max_regressions=0)
+    comparison = compare(
+        ConfigurationResults(before.table(), "a"),
+        ConfigurationResults(after.table(), "a"),
+        max_regressions=0,
+    )
     write_comparison("junit", comparison, before, after, stream)
     gate, cases = parsed(stream.getvalue())
     assert (results(gate), results(cases)) == (["failure"], ["passed", "failure", "passed"])

@@ -8,7 +8,7 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.providers.base import Completion
-from llmeval_tui.core.run.overrides import Own
+from llmeval_tui.core.run.overrides import Overrides
 from tests.support.runs import DOLLAR_A_TOKEN, Echo, cases, hosted, run, suite_of
 
 
@@ -39,9 +39,9 @@ async def test_the_cap_covers_the_whole_run_across_resumes():
     provider = DollarACall()
     suite = suite_of([hosted("a", prices=DOLLAR_A_TOKEN)], cases(8))
     stored = await run(suite, providers={"a": provider}, max_cost=3)
-    await prepare_resume(stored.id, own=Own({"a": provider})).go()
+    await prepare_resume(stored.id, overrides=Overrides({"a": provider})).go()
     assert provider.calls == 3
-    await prepare_resume(stored.id, own=Own({"a": provider}), max_cost=8).go()
+    await prepare_resume(stored.id, overrides=Overrides({"a": provider}), max_cost=8).go()
     assert (provider.calls, report_of(stored).decision.exit_code) == (8, 0)
 
 
@@ -92,7 +92,7 @@ async def test_estimated_costs_still_count_after_a_resume():
     suite = suite_of([hosted("a", prices=DOLLAR_A_TOKEN, max_output_tokens=2)], cases(20))
     stored = await run(suite, providers={"a": provider}, max_cost=9)
     before = provider.calls
-    await prepare_resume(stored.id, own=Own({"a": provider})).go()
+    await prepare_resume(stored.id, overrides=Overrides({"a": provider})).go()
     assert 0 < before == provider.calls
 
 
@@ -101,5 +101,5 @@ async def test_a_run_knows_whether_its_cap_stopped_it(daily_usd, capped):
     suite = suite_of([hosted("a", prices=DOLLAR_A_TOKEN, daily_budget_usd=daily_usd)], cases(5))
     stored = await run(suite, providers={"a": DollarACall()}, max_cost=3)
     assert (list(stored.info.stopped), stored.info.capped) == (["a"], capped)
-    await prepare_resume(stored.id, own=Own({"a": DollarACall()}), max_cost=50).go()
+    await prepare_resume(stored.id, overrides=Overrides({"a": DollarACall()}), max_cost=50).go()
     assert stored.info.capped == ()

@@ -3,7 +3,7 @@ import pytest
 from llmeval_tui.core.api.running import prepare_resume
 from llmeval_tui.core.api.runs import report_of
 from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.run.overrides import Own
+from llmeval_tui.core.run.overrides import Overrides
 from tests.support.runs import Echo, cases, hosted, run, scripted, suite_of
 
 
@@ -64,7 +64,7 @@ async def test_a_resume_tries_errors_again_even_after_the_stop():
     stored = await run(suite, providers=providers, stop_early=True)
     assert report_of(stored).decision.status == "undecided"
     mended = Echo()
-    await prepare_resume(stored.id, own=Own({**providers, "b": mended})).go()
+    await prepare_resume(stored.id, overrides=Overrides({**providers, "b": mended})).go()
     assert (mended.asked, report_of(stored).decision.status) == (["question 7"], "holds")
 
 

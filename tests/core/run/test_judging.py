@@ -5,7 +5,7 @@ import pytest
 from llmeval_tui.core.api.running import prepare_rescore, prepare_resume
 from llmeval_tui.core.api.runs import report_of
 from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.run.overrides import Own
+from llmeval_tui.core.run.overrides import Overrides
 from llmeval_tui.core.suite.load import load_suite
 from tests.support.runs import DOLLAR_A_TOKEN, Echo, cases, hosted, run, scripted, served, suite_of
 
@@ -41,7 +41,7 @@ async def test_resume_asks_a_failed_judge_again_but_not_the_candidate():
     candidate = Echo()
     suite = suite_of([hosted("a")], cases(2, JUDGE), judges=[hosted("j", version="1")])
     stored = await run(suite, providers={"a": candidate, "j": Echo(lambda _: "no idea")})
-    await prepare_resume(stored.id, own=Own({"a": candidate, "j": scoring(1)})).go()
+    await prepare_resume(stored.id, overrides=Overrides({"a": candidate, "j": scoring(1)})).go()
     assert [trial.status for trial in stored.trials()] == ["passed", "passed"]
     assert len(candidate.asked) == 2
 

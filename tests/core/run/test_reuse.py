@@ -11,7 +11,7 @@ from llmeval_tui.core.api.traces import TranscriptFields, prepare_check
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.providers.base import Completion
 from llmeval_tui.core.reports.export import save_report
-from llmeval_tui.core.run.overrides import Own
+from llmeval_tui.core.run.overrides import Overrides
 from llmeval_tui.core.suite.load import load_suite
 from tests.support.runs import DOLLAR_A_TOKEN, Echo, cases, hosted, run, scripted, served, suite_of
 
@@ -108,7 +108,7 @@ async def test_resume_asks_again_for_errors_but_not_for_failures():
     with pytest.raises(InputError, match="only that program"):
         prepare_resume(stored.id)
     provider = Echo()
-    await prepare_resume(stored.id, own=Own({"a": provider})).go()
+    await prepare_resume(stored.id, overrides=Overrides({"a": provider})).go()
     assert provider.asked == ["question 3"]
     assert [t.status for t in stored.trials()] == ["failed", "failed", "passed", "passed"]
 
@@ -127,14 +127,14 @@ async def test_a_cancelled_run_keeps_what_landed_and_resumes_to_the_end():
     await stuck.wait()
     assert find_run("latest").info.status == "running"
     with pytest.raises(InputError, match="still running"):
-        prepare_resume("latest", own=Own({"a": Echo()}))
+        prepare_resume("latest", overrides=Overrides({"a": Echo()}))
     task.cancel()
     await asyncio.wait([task])
     stored = find_run("latest")
     assert (stored.info.status, stored.info.interrupted) == ("partial", True)
     assert report_of(stored).decision.exit_code == 3
     provider = Echo()
-    await prepare_resume("latest", own=Own({"a": provider})).go()
+    await prepare_resume("latest", overrides=Overrides({"a": provider})).go()
     assert provider.asked == ["question 3", "question 4", "question 5"]
     assert (stored.info.status, report_of(stored).decision.exit_code) == ("finished", 0)
 
@@ -219,7 +219,7 @@ async def test_a_resume_needs_exactly_the_programs_own_providers():
     with pytest.raises(InputError, match='"j" was answered by a Python program'):
         prepare_resume(stored.id)
     with pytest.raises(InputError, match='no provider or target for "a"'):
-        prepare_resume(stored.id, own=Own({"j": Echo(), "a": Echo()}))
+        prepare_resume(stored.id, overrides=Overrides({"j": Echo(), "a": Echo()}))
 
 
 @pytest.mark.parametrize(

@@ -129,10 +129,10 @@ async def test_events_open_and_close_the_run_and_agree_with_the_report():
     suite = suite_of([hosted("a")], cases(4))
     stored = await run(suite, providers={"a": provider}, on_event=events.append, repeats=2)
     assert [type(event) for event in (events[0], *events[-2:])] == [Started, Progress, Finished]
-    [tally], [candidate] = events[-2].configurations, report_of(stored).candidates
-    assert (tally.pass_rate, tally.pass_interval) == (0.75, candidate.pass_interval)
-    assert [(check.passed, check.failed) for check in tally.checks] == [(6, 2)]
-    assert {setback.key.case_id for setback in events[-2].setbacks} == {"c2"}
+    [counter], [candidate] = events[-2].configurations, report_of(stored).candidates
+    assert (counter.pass_rate, counter.pass_interval) == (0.75, candidate.pass_interval)
+    assert [(check.passed, check.failed) for check in counter.checks] == [(6, 2)]
+    assert {recent.key.case_id for recent in events[-2].recent_failures} == {"c2"}
 
 
 @pytest.mark.parametrize(("local", "asked", "expected"), [(0, None, 8), (1, None, 1), (1, 5, 5)])

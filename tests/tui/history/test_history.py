@@ -4,7 +4,7 @@ from llmeval_tui.core.api.history import by_revision
 from llmeval_tui.core.api.running import prepare_resume, prepare_run
 from llmeval_tui.core.api.runs import list_runs, report_of
 from llmeval_tui.core.model.options import RunOptions
-from llmeval_tui.core.run.overrides import Own
+from llmeval_tui.core.run.overrides import Overrides
 from llmeval_tui.core.suite.load import load_suite
 from llmeval_tui.tui.app import LlmevalApp
 from llmeval_tui.tui.history.run_list import RunList
@@ -37,7 +37,7 @@ async def test_listed_rates_are_the_reports_before_and_after_a_resume():
         counts = listing.counts["a"]
         assert counts.pass_rate == candidate.pass_rate == expected
         assert (counts.pass_interval, counts.errors) == (candidate.pass_interval, candidate.errors)
-        await prepare_resume(stored.id, own=Own({}, {"a": lambda _: "question"})).go()
+        await prepare_resume(stored.id, overrides=Overrides({}, {"a": lambda _: "question"})).go()
 
 
 async def test_each_revision_is_shown_by_its_fullest_run_and_never_mixed_with_real_ones():

@@ -4,13 +4,13 @@ import pytest
 
 from llmeval_tui.core.api.runs import find_run, list_runs, report_of
 from llmeval_tui.core.api.samples import default_suite_path, tour_suite_path
-from llmeval_tui.core.model.events import CheckTally, ConfigurationProgress, Progress, Setback
+from llmeval_tui.core.model.events import CheckTally, ConfigurationProgress, Progress, RecentFailure
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.core.suite.load import load_suite
 from llmeval_tui.tui.run.drawing import check_bar, duration
-from llmeval_tui.tui.run.feed import Setbacks
+from llmeval_tui.tui.run.feed import RecentFailures
 from llmeval_tui.tui.suite.setup import SetupDialog
 from llmeval_tui.tui.widgets.trial_screen import TrialScreen
 from llmeval_tui.tui.workspace import Live
@@ -49,7 +49,9 @@ def going(failures, configurations=1, name="a"):
         max_cost_usd=2,
         configurations=(each,) * configurations,
         in_flight=(),
-        setbacks=tuple(Setback(TrialKey(f"case-{n}", name), "failed", name, name) for n in latest),
+        recent_failures=tuple(
+            RecentFailure(TrialKey(f"case-{n}", name), "failed", name, name) for n in latest
+        ),
     )
     info = RunInfo(id="0", created_at=0, suite_id="test")
     return Live(Start("", RunOptions()), info, progress)
@@ -142,7 +144,7 @@ async def test_the_tour_ends_with_a_comparison_and_an_offer():
 async def test_failures_are_followed_until_the_user_takes_the_cursor(tmp_path):
     path = write_suite(tmp_path, [scripted("a", "x")], cases(1))
     async with at_run_form(path, size=(80, 24)) as pilot:
-        workspace, feed = pilot.app.workspace, pilot.app.query_one(Setbacks)
+        workspace, feed = pilot.app.workspace, pilot.app.query_one(RecentFailures)
         workspace.live = going(30)
         await sees(pilot, "case-29")
         assert "30/900 · 30/s · 29 s left · 2 retrying · $0.41 of $2.00" in screen_text(pilot.app)

@@ -10,8 +10,8 @@ from llmeval_tui.core.importers.promptfoo.files import IS_CODE, is_reference, lo
 from llmeval_tui.core.importers.promptfoo.findings import UnsupportedError
 from llmeval_tui.core.importers.promptfoo.schema import Assertion
 from llmeval_tui.core.model.errors import SuiteError
-from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.suite.templates import as_text, texts_in
+from llmeval_tui.core.model.strict import Json, as_text
+from llmeval_tui.core.suite.templates import texts_in
 
 CheckData: TypeAlias = dict[str, Json]
 

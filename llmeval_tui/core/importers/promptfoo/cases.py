@@ -12,9 +12,8 @@ from llmeval_tui.core.importers.promptfoo.keys import HOLDS_A_KEY
 from llmeval_tui.core.importers.promptfoo.schema import Config, Options, Scenario, Test, entries
 from llmeval_tui.core.importers.promptfoo.variables import combinations, resolved
 from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.providers.keys import VENDOR_KEY
-from llmeval_tui.core.suite.templates import as_text
 
 _LIMITED = "the case runs with every configuration"
 _HARMLESS = {
@@ -124,7 +123,7 @@ class CaseReader:
                     f"{path.name}:{row.line}",
                     row.values if is_json else to_test(row.values),
                 )
-                for row in read_rows(path, expected=[table_rows.EXPECTED])
+                for row in read_rows(path, expected=[EXPECTED])
             ]
         if not found:
             raise InputError(f"{path} holds no tests. Add some, or remove the line that names it.")

@@ -17,11 +17,12 @@ from llmeval_tui.core.importers.promptfoo.judges import Judges
 from llmeval_tui.core.importers.promptfoo.keys import HOLDS_A_KEY
 from llmeval_tui.core.importers.promptfoo.providers import with_texts
 from llmeval_tui.core.importers.promptfoo.schema import Assertion, entries
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.providers.keys import VENDOR_KEY
 from llmeval_tui.core.suite.check_lists import CheckBuilder
 from llmeval_tui.core.suite.problems import InvalidError
-from llmeval_tui.core.suite.templates import TemplateError, as_text, template, texts_in
+from llmeval_tui.core.suite.template_errors import TemplateError
+from llmeval_tui.core.suite.templates import template, texts_in
 
 _ANSWERED: CheckData = {"id": "answered", "kind": "character_count", "min": 0}
 _STRICTER = "every check must pass, so a case that passed on its weighted score can fail"

@@ -6,8 +6,7 @@ from llmeval_tui.core.importers.promptfoo.findings import Findings, UnsupportedE
 from llmeval_tui.core.importers.promptfoo.naming import Ids
 from llmeval_tui.core.importers.promptfoo.providers import Specs, name_of, read_providers
 from llmeval_tui.core.model.spec import MODEL_PROVIDERS
-from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.suite.templates import as_text
+from llmeval_tui.core.model.strict import Json, as_text
 
 
 class Judges:

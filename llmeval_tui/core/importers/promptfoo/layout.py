@@ -11,8 +11,8 @@ from llmeval_tui.core.importers.promptfoo.naming import Ids
 from llmeval_tui.core.importers.promptfoo.pairing import Configuration
 from llmeval_tui.core.importers.promptfoo.prompts import Prompt
 from llmeval_tui.core.importers.promptfoo.providers import with_texts
-from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.suite.templates import as_text, template
+from llmeval_tui.core.model.strict import Json, as_text
+from llmeval_tui.core.suite.templates import template
 
 _RESERVED = ("input", "instructions", "case_id", "messages", "max_steps")
 _WIDEST_LINE = 90

@@ -5,14 +5,9 @@ import re
 from collections.abc import Callable, Mapping
 
 from llmeval_tui.core.importers.promptfoo.findings import UnsupportedError
-from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.suite.templates import (
-    PLAIN_VARIABLE,
-    TemplateError,
-    as_text,
-    is_template,
-    template,
-)
+from llmeval_tui.core.model.strict import Json, as_text
+from llmeval_tui.core.suite.template_errors import TemplateError
+from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, is_template, template
 
 DIALECT = "its Nunjucks expressions are read as Jinja, so compare the text that they give"
 

@@ -15,9 +15,9 @@ from llmeval_tui.core.importers.promptfoo.models import model_spec
 from llmeval_tui.core.importers.promptfoo.naming import slug
 from llmeval_tui.core.importers.promptfoo.schema import Provider, entries
 from llmeval_tui.core.model.spec import Spec
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.providers.settings import spec_problems
-from llmeval_tui.core.suite.templates import as_text, is_template, texts_in
+from llmeval_tui.core.suite.templates import is_template, texts_in
 
 _SHAPING = ("request", "transformRequest", "queryParams", "auth", "signatureAuth", "multipart")
 

@@ -18,9 +18,9 @@ from llmeval_tui.core.importers.promptfoo.files import (
 from llmeval_tui.core.importers.promptfoo.findings import UnsupportedError
 from llmeval_tui.core.importers.promptfoo.keys import HOLDS_A_KEY
 from llmeval_tui.core.model.errors import InputError, SuiteError
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.providers.keys import VENDOR_KEY
-from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, as_text, is_template, template
+from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, is_template, template
 
 MAX_COMBINATIONS = 10_000
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import Reuse, TrialKey
 from llmeval_tui.core.providers.base import OnText
-from llmeval_tui.core.run.callers import Responder
+from llmeval_tui.core.run.callers import Caller
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.planning.plan import Planned
 from llmeval_tui.core.store.records import Answer
@@ -33,23 +33,23 @@ class Answering:
         return answer if answer and (answer.outcome.answered or not self._generates) else None
 
     async def obtain(
-        self, key: TrialKey, prompt: Prompt, responder: Responder, on_text: OnText | None
+        self, key: TrialKey, prompt: Prompt, caller: Caller, on_text: OnText | None
     ) -> Answer:
         """From an earlier run if the options allow it, or else by asking."""
-        fingerprint = responder.fingerprint(prompt, key.repeat)
-        if earlier := self._earlier(key, fingerprint, responder):
-            outcome = responder.meter.priced(earlier.outcome)
+        fingerprint = caller.fingerprint(prompt, key.repeat)
+        if earlier := self._earlier(key, fingerprint, caller):
+            outcome = caller.meter.priced(earlier.outcome)
             return replace(earlier, key=key, outcome=outcome, fresh=False, reuse=None)
-        if self._options.offline and not responder.prepared:
-            outcome = responder.not_recorded()
+        if self._options.offline and not caller.simulated:
+            outcome = caller.not_recorded()
         else:
-            outcome = await responder.ask(prompt, on_text)
+            outcome = await caller.ask(prompt, on_text)
         return Answer(
             key=key,
             fingerprint=fingerprint,
             outcome=outcome,
             generated_at=time.time(),
-            reusable=responder.reusable and outcome.answered,
+            reusable=caller.reusable and outcome.answered,
         )
 
     def measure_reuse(self, planned: Planned, answer: Answer) -> Reuse | None:
@@ -68,8 +68,8 @@ class Answering:
         )
         return Reuse(elapsed_ms, exact)
 
-    def _earlier(self, key: TrialKey, fingerprint: str, responder: Responder) -> Answer | None:
-        if not (self._options.reuses and responder.reusable):
+    def _earlier(self, key: TrialKey, fingerprint: str, caller: Caller) -> Answer | None:
+        if not (self._options.reuses and caller.reusable):
             return None
-        max_age_s = responder.spec.reuse_for_seconds
+        max_age_s = caller.spec.reuse_for_seconds
         return self._store.earlier_answer(self._run, key, fingerprint, max_age_s)

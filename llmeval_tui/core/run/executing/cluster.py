@@ -1,6 +1,6 @@
-"""Doing a run's trials on a Dask cluster, a parcel at a time for each of its workers.
+"""Doing a run's trials on a Dask cluster, a batch at a time for each of its workers.
 
-Parcels are small and their results come back whole, so a lost worker costs one parcel, which Dask
+Batches are small and their results come back whole, so a lost worker costs one batch, which Dask
 gives to another.
 """
 
@@ -20,7 +20,7 @@ from llmeval_tui.core.model.trial import Trial, TrialKey
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.run.endpoints import DEFAULT_CONCURRENCY
 from llmeval_tui.core.run.executing.engine import Engine
-from llmeval_tui.core.run.executing.state import Books
+from llmeval_tui.core.run.executing.state import RunState
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.planning.plan import Grid
 from llmeval_tui.core.store.recorder import Batch
@@ -32,8 +32,8 @@ from llmeval_tui.core.suite.suite import Case, Suite
 Caller = TypeVar("Caller", Configuration, JudgeSpec)
 
 _CONNECT_S = 10
-_ROUNDS_PER_PARCEL = 8
-"""A parcel has this many trials for each call that is made at once."""
+_ROUNDS_PER_BATCH = 8
+"""A batch has this many trials for each call that is made at once."""
 _CAP_REACHED = "A worker has used its share of the spend cap. Resume with a higher --max-cost."
 _DAILY_BUDGET_REACHED = (
     "A worker has used its share of today's daily_budget_usd. Resume to use the rest, or after "
@@ -42,16 +42,16 @@ _DAILY_BUDGET_REACHED = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Parcel:
+class WorkerBatch:
     info: RunInfo
     suite: Suite
     options: RunOptions
     known: Batch
-    """What a resumed run already has of these cases, by position within the parcel."""
+    """What a resumed run already has of these cases, by position within the batch."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Returned:
+class BatchResult:
     """Read back from the other machine's store, and so free of its keys."""
 
     info: RunInfo
@@ -60,15 +60,15 @@ class Returned:
     judge_replies: list[tuple[str, Outcome]]
 
 
-def work_through(parcel: Parcel) -> Returned:
+def work_through(batch: WorkerBatch) -> BatchResult:
     """Runs the engine on a loop of its own, with a store that lasts as long as the call."""
     store = Store(None)
-    job = Job(suite=parcel.suite, options=parcel.options, keys=Keys(parcel.suite.directory))
-    with store.create(parcel.info, suite=job.suite, scrub=job.keys.scrub) as recorder:
-        recorder.commit(parcel.known)
-        asyncio.run(Engine(Books(store, recorder, job, None)).run())
+    job = Job(suite=batch.suite, options=batch.options, keys=Keys(batch.suite.directory))
+    with store.create(batch.info, suite=job.suite, scrub=job.keys.scrub) as recorder:
+        recorder.commit(batch.known)
+        asyncio.run(Engine(RunState(store, recorder, job, None)).run())
     run = recorder.run
-    return Returned(
+    return BatchResult(
         info=run.info,
         answers=list(run.answers()),
         trials=list(run.trials()),
@@ -77,14 +77,14 @@ def work_through(parcel: Parcel) -> Returned:
 
 
 class Cluster:
-    def __init__(self, books: Books, address: str) -> None:
-        self._books = books
+    def __init__(self, state: RunState, address: str) -> None:
+        self._state = state
         self._address = address
-        self._suite = suite = books.job.suite
+        self._suite = suite = state.job.suite
         self._positions = {
             planned.key: planned.position
-            for planned in books.plan.trials({c.id for c in suite.configurations})
-            if planned.key not in books.settled
+            for planned in state.plan.trials({c.id for c in suite.configurations})
+            if planned.key not in state.settled
         }
         """Of the trials that are still to land."""
         self._daily_usd = min(
@@ -95,7 +95,7 @@ class Cluster:
         self._workers = 1
 
     async def run(self) -> None:
-        await self._books.keep(self._work_through)
+        await self._state.record_while(self._work_through)
 
     async def _work_through(self) -> None:
         connect: Any = distributed.Client  # It has no type annotations.
@@ -115,20 +115,20 @@ class Cluster:
 
     async def _carry(self, client: Any, pieces: Iterator[list[Case]], courier: int) -> None:
         for cases in pieces:
-            if len(self._books.stopped) == len(self._suite.configurations):
+            if len(self._state.stopped) == len(self._suite.configurations):
                 return
-            parcel = self._parcel(cases, self._grant(courier))
+            batch = self._batch(cases, self._grant(courier))
             try:
-                returned = await client.submit(work_through, parcel, pure=False)
+                returned = await client.submit(work_through, batch, pure=False)
             except Exception as error:
-                said = self._books.job.keys.scrub(f"{type(error).__name__}: {error}")
+                said = self._state.job.keys.scrub(f"{type(error).__name__}: {error}")
                 raise self._failure(f"could not do its part ({said})") from None
             self._granted_usd.pop(courier, None)
             self._take(returned)
 
     def _pieces(self) -> Iterator[list[Case]]:
         run = self._suite.settings.run
-        trials = (run.concurrency or DEFAULT_CONCURRENCY) * _ROUNDS_PER_PARCEL
+        trials = (run.concurrency or DEFAULT_CONCURRENCY) * _ROUNDS_PER_BATCH
         due = {key.case_id for key in self._positions}
         per_case = run.repeats * len(self._suite.configurations)
         size = min(trials // per_case, len(due) // self._workers)
@@ -136,17 +136,17 @@ class Cluster:
         return iter(lambda: list(islice(cases, max(1, size))), [])
 
     def _grant(self, courier: int) -> float | None:
-        """A share of the money that is neither spent nor in another parcel's hands."""
-        left = self._books.budget.left_usd(self._daily_usd)
+        """A share of the money that is neither spent nor in another batch's hands."""
+        left = self._state.budget.left_usd(self._daily_usd)
         if left is None:
             return None
         idle = self._workers - len(self._granted_usd)
         self._granted_usd[courier] = max(0, left - sum(self._granted_usd.values())) / idle
         return self._granted_usd[courier]
 
-    def _parcel(self, cases: Sequence[Case], max_cost: float | None) -> Parcel:
-        settings, books = self._suite.settings, self._books
-        going = [c for c in settings.configurations if c.id not in books.stopped]
+    def _batch(self, cases: Sequence[Case], max_cost: float | None) -> WorkerBatch:
+        settings, state = self._suite.settings, self._state
+        going = [c for c in settings.configurations if c.id not in state.stopped]
         shares = {
             "configurations": [self._with_its_share(each) for each in going],
             "judges": [self._with_its_share(each) for each in settings.judges],
@@ -156,14 +156,14 @@ class Cluster:
         )
         known = Batch()
         for position, key, *_ in Grid(suite).trials({each.id for each in going}):
-            if answer := books.run.answer(key):
+            if answer := state.run.answer(key):
                 known.answers.append((position, answer))
-            if key in books.settled and (trial := books.run.trial(key)):
+            if key in state.settled and (trial := state.run.trial(key)):
                 known.trials.append((position, trial))
-        return Parcel(
-            info=replace(books.info, spent_usd=0, counted_usd=0),
+        return WorkerBatch(
+            info=replace(state.info, spent_usd=0, counted_usd=0),
             suite=suite,
-            options=RunOptions(fixtures=books.job.options.fixtures, max_cost=max_cost),
+            options=RunOptions(fixtures=state.job.options.fixtures, max_cost=max_cost),
             known=known,
         )
 
@@ -176,21 +176,21 @@ class Cluster:
         spec = caller.spec.model_copy(update={**limits, "daily_budget_usd": None})
         return caller.model_copy(update={"spec": spec})
 
-    def _take(self, returned: Returned) -> None:
-        books = self._books
-        books.budget.charge(returned.info.spent_usd, returned.info.counted_usd)
+    def _take(self, returned: BatchResult) -> None:
+        state = self._state
+        state.budget.charge(returned.info.spent_usd, returned.info.counted_usd)
         for note in returned.info.notes:
-            books.note(note)
-        stopped_before = set(books.stopped)
+            state.note(note)
+        stopped_before = set(state.stopped)
         for name, why in returned.info.stopped.items():
             if name in stopped_before:
                 continue
             if name not in returned.info.capped:
-                books.stop(name, why, capped=False)
-            elif books.budget.left_usd(None) == books.budget.left_usd(self._daily_usd):
-                books.stop(name, _CAP_REACHED, capped=True)
+                state.stop(name, why, capped=False)
+            elif state.budget.left_usd(None) == state.budget.left_usd(self._daily_usd):
+                state.stop(name, _CAP_REACHED, capped=True)
             else:
-                books.stop(name, _DAILY_BUDGET_REACHED, capped=False)
+                state.stop(name, _DAILY_BUDGET_REACHED, capped=False)
         dropped: set[TrialKey] = {
             answer.key
             for answer in returned.answers
@@ -199,7 +199,7 @@ class Cluster:
             and answer.outcome.failure.fatal
         }
         due = self._positions.keys() - dropped if dropped else self._positions
-        books.journal.save(
+        state.journal.save(
             Batch(
                 answers=[(self._positions[a.key], a) for a in returned.answers if a.key in due],
                 trials=[(self._positions[t.key], t) for t in returned.trials if t.key in due],
@@ -210,5 +210,5 @@ class Cluster:
     def _failure(self, what: str) -> LlmevalError:
         return LlmevalError(
             f"The Dask cluster at {self._address} {what}. Finished trials are kept: go on with "
-            f"`llmeval resume {self._books.run.id}`, adding --no-dask to do the rest here."
+            f"`llmeval resume {self._state.run.id}`, adding --no-dask to do the rest here."
         )

@@ -17,11 +17,11 @@ from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import Reuse, Trial
 from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.model.verdict import PASSED, CheckResult, Verdict
-from llmeval_tui.core.run.callers import Responders
+from llmeval_tui.core.run.callers import Callers
 from llmeval_tui.core.run.executing.journal import Journal
-from llmeval_tui.core.run.executing.status import ineligibility, standing
+from llmeval_tui.core.run.executing.status import ineligibility, trial_result
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.run.judging import Hearing, JudgeReplies
+from llmeval_tui.core.run.judging import JudgeCalls, JudgeReplies
 from llmeval_tui.core.run.planning.plan import Planned
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.suite.prompts import reference_context
@@ -56,11 +56,9 @@ class Grading:
 
 
 class Grader:
-    def __init__(
-        self, job: Job, responders: Responders, replies: JudgeReplies, journal: Journal
-    ) -> None:
+    def __init__(self, job: Job, callers: Callers, replies: JudgeReplies, journal: Journal) -> None:
         self._job = job
-        self._responders = responders
+        self._callers = callers
         self._replies = replies
         self._journal = journal
         self._python_slots = asyncio.Semaphore(
@@ -82,7 +80,7 @@ class Grader:
         functions = {i: check for i, check in enumerate(checks) if isinstance(check, Python)}
         judges = {i: check for i, check in enumerate(checks) if isinstance(check, Judge)}
         if functions:
-            async with self._python_slots, self._responders.code.session() as session:
+            async with self._python_slots, self._callers.code.session() as session:
                 for index, function in functions.items():
                     verdict = await run_python_check(
                         function.entry, grading.prompt, grading.answer.outcome, session
@@ -109,7 +107,9 @@ class Grader:
         if self._job.keys.scrub(outcome.text) != outcome.text:
             # A detail may quote part of the key, which scrubbing would not recognise.
             checks = [_without_detail(check) for check in checks]
-        status, category, reason = standing(outcome, checks, planned.configuration.max_first_run_ms)
+        status, category, reason = trial_result(
+            outcome, checks, planned.configuration.max_first_run_ms
+        )
         reason = reason or ineligibility(answer.fresh, grading.reuse, planned.configuration)
         return Trial(
             key=planned.key,
@@ -132,16 +132,16 @@ class Grader:
         )
 
     async def _judged(self, check: Judge, grading: Grading) -> Verdict:
-        hearing = Hearing(self._responders.judges[check.judge], grading.planned.key, self._replies)
+        calls = JudgeCalls(self._callers.judges[check.judge], grading.planned.key, self._replies)
         outcome = grading.answer.outcome
         shown = replace(outcome, text=self._job.keys.scrub(outcome.text))
         context = reference_context(grading.planned.case)
-        verdict = await rubric.grade(check, grading.prompt, shown, context, hearing.ask)
-        grading.judge_costs += [reply.cost_usd for _, reply in hearing.replies if reply.answered]
-        if fatal := hearing.fatal:
+        verdict = await rubric.grade(check, grading.prompt, shown, context, calls.ask)
+        grading.judge_costs += [reply.cost_usd for _, reply in calls.replies if reply.answered]
+        if fatal := calls.fatal:
             grading.fatal = replace(fatal, message=f'Judge "{check.judge}": {fatal.message}')
-        if verdict.status != "error" and hearing.judge.reusable:
-            self._journal.save_judge_replies(hearing.replies)
+        if verdict.status != "error" and calls.judge.reusable:
+            self._journal.save_judge_replies(calls.replies)
         return check.conclude(verdict)
 
     def _updated(self, check: AnyCheck, outcome: Outcome) -> AnyCheck:

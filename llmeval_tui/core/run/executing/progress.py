@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 
 from llmeval_tui.core.model.events import (
+    CallInProgress,
     CheckTally,
     ConfigurationProgress,
-    InFlight,
     Progress,
-    Setback,
+    RecentFailure,
 )
 from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow
@@ -21,7 +21,7 @@ from llmeval_tui.core.stats.rates import Rate
 
 _CHECKS_SHOWN = 64
 _FLIGHTS_SHOWN = 4
-_SETBACKS_SHOWN = 50
+_FAILURES_SHOWN = 50
 _TIMES_SHOWN = 40
 
 
@@ -79,7 +79,7 @@ class _ConfigurationTally:
         )
 
 
-class Tally:
+class ProgressCounter:
     def __init__(
         self, configuration_ids: Iterable[str], size: int, scrub: Callable[[str], str]
     ) -> None:
@@ -91,8 +91,8 @@ class Tally:
         self._landed = 0
         """Trials committed since this start; `done` also has those from before a resume."""
         self._start = time.monotonic()
-        self._flights: dict[TrialKey, tuple[float, list[str]]] = {}
-        self._setbacks: deque[Setback] = deque(maxlen=_SETBACKS_SHOWN)
+        self._in_progress: dict[TrialKey, tuple[float, list[str]]] = {}
+        self._recent_failures: deque[RecentFailure] = deque(maxlen=_FAILURES_SHOWN)
 
     def restore(self, row: TrialRow) -> None:
         self.done += 1
@@ -102,15 +102,15 @@ class Tally:
         self.restore(trial.row())
         self._landed += 1
         if trial.status != "passed":
-            self._setbacks.appendleft(self._setback(trial))
+            self._recent_failures.appendleft(self._recent_failure(trial))
 
-    def take_off(self, key: TrialKey) -> OnText:
+    def start_call(self, key: TrialKey) -> OnText:
         pieces: list[str] = []
-        self._flights[key] = time.monotonic(), pieces
+        self._in_progress[key] = time.monotonic(), pieces
         return pieces.append
 
-    def land(self, key: TrialKey) -> None:
-        del self._flights[key]
+    def end_call(self, key: TrialKey) -> None:
+        del self._in_progress[key]
 
     def median_ms(self, configuration_id: str) -> float | None:
         return percentile(sorted(self._configurations[configuration_id].times_ms), 0.5)
@@ -129,21 +129,23 @@ class Tally:
             spent_usd=budget.spent_usd,
             max_cost_usd=budget.max_cost_usd,
             configurations=tuple(
-                tally.progress(name, self._size, stopped.get(name), last=last)
-                for name, tally in self._configurations.items()
+                counter.progress(name, self._size, stopped.get(name), last=last)
+                for name, counter in self._configurations.items()
             ),
             in_flight=tuple(
-                InFlight(key, (now - start) * 1000, self._scrub("".join(pieces[-400:]))[-400:])
-                for key, (start, pieces) in islice(self._flights.items(), _FLIGHTS_SHOWN)
+                CallInProgress(
+                    key, (now - start) * 1000, self._scrub("".join(pieces[-400:]))[-400:]
+                )
+                for key, (start, pieces) in islice(self._in_progress.items(), _FLIGHTS_SHOWN)
             ),
-            setbacks=tuple(self._setbacks),
+            recent_failures=tuple(self._recent_failures),
         )
 
-    def _setback(self, trial: Trial) -> Setback:
+    def _recent_failure(self, trial: Trial) -> RecentFailure:
         label, message = str(trial.error_category or "time limit"), trial.reason
         failed = next((check for check in trial.checks if check.verdict.status == "failed"), None)
         if failed:
             label, message = failed.id, failed.verdict.reason
         elif trial.outcome.failure:
             message = trial.outcome.failure.message
-        return Setback(trial.key, trial.status, label, excerpt(self._scrub(message), 200))
+        return RecentFailure(trial.key, trial.status, label, excerpt(self._scrub(message), 200))

@@ -11,7 +11,7 @@ from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.trial import Trial, TrialKey
 from llmeval_tui.core.run.executing.early_stop import EarlyStopper
 from llmeval_tui.core.run.executing.journal import Journal
-from llmeval_tui.core.run.executing.progress import Tally
+from llmeval_tui.core.run.executing.progress import ProgressCounter
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.planning.plan import Grid, Imported, Plan, Planned
 from llmeval_tui.core.run.spending.budget import Budget
@@ -19,31 +19,31 @@ from llmeval_tui.core.store.recorder import Recorder
 from llmeval_tui.core.store.store import Store
 
 OnEvent: TypeAlias = Callable[[Event], None]
-_BEAT_S = 1 / 15
+_TICK_S = 1 / 15
 _TIMER_SLACK_MS = 2
 """An idle event loop wakes about this late too."""
-_FEWEST_BEATS = 5
+_FEWEST_TICKS = 5
 _TOLERATED_SHARE = 0.1
 
 
-class Pulse:
+class LagMonitor:
     def __init__(self) -> None:
-        self._beats = 0
+        self._ticks = 0
         self._late_s = 0.0
 
-    async def beat(self, on_beat: Callable[[], None]) -> None:
+    async def tick(self, on_tick: Callable[[], None]) -> None:
         """Until cancelled."""
         while True:
-            due = time.monotonic() + _BEAT_S
-            await asyncio.sleep(_BEAT_S)
+            due = time.monotonic() + _TICK_S
+            await asyncio.sleep(_TICK_S)
             self._late_s += time.monotonic() - due
-            self._beats += 1
-            on_beat()
+            self._ticks += 1
+            on_tick()
 
     def bottleneck_note(self, median_latency_ms: float | None) -> str | None:
-        if self._beats < _FEWEST_BEATS or median_latency_ms is None:
+        if self._ticks < _FEWEST_TICKS or median_latency_ms is None:
             return None
-        late_ms = self._late_s / self._beats * 1000
+        late_ms = self._late_s / self._ticks * 1000
         if late_ms - _TIMER_SLACK_MS <= _TOLERATED_SHARE * median_latency_ms:
             return None
         return (
@@ -52,7 +52,7 @@ class Pulse:
         )
 
 
-class Books:
+class RunState:
     def __init__(
         self, store: Store, recorder: Recorder, job: Job, on_event: OnEvent | None
     ) -> None:
@@ -68,8 +68,8 @@ class Books:
         )
         self.plan, self._stopper = self._make_plan()
         names = [configuration.id for configuration in job.suite.configurations]
-        self.tally = Tally(names, self.plan.size, job.keys.scrub)
-        self.pulse = Pulse()
+        self.counter = ProgressCounter(names, self.plan.size, job.keys.scrub)
+        self.lag_monitor = LagMonitor()
         self.stopped: dict[str, str] = {}
         self.settled: set[TrialKey] = set()
         """Trials from before a resume that need no second try."""
@@ -97,20 +97,22 @@ class Books:
         if limitation not in self.info.notes:
             self.info = replace(self.info, notes=(*self.info.notes, limitation))
 
-    async def keep(
+    async def record_while(
         self, work: Callable[[], Awaitable[None]], retrying: Callable[[], int] = int
     ) -> None:
         """Commit and report while `work` lasts. However it ends, what has landed is kept."""
         self.journal.commit(with_info=True)
-        self._emit(Started(self._current_info(), self.tally.total))
+        self._emit(Started(self._current_info(), self.counter.total))
         ended = False
         try:
             async with asyncio.TaskGroup() as services:
                 writer = services.create_task(self.journal.keep())
-                pulse = services.create_task(self.pulse.beat(lambda: self._report(retrying())))
+                lag_monitor = services.create_task(
+                    self.lag_monitor.tick(lambda: self._report(retrying()))
+                )
                 await work()
                 writer.cancel()
-                pulse.cancel()
+                lag_monitor.cancel()
             ended = True
         except ExceptionGroup as group:
             raise _first_of(group) from None
@@ -132,23 +134,23 @@ class Books:
                 self._errored.add(row.key)
             else:
                 self.settled.add(row.key)
-                self.tally.restore(row)
+                self.counter.restore(row)
                 if self._stopper:
                     self._stopper.add(row.key, row.status)
 
     def _on_committed(self, trial: Trial) -> None:
-        self.tally.add(trial)
+        self.counter.add(trial)
         if self._stopper:
             self._stopper.add(trial.key, trial.status)
 
     def _report(self, retrying: int, *, last: bool = False) -> None:
         self.journal.commit()
         if self._on_event:
-            self._on_event(self.tally.progress(self.budget, retrying, self.stopped, last=last))
+            self._on_event(self.counter.progress(self.budget, retrying, self.stopped, last=last))
 
     def _conclude(self, *, interrupted: bool) -> None:
         self._report(0, last=True)
-        pending = self.tally.total - self.tally.done
+        pending = self.counter.total - self.counter.done
         early_stop = self._stopper.result(calls_saved=pending) if self._stopper else None
         finished = not pending or early_stop is not None
         self.info = replace(

@@ -23,32 +23,32 @@ _WHAT_HAPPENED = {
 }
 
 
-class Standing(NamedTuple):
+class TrialResult(NamedTuple):
     status: TrialStatus
     category: Category | None = None
     reason: str = ""
 
 
-def standing(outcome: Outcome, checks: Sequence[CheckResult], limit_ms: float) -> Standing:
+def trial_result(outcome: Outcome, checks: Sequence[CheckResult], limit_ms: float) -> TrialResult:
     """What is known to be wrong decides before what could not be found out."""
     category = outcome.failure.category if outcome.failure else None
     for check in checks:
         if check.verdict.status == "failed":
-            return Standing("failed", category, f"{check.id}: {check.verdict.reason}")
+            return TrialResult("failed", category, f"{check.id}: {check.verdict.reason}")
     if category:
         reason = _WHAT_HAPPENED.get(category, "the call failed")
-        return Standing("failed" if category.final else "error", category, reason)
+        return TrialResult("failed" if category.final else "error", category, reason)
     if limit_ms and (outcome.elapsed_ms or 0) > limit_ms:
         reason = f"took {outcome.elapsed_ms:,.0f} ms, more than max_first_run_ms ({limit_ms:g})"
-        return Standing("failed", reason=reason)
+        return TrialResult("failed", reason=reason)
     if undecided := [check for check in checks if not check.verdict.passed]:
         # A judge that waits on a broken code check is not the cause.
         check = min(undecided, key=lambda check: check.kind == "judge")
-        return Standing("error", _category(check), f"{check.id}: {check.verdict.reason}")
+        return TrialResult("error", _category(check), f"{check.id}: {check.verdict.reason}")
     if limit_ms and outcome.elapsed_ms is None:
         reason = "max_first_run_ms is set, but the answer's time is unknown"
-        return Standing("error", Category.NOT_EVALUATED, reason)
-    return Standing("passed")
+        return TrialResult("error", Category.NOT_EVALUATED, reason)
+    return TrialResult("passed")
 
 
 def ineligibility(fresh: bool, reuse: Reuse | None, configuration: Configuration) -> str:

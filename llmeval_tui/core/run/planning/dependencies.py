@@ -25,7 +25,9 @@ class Dependencies:
         self._judges = {j.id: judge_identity(j.spec, None) for j in suite.settings.judges}
         self._accounted_for = suite.filled_in | set(FIELDS)
         self._named = {name for each in suite.configurations for name in _names_in(each)}
-        self._reads_all = bool(whole.own.targets) or any(map(_takes_all, suite.configurations))
+        self._reads_all = bool(whole.overrides.targets) or any(
+            map(_takes_all, suite.configurations)
+        )
 
     def pin(self, case: Case) -> Case:
         """The case with its `dependencies_sha256`, if it has any."""

@@ -34,21 +34,21 @@ def describe(store: Store, job: Job, suite_sha256: str, checks: Iterable[Check])
         repeats=settings.run.repeats,
         shard=job.options.shard,
         spent_usd=0,
-        own_ids=tuple(sorted(job.own.ids)),
+        own_ids=tuple(sorted(job.overrides.ids)),
         notes=tuple(_kinship_notes(settings, {judge.id for judge in judges})),
     )
 
 
 def _configuration(configuration: Configuration, job: Job) -> ConfigurationInfo:
     spec = configuration.spec
-    own = configuration.id in job.own.ids
+    overrides = configuration.id in job.overrides.ids
     pricer = pricer_for(spec)
     return ConfigurationInfo(
         id=configuration.id,
-        provider=OWN_PROVIDER if own else spec.provider,
+        provider=OWN_PROVIDER if overrides else spec.provider,
         model=spec.model,
         listed_prices=pricer is not None and pricer.listed,
-        simulated=job.options.fixtures or (spec.provider == "scripted" and not own),
+        simulated=job.options.fixtures or (spec.provider == "scripted" and not overrides),
     )
 
 

@@ -42,9 +42,9 @@ def judges_used(suite: Suite) -> list[JudgeSpec]:
 
 def _unknown_ids(job: Job) -> Iterator[str]:
     known = {caller.id for caller in job.suite.settings.callers}
-    for name in sorted(job.own.ids - known):
+    for name in sorted(job.overrides.ids - known):
         yield f'"{name}" has a provider or target, but is no configuration or judge of this run.'
-    if job.own.ids and job.options.fixtures:
+    if job.overrides.ids and job.options.fixtures:
         yield "Fixtures answer in place of every provider and target, so pass none with them."
 
 
@@ -87,7 +87,7 @@ def _fixture_problems(job: Job) -> Iterator[str]:
 def _cluster_problems(job: Job) -> Iterator[str]:
     if find_spec("distributed") is None:
         yield "--dask needs Dask. Install it with: pip install 'llmeval-tui[dask]'"
-    if job.own.ids:
+    if job.overrides.ids:
         yield "A program's own providers and targets cannot be sent to a Dask cluster."
 
 

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     import asyncio
 
 
-class Host:
+class CallServer:
     def __init__(self, requests: BinaryIO, replies: BinaryIO, control: int) -> None:
         self._requests = requests
         self._replies = replies
@@ -127,7 +127,7 @@ async def _awaited(value: Awaitable[Any]) -> Any:
 
 def main(control: int) -> None:
     # The standard streams become ours alone, so `print` and `input` cannot touch the exchange.
-    host = Host(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), control)
+    host = CallServer(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), control)
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
