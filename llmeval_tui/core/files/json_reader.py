@@ -4,6 +4,7 @@ import json
 import re
 from typing import NoReturn
 
+from llmeval_tui.core.files.json_stream import JsonSyntaxError
 from llmeval_tui.core.files.source import TOO_DEEP, Node, Source
 from llmeval_tui.core.model.errors import Diagnostic
 from llmeval_tui.core.model.limits import MAX_NESTING, too_deep
@@ -64,7 +65,7 @@ def read_json(source: Source) -> tuple[Json, list[Diagnostic]]:
         raise source.error(error.pos, *syntax_problem(error)) from None
 
 
-def syntax_problem(error: json.JSONDecodeError) -> tuple[str, str]:
+def syntax_problem(error: json.JSONDecodeError | JsonSyntaxError) -> tuple[str, str]:
     known = (words for start, words in _SYNTAX.items() if error.msg.startswith(start))
     message, fix = next(known, (error.msg, ""))
     return f"invalid JSON: {message}", fix

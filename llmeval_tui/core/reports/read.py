@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from llmeval_tui.core.analysis.figures import name
 from llmeval_tui.core.files.disk import unreadable
-from llmeval_tui.core.files.json_text import ObjectReader
+from llmeval_tui.core.files.json_stream import JsonStream
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunInfo, RunTable
@@ -83,7 +83,7 @@ def _placed(contents: ReportContents) -> Iterator[tuple[int, Answer, Trial]]:
         yield cell * repeats + repeat if repeats else index, answer, trial
 
 
-def _header_fields(path: Path, reader: ObjectReader) -> dict[str, Json]:
+def _header_fields(path: Path, reader: JsonStream) -> dict[str, Json]:
     if reader.next_sign() != "{":
         raise InputError(f"{path} is not a JSON report of a run. {_MAKE_ONE}")
     fields: dict[str, Json] = {}
@@ -130,7 +130,7 @@ def _results(path: Path, header: Header) -> Iterator[tuple[Answer, Trial]]:
             raise ValueError(f"it holds {len(seen):,} of its {counted:,} results")
 
 
-def _result_fields(reader: ObjectReader) -> Iterator[Json]:
+def _result_fields(reader: JsonStream) -> Iterator[Json]:
     for field in reader.names():
         if field == "results":
             yield from reader.items()
@@ -152,10 +152,10 @@ def _answer(trial: Trial, result: Result, info: RunInfo) -> Answer:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[ObjectReader]:
+def _reading(path: Path) -> Iterator[JsonStream]:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            yield ObjectReader(file)
+            yield JsonStream(file.read)
     except OSError as error:
         raise unreadable(path, error) from None
     except UnicodeDecodeError:

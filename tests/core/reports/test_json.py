@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from llmeval_tui.core.analysis.comparison import ConfigurationResults, compare
-from llmeval_tui.core.files.json_text import ObjectReader
+from llmeval_tui.core.files.json_stream import JsonStream
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.reports import as_otlp
 from llmeval_tui.core.reports.export import write_comparison
@@ -142,7 +142,7 @@ VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=4), max_lea
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.dictionaries(st.text(), VALUES, max_size=4), st.integers(1, 9), st.none() | st.just(2))
 def test_any_split_into_chunks_reads_the_same(fields, size, indent):
-    reader = ObjectReader(Trickle(json.dumps(fields, indent=indent), size))
+    reader = JsonStream(Trickle(json.dumps(fields, indent=indent), size).read)
     found = {
         name: list(reader.items()) if reader.next_sign() == "[" else reader.value()
         for name in reader.names()
