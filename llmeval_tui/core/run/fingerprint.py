@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from llmeval_tui.core.model.codec import to_json
+from llmeval_tui.core.model.content import set_fields
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.spec import AGENT_PROVIDERS, Spec
 from llmeval_tui.core.model.strict import Json
@@ -25,6 +26,17 @@ _NOT_SENT = {
     "reuse_for_seconds",
     "tokens_per_minute",
 }
+# These have fixed places in the digest, which stored answers are found by. Any other field of a
+# prompt, a turn or a tool result counts whenever it is set, and needs no line here.
+_PLACED = frozenset(
+    {"instructions", "input", "messages", "response_schema"}
+    | {"max_steps", "tool_results", "case_id", "variables", "recorded_output"}
+)
+_PLACED_IN_TURN = frozenset({"role", "content"})
+_PLACED_IN_RESULT = frozenset({"tool", "args", "result", "error"})
+_ONLY_REPORTED = frozenset({"context_kept", "context_left_out"})
+"""The context that is sent is in the instructions and the input."""
+_NOT_OTHER = _PLACED | _ONLY_REPORTED
 _VARIABLES_DIGITS = 16
 """A fingerprint's last digits, which stand for the values of the spec's `${NAME}`s."""
 
@@ -57,13 +69,22 @@ class Fingerprinter:
     def __call__(self, prompt: Prompt, *scope: str | int) -> str:
         """`scope` tells apart requests that are alike but must not share an answer."""
         parts: list[Json] = [self._settings, scope, prompt.instructions, prompt.input]
-        parts += [[(turn.role, turn.content) for turn in prompt.messages], prompt.response_schema]
+        turns = [(m.role, m.content, *_other_fields(m, _PLACED_IN_TURN)) for m in prompt.messages]
+        parts += [turns, prompt.response_schema]
         if self._has_tools:
-            results = [(r.tool, r.args, r.result, r.error) for r in prompt.tool_results]
+            results = [
+                (r.tool, r.args, r.result, r.error, *_other_fields(r, _PLACED_IN_RESULT))
+                for r in prompt.tool_results
+            ]
             parts += [prompt.max_steps, results]
         if self._is_agent:
             parts += [prompt.max_steps, prompt.case_id, sorted(prompt.variables.items())]
         if self._is_recorded:
             parts.append(prompt.recorded_output)
+        parts += _other_fields(prompt, _NOT_OTHER)
         digest = hashlib.sha256(to_json(parts).encode()).hexdigest()
         return digest[: len(digest) - len(self._ending)] + self._ending
+
+
+def _other_fields(record: object, placed: frozenset[str]) -> list[Json]:
+    return [others] if (others := set_fields(record, placed)) else []
