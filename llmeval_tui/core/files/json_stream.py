@@ -10,11 +10,15 @@ from llmeval_tui.core.model.strict import Json
 _CHUNK = 1 << 20
 _SPACE = re.compile(r"[ \t\r\n]*")
 _PLAIN = json.JSONDecoder()
+_EXTRA = "Extra data"
 
 
 class JsonSyntaxError(ValueError):
     def __init__(self, msg: str, line: int, column: int) -> None:
-        super().__init__(f"the JSON is invalid or cut off at line {line:,}")
+        problem = (
+            "there is more after the end" if msg == _EXTRA else "the JSON is invalid or cut off"
+        )
+        super().__init__(f"{problem} at line {line:,}")
         self.msg, self.line, self.column = msg, line, column
 
 
@@ -91,7 +95,7 @@ class JsonStream:
                 return self._window[self._at : self._at + 1]
 
     def end(self) -> None:
-        self._expect("", "Extra data")
+        self._expect("", _EXTRA)
 
     def _expect(self, sign: str, otherwise: str) -> None:
         if self.next_sign() != sign:
