@@ -9,7 +9,7 @@ from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.providers.base import Request
-from llmeval_tui.core.providers.connect import connect
+from llmeval_tui.core.providers.connect import Remote
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.providers.transport import Http
 
@@ -61,7 +61,7 @@ class Canned:
 
     async def ask(self, spec, text="Hi", **fields):
         http = Http(1, httpx.MockTransport(self._answer))
-        provider = connect(spec, Keys(Path(__file__).parent), http)
+        provider = Remote(spec, Keys(Path(__file__).parent), http)
         return await provider.complete(request_for(spec, text, **fields))
 
     def _answer(self, request):

@@ -9,10 +9,8 @@ from llmeval_tui.core.api.runs import find_run
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunTable
-from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.providers.addresses import required_key
 from llmeval_tui.core.providers.keys import Keys
-from llmeval_tui.core.providers.settings import is_local
-from llmeval_tui.core.providers.vendors import VENDORS, is_at_vendor
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.launch import PreparedRun as PreparedRun
 from llmeval_tui.core.run.launch import new_run, planned_job, resumed_run
@@ -79,7 +77,7 @@ def estimate_run(suite: Suite, options: RunOptions) -> Estimate:
 
 def starts_from_fixtures(suite: Suite) -> bool:
     """Whether a first run is best made from fixtures: they suffice, and a live one needs a key."""
-    if not any(_needs_key(configuration.spec) for configuration in suite.configurations):
+    if not any(required_key(configuration.spec) for configuration in suite.configurations):
         return False
     try:
         preflight(_job(suite, RunOptions(fixtures=True)))
@@ -90,11 +88,6 @@ def starts_from_fixtures(suite: Suite) -> bool:
 
 def _job(suite: Suite, options: RunOptions) -> Job:
     return Job(suite=suite, options=options, keys=Keys(suite.directory))
-
-
-def _needs_key(spec: Spec) -> bool:
-    hosted = spec.provider in VENDORS and is_at_vendor(spec) and not is_local(spec)
-    return hosted or spec.api_key_env is not None
 
 
 def _baseline(job: Job) -> RunTable | None:

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.providers.addresses import required_key
 from llmeval_tui.core.providers.keys import Keys
-from llmeval_tui.core.providers.settings import is_local, spec_problems
-from llmeval_tui.core.providers.vendors import VENDORS, base_url_of, is_at_vendor
+from llmeval_tui.core.providers.settings import spec_problems
 from llmeval_tui.core.suite.problems import InvalidError, Problem
 from llmeval_tui.core.suite.validation import validate
 
-__all__ = ["base_url_of", "is_set", "required_key", "valid_spec"]
+__all__ = ["is_set", "required_key", "valid_spec"]
 
 
 def valid_spec(data: Json) -> Spec:
@@ -19,12 +19,6 @@ def valid_spec(data: Json) -> Spec:
     if problems := spec_problems(spec):
         raise InvalidError(*(Problem(*problem) for problem in problems))
     return spec
-
-
-def required_key(spec: Spec) -> str | None:
-    """The variable that must hold a key for a model to be called, if one must."""
-    hosted = is_at_vendor(spec) and not is_local(spec)
-    return spec.api_key_env or (VENDORS[spec.provider].key_variable if hosted else None)
 
 
 def is_set(variable: str, directory: Path) -> bool:

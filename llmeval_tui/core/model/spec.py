@@ -1,25 +1,17 @@
 """The `spec` of a configuration or a judge: who answers, and with which settings."""
 
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
+from llmeval_tui.core.model.providers import PROVIDERS, ProviderKind
 from llmeval_tui.core.model.strict import Json, Name, Strict
 from llmeval_tui.core.model.usage import Prices
 
-ProviderName: TypeAlias = Literal[
-    "openai",
-    "anthropic",
-    "claude",
-    "ollama",
-    "openrouter",
-    "sglang",
-    "scripted",
-    "recorded",
-    "python",
-    "command",
-    "http",
-]
+if TYPE_CHECKING:
+    ProviderName = str
+else:
+    ProviderName = Literal[*PROVIDERS]
 MODEL_PROVIDERS = frozenset({"openai", "anthropic", "claude", "ollama", "openrouter", "sglang"})
 AGENT_PROVIDERS = frozenset({"python", "command", "http"})
 PREPARED_PROVIDERS = frozenset({"scripted", "recorded"})
@@ -136,3 +128,7 @@ class Spec(Strict):
     instructions: Literal[""] | None = None
     input: Literal[""] | None = None
     context: list[Json] | None = Field(default=None, max_length=0)
+
+    @property
+    def kind(self) -> ProviderKind:
+        return PROVIDERS[self.provider]

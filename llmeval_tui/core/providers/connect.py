@@ -2,72 +2,66 @@
 
 import json
 from codecs import BOM_UTF8
-from dataclasses import dataclass, replace
-from urllib.parse import urlsplit
+from dataclasses import replace
+from functools import lru_cache
+from urllib.parse import quote, urlsplit
 
 from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.model.providers import VENDORS
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.providers.base import CallError, Completion, Provider, Request
+from llmeval_tui.core.providers.addresses import endpoint_of, is_at_vendor, quirks_of, required_key
+from llmeval_tui.core.providers.base import CallError, Completion, Request
 from llmeval_tui.core.providers.faults import reported_error
 from llmeval_tui.core.providers.fix_ups import reviewed
 from llmeval_tui.core.providers.keys import Keys
-from llmeval_tui.core.providers.scripted import Scripted
-from llmeval_tui.core.providers.settings import is_local
 from llmeval_tui.core.providers.transport import Http
-from llmeval_tui.core.providers.vendors import (
-    VENDORS,
-    base_url_of,
-    is_at_azure,
-    is_at_vendor,
-    wire_of,
-)
-from llmeval_tui.core.providers.wire.base import Fields, Wire
-from llmeval_tui.core.providers.wire.chat import CHAT
-from llmeval_tui.core.providers.wire.messages import API_VERSION, MESSAGES
-from llmeval_tui.core.providers.wire.ollama import OLLAMA
-from llmeval_tui.core.providers.wire.responses import RESPONSES
+from llmeval_tui.core.providers.wire.base import Fields, wire_of
 from llmeval_tui.core.providers.wire.stream import Stream
-
-WIRES = {"chat": CHAT, "responses": RESPONSES, "messages": MESSAGES, "ollama": OLLAMA}
 
 _KEY_HEADERS = frozenset({"authorization", "x-api-key", "api-key"})
 
 
-def connect(spec: Spec, keys: Keys, http: Http) -> Provider:
-    """The provider for a model or a script. A missing key is a fatal `CallError`."""
-    if spec.provider == "scripted":
-        return Scripted()
-    wire = WIRES[wire_of(spec)]
-    url = _url(keys.expand_url(base_url_of(spec)), wire)
-    return _Remote(wire, url, _headers(spec, keys), _expanded(spec.params, keys), http)
+class Remote:
+    """A model at a server. A missing key is a fatal `CallError` at once."""
 
-
-@dataclass(frozen=True, slots=True, repr=False)
-class _Remote:
-    wire: Wire
-    url: str
-    headers: dict[str, str]
-    params: Fields
-    http: Http
+    def __init__(self, spec: Spec, keys: Keys, http: Http) -> None:
+        self._wire = wire_of(spec)
+        self._base_url = keys.expand_url(endpoint_of(spec))
+        self._given = keys.expand_headers(spec.headers)
+        self._key = _key(spec, keys, has_own=not _KEY_HEADERS.isdisjoint(self._given))
+        self._key_header = self._wire.key_header or quirks_of(spec).key_header
+        self._extras = _vendor_fields(spec)
+        self._params = _expanded(spec.params, keys)
+        self._http = http
 
     async def complete(self, request: Request) -> Completion:
-        body = _merged(self.wire.write(request), self.params)
+        wire = self._wire
+        body = _merged(wire.write(request) | self._extras, self._params)
+        url = _url(self._base_url, wire.path, wire.path_starts, request.spec.model or "")
+        headers = {**wire.headers, **self._credentials(), **self._given}
         try:
             if request.spec.stream:
-                completion = await self._streamed(request, body)
+                completion = await self._streamed(request, url, headers, body)
             else:
-                completion = self._read(_parsed(await self.http.post(self.url, self.headers, body)))
+                completion = self._read(_parsed(await self._http.post(url, headers, body)))
             return reviewed(completion, request, body)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise CallError(
-                f"The reply is not in the format of {self.wire.path} ({type(error).__name__}: "
+                f"The reply is not in the format of {wire.path} ({type(error).__name__}: "
                 f"{error}). Check that provider and base_url fit this server."
             ) from error
 
-    async def _streamed(self, request: Request, body: Fields) -> Completion:
-        stream = Stream(self.wire, request.on_text)
-        if (whole := await self.http.stream(self.url, self.headers, body, stream.feed)) is not None:
+    def _credentials(self) -> dict[str, str]:
+        if self._key and self._key_header:
+            return {self._key_header: self._key}
+        return {"authorization": f"Bearer {self._key}"} if self._key else {}
+
+    async def _streamed(
+        self, request: Request, url: str, headers: dict[str, str], body: Fields
+    ) -> Completion:
+        stream = Stream(self._wire, request.on_text)
+        if (whole := await self._http.stream(url, headers, body, stream.feed)) is not None:
             return self._read(_parsed(whole))
         completion = self._read(stream.reply())
         # The two halves of an emoji can arrive in separate events.
@@ -77,7 +71,7 @@ class _Remote:
     def _read(self, reply: Fields) -> Completion:
         if reply.get("error"):
             raise reported_error(reply["error"])
-        return self.wire.read(reply)
+        return self._wire.read(reply)
 
 
 def _parsed(body: bytes) -> Json:
@@ -93,37 +87,33 @@ def _parsed(body: bytes) -> Json:
         ) from None
 
 
-def _url(base_url: str, wire: Wire) -> str:
-    """Append the wire's path, without doubling a part of it that `base_url` already has."""
-    parts = urlsplit(base_url)
-    path = parts.path.rstrip("/").removesuffix(wire.path)
-    if wire in (MESSAGES, OLLAMA):
-        path = path.removesuffix("/v1")
-    if wire is OLLAMA:
-        path = path.removesuffix("/api")
-    return parts._replace(path=path + wire.path).geturl()
-
-
-def _headers(spec: Spec, keys: Keys) -> dict[str, str]:
-    given = keys.expand_headers(spec.headers)
-    headers = {"anthropic-version": API_VERSION} if wire_of(spec) == "messages" else {}
-    if key := _key(spec, keys, has_own=not _KEY_HEADERS.isdisjoint(given)):
-        if wire_of(spec) == "messages":
-            headers["x-api-key"] = key
-        elif is_at_azure(spec):
-            headers["api-key"] = key
-        else:
-            headers["authorization"] = f"Bearer {key}"
-    return headers | given
+@lru_cache(maxsize=256)
+def _url(base_url: str, path: str, path_starts: tuple[str, ...], model: str) -> str:
+    """Append a wire's path, without doubling a part of it that `base_url` already has."""
+    parts, path = urlsplit(base_url), path.format(model=quote(model, safe=""))
+    start = parts.path.rstrip("/")
+    for doubled in (path, *path_starts):
+        start = start.removesuffix(doubled)
+    return parts._replace(path=start + path).geturl()
 
 
 def _key(spec: Spec, keys: Keys, *, has_own: bool) -> str | None:
-    if spec.api_key_env:
-        return keys.require(spec.api_key_env)
-    if has_own or not is_at_vendor(spec):
+    if has_own and not spec.api_key_env:
         return None
-    variable = VENDORS[spec.provider].key_variable
-    return keys.get(variable) if is_local(spec) else keys.require(variable)
+    if variable := required_key(spec):
+        return keys.require(variable)
+    return keys.get(VENDORS[spec.provider].key_variable) if is_at_vendor(spec) else None
+
+
+def _vendor_fields(spec: Spec) -> Fields:
+    """What the vendor is always sent, and the spec's block of its own settings."""
+    vendor = VENDORS[spec.provider]
+    written = (getattr(spec, vendor.name) if vendor.block else None) or {}
+    block = {name: value for name, value in written.items() if value not in (None, "", [], {})}
+    fields: Fields = _merged(
+        dict(vendor.always_sent), {vendor.block_field: block} if vendor.block_field else block
+    )
+    return fields
 
 
 def _expanded(value: Json, keys: Keys) -> Json:

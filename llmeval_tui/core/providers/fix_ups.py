@@ -5,12 +5,12 @@ from dataclasses import replace
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.limits import MAX_TEXT_BYTES, MIB
 from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.model.providers import VENDORS
 from llmeval_tui.core.model.text import excerpt, split_thinking, utf8
+from llmeval_tui.core.providers.addresses import is_at_vendor, is_local
 from llmeval_tui.core.providers.base import CallError, Completion, Request
 from llmeval_tui.core.providers.faults import OVERFLOW_FIX
 from llmeval_tui.core.providers.prices import estimate_prompt_tokens
-from llmeval_tui.core.providers.settings import is_local
-from llmeval_tui.core.providers.vendors import is_at_vendor
 from llmeval_tui.core.providers.wire.base import Fields
 
 _CONTEXT_SIZES = frozenset(2**power for power in range(11, 21))
@@ -31,7 +31,7 @@ def reviewed(completion: Completion, request: Request, body: Fields) -> Completi
     if completion.tool_calls and completion.finish != "complete":
         completion = replace(completion, tool_calls=())
     if completion.cost_usd is not None and (
-        request.spec.provider != "openrouter" or request.spec.prices
+        not VENDORS[request.spec.provider].reports_cost or request.spec.prices
     ):
         completion = replace(completion, cost_usd=None)
     return _with_thinking_apart(completion)

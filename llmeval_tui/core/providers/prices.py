@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from llmeval_tui.core.model.codec import to_json
-from llmeval_tui.core.model.spec import MODEL_PROVIDERS, Spec
+from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.text import utf8
 from llmeval_tui.core.model.usage import Usage
+from llmeval_tui.core.providers.addresses import endpoint_of, is_local
 from llmeval_tui.core.providers.base import Completion, Request
-from llmeval_tui.core.providers.settings import endpoint_of, is_local
 
 _BYTES_PER_TOKEN = 4
 
@@ -25,7 +25,7 @@ def pricer_for(spec: Spec) -> Pricer | None:
     """The suite's prices, else the listed ones of a hosted model, else None for unknown."""
     if spec.prices is not None:
         return Pricer(spec.prices.cost_usd, listed=False)
-    if spec.provider not in MODEL_PROVIDERS or spec.model is None or is_local(spec):
+    if spec.kind.answers != "model" or spec.model is None or is_local(spec):
         return None
     return _listed_pricer(endpoint_of(spec), spec.model)
 

@@ -8,6 +8,8 @@ from llmeval_tui.core.providers.base import CallError, Completion, Request, Tool
 class Scripted:
     """Answers from `spec.replies`. Its place comes from the conversation, so it has no state."""
 
+    def __init__(self, *_: object) -> None: ...
+
     async def complete(self, request: Request) -> Completion:
         asked = [t.content for t in request.turns if isinstance(t, Message) and t.role == "user"]
         question = asked[-1] if asked else ""

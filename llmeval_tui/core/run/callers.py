@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pkgutil import resolve_name
 from typing import Self
 
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
-from llmeval_tui.core.model.spec import AGENT_PROVIDERS, MODEL_PROVIDERS, PREPARED_PROVIDERS, Spec
+from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.model.trial import TrialRow
+from llmeval_tui.core.providers.addresses import endpoint_of
 from llmeval_tui.core.providers.base import CallError, OnText, Provider
-from llmeval_tui.core.providers.connect import connect
 from llmeval_tui.core.providers.pacing import Paced
-from llmeval_tui.core.providers.scripted import Scripted
-from llmeval_tui.core.providers.settings import endpoint_of
 from llmeval_tui.core.providers.transport import Http
 from llmeval_tui.core.run.endpoints import Endpoint, endpoints_for
 from llmeval_tui.core.run.fingerprint import Fingerprinter
@@ -23,12 +22,8 @@ from llmeval_tui.core.run.simulated import FixtureProvider, Slowed, WithoutSteps
 from llmeval_tui.core.run.spending.budget import Budget
 from llmeval_tui.core.run.spending.meter import Meter, MeteredProvider, MeteredTarget
 from llmeval_tui.core.suite.schema import Configuration
-from llmeval_tui.core.targets.base import Target
-from llmeval_tui.core.targets.command_agent import CommandAgent
-from llmeval_tui.core.targets.http_agent import HttpAgent
+from llmeval_tui.core.targets.base import Resources, Target
 from llmeval_tui.core.targets.model_loop import ModelTarget
-from llmeval_tui.core.targets.python_agent import PythonAgent
-from llmeval_tui.core.targets.recorded import Recorded
 from llmeval_tui.core.targets.user_code import UserCode
 
 
@@ -50,7 +45,7 @@ class Caller:
             return await self.target.run(prompt, on_text)
 
     async def ask_as_judge(self, prompt: Prompt) -> Outcome:
-        if self.spec.provider in AGENT_PROVIDERS:  # It may read nothing but the input.
+        if self.spec.kind.answers == "agent":  # It may read nothing but the input.
             prompt = replace(
                 prompt, input=f"{prompt.instructions}\n\n{prompt.input}", instructions=""
             )
@@ -112,16 +107,14 @@ class Callers:
     ) -> Caller:
         job = self._job
         overrides = name in job.overrides.ids
-        simulated = bool(fixtures) or (spec.provider in PREPARED_PROVIDERS and not overrides)
-        users_code = (
-            overrides or spec.provider in AGENT_PROVIDERS or any(tool.entry for tool in tools)
-        )
+        simulated = bool(fixtures) or (spec.kind.calls_no_one and not overrides)
+        users_code = overrides or spec.kind.answers == "agent" or any(tool.entry for tool in tools)
         endpoint = self.endpoints[endpoint_of(spec)]
         meter = Meter(spec, self._budget, simulated=simulated)
         target: Target
         if fixtures:
             target = ModelTarget(spec, MeteredProvider(fixtures, meter), (), self.code)
-            if tools or spec.provider not in MODEL_PROVIDERS:
+            if tools or spec.kind.answers != "model":
                 target = WithoutSteps(target)
         else:
             target = self._target(name, spec, tools, endpoint, meter)
@@ -138,43 +131,29 @@ class Callers:
     def _target(
         self, name: str, spec: Spec, tools: Sequence[Tool], endpoint: Endpoint, meter: Meter
     ) -> Target:
-        try:
-            if agent := self._agent(name, spec, endpoint):
-                return MeteredTarget(agent, meter)
-            provider = MeteredProvider(self._provider(name, spec, endpoint), meter)
-        except CallError as error:
-            return _Unavailable(error.failure)
-        return ModelTarget(spec, provider, tools, self.code)
-
-    def _agent(self, name: str, spec: Spec, endpoint: Endpoint) -> Target | None:
-        """None where the answer is a model's."""
-        job = self._job
+        job, kind = self._job, spec.kind
         timeout_s = job.suite.settings.run.timeout
         if name in job.overrides.targets:
-            return ProgramTarget(job.overrides.targets[name], timeout_s)
+            return MeteredTarget(ProgramTarget(job.overrides.targets[name], timeout_s), meter)
         if name in job.overrides.providers:
-            return None
-        match spec.provider:
-            case "recorded":
-                return Recorded()
-            case "python":
-                return PythonAgent(spec, self.code)
-            case "command":
-                environment = job.keys.environment()
-                return CommandAgent(spec, job.suite.directory, environment, timeout_s)
-            case "http":
-                self._needs_http = True
-                return HttpAgent(spec, job.keys, self._http, endpoint.pacer)
-        return None
-
-    def _provider(self, name: str, spec: Spec, endpoint: Endpoint) -> Provider:
-        if overrides := self._job.overrides.providers.get(name):
-            return Paced(ProgramProvider(overrides), endpoint.pacer)
-        if spec.provider == "scripted":
-            return Scripted()
-        provider = connect(spec, self._job.keys, self._http)
-        self._needs_http = True
-        return Paced(provider, endpoint.pacer)
+            provider = Paced(ProgramProvider(job.overrides.providers[name]), endpoint.pacer)
+            return ModelTarget(spec, MeteredProvider(provider, meter), tools, self.code)
+        resources = Resources(
+            directory=job.suite.directory,
+            timeout_s=timeout_s,
+            keys=job.keys,
+            http=self._http,
+            pacer=endpoint.pacer,
+            code=self.code,
+        )
+        try:
+            opened = resolve_name(f"llmeval_tui.core.{kind.opens}")(spec, resources)
+        except CallError as error:
+            return _Unavailable(error.failure)
+        self._needs_http |= kind.over_http
+        if kind.runs_tools:
+            return ModelTarget(spec, MeteredProvider(opened, meter), tools, self.code)
+        return MeteredTarget(opened, meter)
 
 
 class _Unavailable:

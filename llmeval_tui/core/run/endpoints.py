@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.providers.addresses import endpoint_of, is_local
 from llmeval_tui.core.providers.pacing import Pacer
-from llmeval_tui.core.providers.settings import endpoint_of, is_local
 from llmeval_tui.core.suite.schema import RunSettings
 
 DEFAULT_CONCURRENCY = 8

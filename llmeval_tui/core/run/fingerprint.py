@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.content import set_fields
 from llmeval_tui.core.model.prompt import Prompt
-from llmeval_tui.core.model.spec import AGENT_PROVIDERS, Spec
+from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.model.tool import Tool
-from llmeval_tui.core.providers.settings import endpoint_of
+from llmeval_tui.core.providers.addresses import endpoint_of
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.overrides import OWN_PROVIDER
 
@@ -52,8 +52,8 @@ class Fingerprinter:
     def __init__(self, spec: Spec, tools: Sequence[Tool], mode: str, job: Job) -> None:
         variables = job.keys.settings_in(spec)
         self._ending = sha256_of(variables)[:_VARIABLES_DIGITS] if variables else ""
-        self._is_agent = spec.provider in AGENT_PROVIDERS or mode == OWN_PROVIDER
-        self._is_recorded = spec.provider == "recorded"
+        self._is_agent = spec.kind.answers == "agent" or mode == OWN_PROVIDER
+        self._is_recorded = spec.kind.answers == "recording"
         self._has_tools = bool(tools)
         self._settings = sha256_of(
             {

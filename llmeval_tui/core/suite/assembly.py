@@ -117,7 +117,7 @@ class _Assembly:
             self._problems.add(keys, message, fix)
 
     def _check_judge(self, spec: Spec, keys: Keys) -> None:
-        if spec.provider != "recorded":
+        if spec.kind.answers != "recording":
             self._check_spec(spec, keys)
         else:
             message = f"the provider {quoted(spec.provider)} cannot be a judge"

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from llmeval_tui.core.checks.kinds import AnyCheck
 from llmeval_tui.core.model.limits import MAX_CONFIGURATIONS, MAX_LIMIT_MS, MAX_STEPS
 from llmeval_tui.core.model.run import Gate, Objective
-from llmeval_tui.core.model.spec import MODEL_PROVIDERS, Spec
+from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json, Name, Strict
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.model.usage import Usage
@@ -204,7 +204,7 @@ class SuiteSettings(Strict):
 
     def tools_for(self, spec: Spec) -> list[Tool]:
         """An agent brings its own tools."""
-        return self.tools if spec.provider in {*MODEL_PROVIDERS, "scripted"} else []
+        return self.tools if spec.kind.runs_tools else []
 
 
 class SuiteFile(SuiteSettings):

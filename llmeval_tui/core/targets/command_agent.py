@@ -2,9 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from llmeval_tui.core.model.limits import MAX_REPLY_BYTES
 from llmeval_tui.core.model.outcome import Outcome
@@ -12,6 +10,7 @@ from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.providers.base import CallError, OnText
 from llmeval_tui.core.targets import reports
+from llmeval_tui.core.targets.base import Resources
 from llmeval_tui.core.targets.failures import (
     cannot_start,
     failure_of,
@@ -24,14 +23,12 @@ _WHO = "The command"
 
 
 class CommandAgent:
-    def __init__(
-        self, spec: Spec, directory: Path, environment: Mapping[str, str], timeout_s: float
-    ) -> None:
+    def __init__(self, spec: Spec, resources: Resources) -> None:
         self._command = spec.command
         self._prices = spec.prices
-        self._directory = directory
-        self._environment = environment
-        self._timeout_s = timeout_s
+        self._directory = resources.directory
+        self._environment = resources.keys.environment()
+        self._timeout_s = resources.timeout_s
 
     async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
         output = bytearray()

@@ -11,21 +11,19 @@ from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.providers.base import CallError, OnText
-from llmeval_tui.core.providers.keys import Keys
-from llmeval_tui.core.providers.pacing import Pacer
-from llmeval_tui.core.providers.transport import Http
 from llmeval_tui.core.targets import reports
+from llmeval_tui.core.targets.base import Resources
 from llmeval_tui.core.targets.failures import cannot_start, failure_of
 
 _VARIABLE = re.compile(r"\{\{\s*([^\W\d]\w*)\s*\}\}")
 
 
 class HttpAgent:
-    def __init__(self, spec: Spec, keys: Keys, http: Http, pacer: Pacer) -> None:
+    def __init__(self, spec: Spec, resources: Resources) -> None:
         self._spec = spec
-        self._keys = keys
-        self._http = http
-        self._pacer = pacer
+        self._keys = resources.keys
+        self._http = resources.http
+        self._pacer = resources.pacer
 
     async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
         try:

@@ -19,6 +19,9 @@ from llmeval_tui.core.providers.base import (
     ToolCall,
     ToolResult,
 )
+from llmeval_tui.core.providers.connect import Remote
+from llmeval_tui.core.providers.pacing import Paced
+from llmeval_tui.core.targets.base import Resources
 from llmeval_tui.core.targets.failures import failure_of, within_limit
 from llmeval_tui.core.targets.reports import as_text
 from llmeval_tui.core.targets.tools import Toolbox
@@ -32,6 +35,10 @@ _UNFINISHED = {
     ),
     "refused": Failure(Category.REFUSED, "The model refused, or its provider withheld the reply."),
 }
+
+
+def open_model(spec: Spec, resources: Resources) -> Provider:
+    return Paced(Remote(spec, resources.keys, resources.http), resources.pacer)
 
 
 class ModelTarget:

@@ -11,8 +11,8 @@ from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.base import CallError, OnText
 from llmeval_tui.core.targets import reports
+from llmeval_tui.core.targets.base import Resources
 from llmeval_tui.core.targets.failures import failure_of
-from llmeval_tui.core.targets.user_code import UserCode
 
 _TWO_ACCOUNTS = Failure(
     Category.RUN_FAILED,
@@ -22,10 +22,10 @@ _TWO_ACCOUNTS = Failure(
 
 
 class PythonAgent:
-    def __init__(self, spec: Spec, code: UserCode) -> None:
+    def __init__(self, spec: Spec, resources: Resources) -> None:
         self._entry = spec.entry or ""
         self._prices = spec.prices
-        self._code = code
+        self._code = resources.code
 
     async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
         recording = _Recording()

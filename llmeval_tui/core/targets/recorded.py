@@ -13,6 +13,8 @@ _NO_OUTPUT = Failure(
 class Recorded:
     """Gives the case's `output`. Its steps, time and cost are unknown."""
 
+    def __init__(self, *_: object) -> None: ...
+
     async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
         if prompt.recorded_output is None:
             return Outcome(failure=_NO_OUTPUT)

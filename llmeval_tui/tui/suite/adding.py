@@ -11,6 +11,7 @@ from llmeval_tui.core.api.specs import valid_spec
 from llmeval_tui.core.checks.kinds import KINDS
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.providers import PROVIDERS
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.suite.check_lists import validate_check
@@ -25,16 +26,6 @@ from llmeval_tui.tui.suite.form import Form, choice
 from llmeval_tui.tui.text import shown
 
 _CASE_FIELDS = ("id", "input", "instructions", "vars", "tags", "critical", "output")
-_MODEL_FIELDS = ("model", "base_url", "api_key_env", "temperature", "max_output_tokens", "stream")
-_SPEC_FIELDS = {
-    **dict.fromkeys(("openai", "anthropic", "ollama", "openrouter", "sglang"), _MODEL_FIELDS),
-    "python": ("entry", "version"),
-    "command": ("command", "version"),
-    "http": ("url", "headers", "body", "output_pointer", "steps_pointer"),
-    "scripted": ("replies",),
-    "recorded": (),
-}
-"""The usual settings of each provider. It cannot do without the first."""
 
 
 class _Adding(Form[str]):
@@ -105,12 +96,13 @@ class ConfigurationForm(_Adding):
         super().__init__("configuration", draft)
 
     def compose_fields(self) -> Iterator[Widget]:
-        yield choice("provider", ((name, name) for name in _SPEC_FIELDS), "openai")
+        kinds = sorted(PROVIDERS.values(), key=lambda kind: kind.calls_no_one)
+        yield choice("provider", {kind.name: kind.name for kind in kinds}.items(), "openai")
         yield self.rows
 
     @on(Select.Changed)
     async def _provider_chosen(self, event: Select.Changed) -> None:
-        spec = fields_of(Spec, _SPEC_FIELDS[str(event.value)])
+        spec = fields_of(Spec, PROVIDERS[str(event.value)].settings.split())
         spec[:1] = [replace(field, required=True) for field in spec[:1]]
         variant = fields_of(PromptVariant, ["instructions"])
         await self.rows.show([*fields_of(Configuration, ["id"]), *spec, *variant])

@@ -9,9 +9,10 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Select, Static
 
-from llmeval_tui.core.api.specs import base_url_of, is_set, required_key, valid_spec
+from llmeval_tui.core.api.specs import is_set, required_key, valid_spec
 from llmeval_tui.core.api.starter import DEFAULT_NAME, write_starter
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.providers import VENDORS
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.suite.shapes import Shape
@@ -21,14 +22,6 @@ from llmeval_tui.tui.suite.form import Form, choice, explained
 from llmeval_tui.tui.text import MUTED, mark, shown
 from llmeval_tui.tui.workspace import Workspace
 
-_PROVIDERS = {
-    "openai": ("OpenAI, or llama.cpp, vLLM and the like", "gpt-5-mini"),
-    "anthropic": ("Anthropic", "claude-haiku-4-5"),
-    "ollama": ("Ollama", "llama3.2"),
-    "openrouter": ("OpenRouter", "meta-llama/llama-3.3-70b-instruct"),
-    "sglang": ("SGLang", "default"),
-}
-"""Each with its label, and a model to start from."""
 _KEY_HELP = "The name of the variable that holds the key, not the key itself."
 _FILE = Field("file", "The suite to write. No file is replaced.", Shape({str}), required=True)
 
@@ -42,19 +35,19 @@ class SetupDialog(Form[Path]):
         self._key_status = Static(classes="key-status")
 
     def compose_fields(self) -> Iterator[Widget]:
-        options = ((label, name) for name, (label, _) in _PROVIDERS.items())
-        yield choice("provider", options, "openai")
+        options = {vendor.label: vendor.name for vendor in VENDORS.values()}
+        yield choice("provider", options.items(), "openai")
         yield self.rows
         yield self._key_status
 
     @on(Select.Changed)
     async def _provider_chosen(self, event: Select.Changed) -> None:
-        typed = {"model": _PROVIDERS[str(event.value)][1], "base_url": "", "api_key_env": ""}
-        usual = valid_spec({"provider": event.value, "model": typed["model"]})
+        vendor = VENDORS[str(event.value)]
+        typed = {"model": vendor.example, "base_url": "", "api_key_env": ""}
         model, url, key = fields_of(Spec, ["model", "base_url", "api_key_env"])
         fields = [
             replace(model, required=True),
-            replace(url, default=base_url_of(usual)),
+            replace(url, default=vendor.base_url),
             replace(key, help=_KEY_HELP, default="a variable's name"),
             _FILE,
         ]

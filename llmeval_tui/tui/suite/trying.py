@@ -83,7 +83,7 @@ class Tried(Vertical):
         warning = ""
         if isinstance(asked.result, Trial):
             trial = await asyncio.to_thread(recheck, asked.result, asked.pair, pair)
-            simulated = asked.fixtures or asked.pair.configuration.spec.provider == "scripted"
+            simulated = asked.fixtures or asked.pair.configuration.spec.kind.answers == "script"
             self._view.show(trial, asked.pair.prompt, simulated=simulated)
             if pair.case.checks != asked.pair.case.checks:
                 self.border_subtitle = "checked again, with no new call"

@@ -4,7 +4,7 @@ import pytest
 
 from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.providers.base import CallError, Completion, ToolCall, ToolResult
-from llmeval_tui.core.providers.connect import connect
+from llmeval_tui.core.providers.connect import Remote
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.providers.transport import Http
 from tests.support.wire import FORMATS, WEATHER, request_for, spec_for
@@ -23,7 +23,7 @@ async def ask(request, tmp_path):
     async def ask(cap, text=QUESTION, **fields):
         settings = {"temperature": 0, "max_output_tokens": cap, "stream": stream}
         spec = spec_for(wire, model="smollm2-135m", base_url=f"{root}/v1", **settings)
-        return await connect(spec, Keys(tmp_path), http).complete(request_for(spec, text, **fields))
+        return await Remote(spec, Keys(tmp_path), http).complete(request_for(spec, text, **fields))
 
     yield ask
     await http.aclose()

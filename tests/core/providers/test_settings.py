@@ -5,7 +5,8 @@ from typing import get_args
 import pytest
 
 from llmeval_tui.core.model.spec import ProviderName, Spec
-from llmeval_tui.core.providers.settings import endpoint_of, is_local, spec_problems
+from llmeval_tui.core.providers.addresses import endpoint_of, is_local
+from llmeval_tui.core.providers.settings import spec_problems
 
 MODEL = {"provider": "openai", "model": "m"}
 OLLAMA = {"provider": "ollama", "model": "m"}

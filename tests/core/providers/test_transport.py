@@ -13,7 +13,7 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.providers import pacing
 from llmeval_tui.core.providers.base import CallError
-from llmeval_tui.core.providers.connect import connect
+from llmeval_tui.core.providers.connect import Remote
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.providers.pacing import Paced, Pacer
 from llmeval_tui.core.providers.transport import Http
@@ -67,7 +67,7 @@ async def test_every_case_is_answered_once_under_faults(
         latency_ms=10, rate_limit_share=0.2, error_share=0.03, drop_share=0.03, retry_after=0
     )
     spec = spec_for("chat", base_url=mock.base_url, stream=stream)
-    provider = Paced(connect(spec, Keys(tmp_path), http), Pacer(16, 9, 30))
+    provider = Paced(Remote(spec, Keys(tmp_path), http), Pacer(16, 9, 30))
     replies = await asyncio.gather(
         *(provider.complete(request_for(spec, f"q{n}")) for n in range(200))
     )
@@ -82,7 +82,7 @@ async def test_every_case_is_answered_once_under_faults(
 
 async def stream_from(port, http, tmp_path, timeout_s):
     spec = spec_for("chat", base_url=f"http://127.0.0.1:{port}", stream=True)
-    provider = Paced(connect(spec, Keys(tmp_path), http), Pacer(1, 0, timeout_s))
+    provider = Paced(Remote(spec, Keys(tmp_path), http), Pacer(1, 0, timeout_s))
     http.open()
     return await provider.complete(request_for(spec))
 

@@ -1,4 +1,3 @@
-import os
 import sys
 
 import pytest
@@ -7,6 +6,7 @@ from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.targets.command_agent import CommandAgent
+from tests.support.resources import resources_in
 
 REPORT = '{"output": "done", "steps": [{"tool": "delete"}]}'
 
@@ -16,7 +16,9 @@ def run(tmp_path):
     async def run(source="", text="hi", timeout_s=30, command=None):
         command = command or [sys.executable, "-S", "-c", f"import json, os, sys\n{source}"]
         spec = Spec(provider="command", command=command)
-        return await CommandAgent(spec, tmp_path, os.environ, timeout_s).run(Prompt(input=text))
+        return await CommandAgent(spec, resources_in(tmp_path, timeout_s=timeout_s)).run(
+            Prompt(input=text)
+        )
 
     return run
 

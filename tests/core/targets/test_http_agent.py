@@ -8,9 +8,9 @@ from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.providers import pacing
-from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.providers.transport import Http
 from llmeval_tui.core.targets.http_agent import HttpAgent
+from tests.support.resources import resources_in
 
 TOKEN = "t0ken-of-the-agent"
 AWKWARD = '"}, \n{{ n }} ${AGENT_TOKEN} \ud83d'
@@ -35,7 +35,7 @@ async def run(tmp_path, monkeypatch, received):
     async def run(*replies, **settings):
         pending[:] = [json.dumps(reply) if isinstance(reply, dict) else reply for reply in replies]
         spec = Spec(provider="http", url=str(server.make_url("/")), **settings)
-        agent = HttpAgent(spec, Keys(tmp_path), http, pacing.Pacer(1, 1, 30))
+        agent = HttpAgent(spec, resources_in(tmp_path, http=http, pacer=pacing.Pacer(1, 1, 30)))
         return await agent.run(Prompt(input=AWKWARD, case_id="one", variables={"n": [1, 2]}))
 
     app = web.Application()

@@ -7,13 +7,16 @@ from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.targets.python_agent import PythonAgent
+from tests.support.resources import resources_in
 
 
 @pytest.fixture
-def run(code, write):
+def run(code, write, tmp_path):
     async def run(source, prompt=None):
         write(source)
-        agent = PythonAgent(Spec(provider="python", entry="agent.py:run"), code)
+        agent = PythonAgent(
+            Spec(provider="python", entry="agent.py:run"), resources_in(tmp_path, code=code)
+        )
         return await agent.run(prompt or Prompt(input="hi \ud83d"))
 
     return run

@@ -6,7 +6,7 @@ from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.providers.base import Completion, ToolCall, ToolResult
-from llmeval_tui.core.providers.connect import connect
+from llmeval_tui.core.providers.connect import Remote
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.providers.pacing import Paced, Pacer
 from llmeval_tui.core.providers.transport import Http
@@ -61,7 +61,7 @@ async def test_the_loop_completes_a_real_tool_call(request, code, tmp_path, serv
         **WIRES[wire],
     )
     http = Http(1)
-    provider = WithExample(Paced(connect(spec, Keys(tmp_path), http), Pacer(1, 0, 120)))
+    provider = WithExample(Paced(Remote(spec, Keys(tmp_path), http), Pacer(1, 0, 120)))
     try:
         target = ModelTarget(spec, provider, [WEATHER], code)
         outcome = await target.run(Prompt(input="What is the weather in Paris?", max_steps=3))

@@ -5,7 +5,7 @@ from pathlib import Path
 from llmeval_tui.core.importers.promptfoo.findings import Findings, UnsupportedError
 from llmeval_tui.core.importers.promptfoo.naming import Ids
 from llmeval_tui.core.importers.promptfoo.providers import Specs, name_of, read_providers
-from llmeval_tui.core.model.spec import MODEL_PROVIDERS
+from llmeval_tui.core.model.providers import VENDORS
 from llmeval_tui.core.model.strict import Json, as_text
 
 
@@ -16,7 +16,7 @@ class Judges:
         """The first model in `candidates` grades the rubrics that name no provider."""
         self.written: list[dict[str, Json]] = []
         self._specs = specs
-        self._stand_in = next((s for s in candidates if s["provider"] in MODEL_PROVIDERS), None)
+        self._stand_in = next((s for s in candidates if s["provider"] in VENDORS), None)
         self._folder = folder
         self._findings = findings
         self._ids = Ids()
@@ -38,7 +38,7 @@ class Judges:
                 spec = self._specs.of(provider, place, {})
             except UnsupportedError as error:
                 raise UnsupportedError(f"its judge is unsupported: {error}") from None
-            if spec["provider"] in MODEL_PROVIDERS:
+            if spec["provider"] in VENDORS:
                 self._findings.converted(f"judge {name_of(provider)}", place)
                 return name_of(provider), spec
         raise UnsupportedError("its judge is not a model")

@@ -1,12 +1,15 @@
 """What a wire format consists of, and the pieces that the formats share."""
 
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Literal, Protocol, TypeAlias
 
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.limits import MAX_TOKENS
+from llmeval_tui.core.model.providers import VENDORS
+from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.model.usage import Usage
@@ -14,6 +17,11 @@ from llmeval_tui.core.providers.base import CallError, Completion, Request
 
 Fields: TypeAlias = dict[str, Json]
 Finish: TypeAlias = Literal["complete", "truncated", "refused"]
+Problem: TypeAlias = tuple[tuple[str | int, ...], str, str]
+"""A place in a spec, what is wrong there, and the fix."""
+
+OWN_PARAMS = frozenset({"model", "messages", "input", "instructions", "system", "stream", "n"})
+"""Fields of a request that `params` cannot set."""
 
 
 class Joiner(Protocol):
@@ -34,10 +42,24 @@ class Joiner(Protocol):
 @dataclass(frozen=True, slots=True)
 class Wire:
     path: str
+    """It may name the `{model}`."""
     write: Callable[[Request], Fields]
     read: Callable[[Fields], Completion]
     joiner: Callable[[], Joiner]
     framing: Literal["sse", "lines"] = "sse"
+    path_starts: tuple[str, ...] = ()
+    """Left off the end of a `base_url`, so that they are not doubled."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    key_header: str | None = None
+    """Where a key goes, if not in `Authorization: Bearer`."""
+    problems: Callable[[Spec], Iterable[Problem]] = lambda _: ()
+
+
+def wire_of(spec: Spec) -> Wire:
+    vendor = VENDORS[spec.provider]
+    name = spec.api if spec.api and "api" in vendor.honoured else vendor.wire
+    wire: Wire = import_module(f"{__package__}.{name}").WIRE
+    return wire
 
 
 def only_set(**fields: Json) -> Fields:

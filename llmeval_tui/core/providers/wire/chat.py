@@ -3,13 +3,13 @@
 from collections import defaultdict
 
 from llmeval_tui.core.model.prompt import Message
-from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.model.providers import VENDORS
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.model.usage import Usage
+from llmeval_tui.core.providers.addresses import quirks_of
 from llmeval_tui.core.providers.base import Completion, Request, ToolCall, ToolResult, Turn
 from llmeval_tui.core.providers.faults import reported_error
-from llmeval_tui.core.providers.vendors import host_of, is_at_azure
 from llmeval_tui.core.providers.wire.base import (
     Fields,
     Finish,
@@ -35,7 +35,7 @@ _TEXTS = ("content", "refusal", "reasoning", "reasoning_content")
 
 
 def write(request: Request) -> Fields:
-    spec = request.spec
+    spec, vendor = request.spec, VENDORS[request.spec.provider]
     body = only_set(
         model=spec.model,
         messages=[*_system(request), *map(_message, request.turns)],
@@ -45,36 +45,20 @@ def write(request: Request) -> Fields:
         response_format=_response_format(request),
     )
     if spec.max_output_tokens:
-        body[_cap_field(spec)] = spec.max_output_tokens
+        body[spec.max_tokens_field or quirks_of(spec).cap_field] = spec.max_output_tokens
     if spec.stream:
         body |= {"stream": True, "stream_options": {"include_usage": True}}
-    if spec.provider == "openai" and spec.cache_mode == "prefix":
+    if spec.cache_mode == "prefix" and vendor.prefix_cache == "key":
         body["prompt_cache_key"] = sha256_of(request.instructions)
-    elif spec.provider == "sglang":
-        body |= _without_blanks(spec.sglang)
-    elif spec.provider == "openrouter":
-        # Left to itself, OpenRouter drops settings that a host lacks and cuts long prompts.
-        body["provider"] = {"require_parameters": True, **_without_blanks(spec.openrouter)}
-        body["plugins"] = [{"id": "context-compression", "enabled": False}]
-        if effort := body.pop("reasoning_effort", None):
-            body["reasoning"] = {"effort": effort}
+    if vendor.nests_effort and (effort := body.pop("reasoning_effort", None)):
+        body["reasoning"] = {"effort": effort}
     return body
-
-
-def _without_blanks(block: Fields | None) -> Fields:
-    return {name: value for name, value in (block or {}).items() if value not in (None, "", [], {})}
-
-
-def _cap_field(spec: Spec) -> str:
-    """OpenAI's reasoning models reject the old name; Ollama and DeepSeek ignore the new one."""
-    modern = host_of(spec).endswith("api.openai.com") or is_at_azure(spec)
-    return spec.max_tokens_field or ("max_completion_tokens" if modern else "max_tokens")
 
 
 def _response_format(request: Request) -> Fields | None:
     if request.response_schema is None:
         return None
-    if host_of(request.spec) == "api.deepseek.com":
+    if not quirks_of(request.spec).takes_json_schema:
         return {"type": "json_object"}
     return {"type": "json_schema", "json_schema": openai_schema(request.response_schema)}
 
@@ -83,7 +67,8 @@ def _system(request: Request) -> list[Fields]:
     if not request.instructions:
         return []
     content: Json = request.instructions
-    if request.spec.provider == "openrouter" and request.spec.cache_mode == "prefix":
+    spec = request.spec
+    if spec.cache_mode == "prefix" and VENDORS[spec.provider].prefix_cache == "marker":
         content = [{"type": "text", "text": content, "cache_control": {"type": "ephemeral"}}]
     return [{"role": "system", "content": content}]
 
@@ -219,4 +204,4 @@ class ChatJoiner:
         return {**self._reply, "choices": [{"message": message, "finish_reason": self._reason}]}
 
 
-CHAT = Wire("/chat/completions", write, read, ChatJoiner)
+WIRE = Wire("/chat/completions", write, read, ChatJoiner)

@@ -19,8 +19,6 @@ from llmeval_tui.core.providers.wire.base import (
 )
 from llmeval_tui.core.providers.wire.schemas import anthropic_schema
 
-API_VERSION = "2023-06-01"
-"""Later versions reject `temperature`."""
 DEFAULT_MAX_TOKENS = 8192
 """The API requires a cap."""
 
@@ -169,4 +167,12 @@ class MessagesJoiner:
         return {**self._reply, "content": list(blocks.values())}
 
 
-MESSAGES = Wire("/v1/messages", write, read, MessagesJoiner)
+WIRE = Wire(
+    "/v1/messages",
+    write,
+    read,
+    MessagesJoiner,
+    path_starts=("/v1",),
+    headers={"anthropic-version": "2023-06-01"},  # Later versions reject `temperature`.
+    key_header="x-api-key",
+)

@@ -1,12 +1,17 @@
 """Ollama's native chat API."""
 
+import re
+from collections.abc import Iterator
+
 from llmeval_tui.core.model.prompt import Message
-from llmeval_tui.core.model.spec import OllamaSettings
+from llmeval_tui.core.model.spec import OllamaSettings, Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.base import Completion, Request, ToolResult, Turn
 from llmeval_tui.core.providers.wire.base import (
+    OWN_PARAMS,
     Fields,
     Finish,
+    Problem,
     Wire,
     describe,
     finish_of,
@@ -17,6 +22,7 @@ from llmeval_tui.core.providers.wire.chat import tool_call
 
 _FINISH: dict[str, Finish] = {"stop": "complete", "length": "truncated"}
 _THINK = {"": None, "none": False, "false": False, "true": True}
+_PARAMS = re.compile("options|think|format|keep_alive|tools|(top_)?logprobs|truncate|shift")
 
 
 def write(request: Request) -> Fields:
@@ -98,4 +104,16 @@ class OllamaJoiner:
         return {**self._last, "message": message} if self._last.get("done") else None
 
 
-OLLAMA = Wire("/api/chat", write, read, OllamaJoiner, framing="lines")
+def problems(spec: Spec) -> Iterator[Problem]:
+    for name in spec.params:
+        if not _PARAMS.fullmatch(name) and name not in OWN_PARAMS:
+            fix = f"Write params: {{options: {{{name}: ...}}}}"
+            yield ("params", name), f'Ollama would ignore "{name}" here', fix
+    own = spec.ollama or OllamaSettings()
+    if len({spec.temperature, own.temperature} - {None}) > 1:
+        yield ("ollama", "temperature"), "the temperature is set twice", "Keep one of the two."
+    if own.format and own.format != "json" and not isinstance(own.format, dict):
+        yield ("ollama", "format"), "Ollama has no such format", 'Write "json" or a JSON Schema.'
+
+
+WIRE = Wire("/api/chat", write, read, OllamaJoiner, "lines", ("/v1", "/api"), problems=problems)

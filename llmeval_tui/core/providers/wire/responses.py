@@ -1,6 +1,9 @@
 """OpenAI's Responses API."""
 
+from collections.abc import Iterator
+
 from llmeval_tui.core.model.prompt import Message
+from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.model.usage import Usage
@@ -9,6 +12,7 @@ from llmeval_tui.core.providers.faults import reported_error
 from llmeval_tui.core.providers.wire.base import (
     Fields,
     Finish,
+    Problem,
     Wire,
     arguments_text,
     describe,
@@ -156,4 +160,9 @@ class ResponsesJoiner:
         return [*items, _said(text)] if (text := "".join(self._pieces)) else items
 
 
-RESPONSES = Wire("/responses", write, read, ResponsesJoiner)
+def problems(spec: Spec) -> Iterator[Problem]:
+    if spec.max_tokens_field:
+        yield ("max_tokens_field",), '"max_tokens_field" has no effect on Responses', "Remove it."
+
+
+WIRE = Wire("/responses", write, read, ResponsesJoiner, problems=problems)
