@@ -1,7 +1,9 @@
 """Judges that need no model."""
 
 import json
+from types import SimpleNamespace
 
+from llmeval_tui.core.checks.calling import Evidence
 from llmeval_tui.core.model.outcome import Outcome
 
 
@@ -64,3 +66,9 @@ def write_judged_suite(folder, rubric="It is polite.", **check):
     path = folder / "replies.json"
     path.write_text(json.dumps(suite))
     return path
+
+
+async def grade(check, prompt, outcome, context, ask):
+    """The final verdict of a judge check whose judge is `ask`."""
+    services = SimpleNamespace(ask=lambda _, question: ask(question))
+    return await check.evaluate_with(Evidence(prompt, outcome, context), services)

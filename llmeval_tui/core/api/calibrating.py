@@ -13,11 +13,11 @@ from llmeval_tui.core.analysis.calibration import (
     is_rated,
 )
 from llmeval_tui.core.api.reviewing import Review, Reviewable, golden_answer
+from llmeval_tui.core.checks.calling import Evidence
 from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.importers.golden_set import GoldenAnswer, GoldenPair, GoldenSet
 from llmeval_tui.core.judges.identity import judge_identity
 from llmeval_tui.core.judges.pairwise import prefer
-from llmeval_tui.core.judges.rubric import grade
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.text import counted
@@ -44,7 +44,7 @@ class _Item(NamedTuple):
     def question(self) -> Question[Verdict]:
         answer, key = self.answer, self.key
         prompt = replace(answer.prompt, case_id=key.case_id) if key else answer.prompt
-        put = partial(grade, self.check, prompt, answer.outcome, answer.context)
+        put = partial(self.check.rate, Evidence(prompt, answer.outcome, answer.context))
         return Question(key or (), put)
 
 

@@ -1,31 +1,47 @@
 """What every check kind has in common."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, ClassVar, Self, TypeAlias, TypeVar, final
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar, final
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
+from llmeval_tui.core.judges.rubric import Criterion
 from llmeval_tui.core.model.outcome import Outcome
+from llmeval_tui.core.model.strict import NotBlank as NotBlank
 from llmeval_tui.core.model.strict import Strict
 from llmeval_tui.core.model.verdict import PASSED, Verdict
-
-
-def _not_blank(text: str) -> str:
-    if not text.strip():
-        raise ValueError("must not be blank")
-    return text
-
 
 T = TypeVar("T")
 
 Kind: TypeAlias = Annotated[T, Field(description="What is checked.")]
-NotBlank: TypeAlias = Annotated[str, AfterValidator(_not_blank)]
 IgnoreCase: TypeAlias = Annotated[bool, Field(description="Treat upper and lower case alike.")]
 Trim: TypeAlias = Annotated[bool, Field(description="Ignore white space at both ends.")]
 
-_NO_ANSWER = Verdict.not_evaluated("there is no complete answer")
+NO_ANSWER = Verdict.not_evaluated("there is no complete answer")
 TEXT_UNKNOWN = Verdict.not_evaluated("the answer's text was not recorded")
+
+
+Stage: TypeAlias = Literal["pure", "code", "judge"]
+"""In the order of grading. A `judge` is asked only once the other stages have passed."""
+
+
+class Needs(NamedTuple):
+    """What a check depends on besides the answer. Loading and planning know no more of it."""
+
+    models: Mapping[str, str] = {}
+    """The id of each, by the field that names it: `judge` is one of the suite's `judges`."""
+    rubric: tuple[Criterion, ...] = ()
+    """What its judge grades by, under which a calibration is kept."""
+    tools: tuple[str, ...] = ()
+    approved_file: str | None = None
+    """Holds the approved answer, and is written by `--update-golden`."""
+    variables: bool = False
+    """It may read any variable of the case."""
+
+
+_NOTHING = Needs()
 
 
 class Check(Strict):
@@ -35,6 +51,7 @@ class Check(Strict):
     id: str = Field(default="", description="Its name in reports. Default: from its kind.")
     negate: bool = Field(default=False, description="Pass where it would fail, and the reverse.")
 
+    stage: ClassVar[Stage] = "pure"
     pass_text: ClassVar[str]
     """What a pass means, in words that quote nothing. It is why a negated check fails."""
 
@@ -63,9 +80,20 @@ class Check(Strict):
         """This check with the files that it names read in. Raises ValueError if one is unusable."""
         return self
 
+    def needs(self) -> Needs:
+        return _NOTHING
+
+    def moved(self, origin: Path, destination: Path) -> Self:
+        """This check, written in the folder `origin`, as it is written in `destination`."""
+        return self
+
+    def approving(self, text: str) -> Self:
+        """This check as it will be once its `approved_file` holds `text`."""
+        return self
+
     def _missing_evidence(self, outcome: Outcome) -> Verdict | None:
         """Why the outcome is too little to pass on, if it is."""
-        return None if outcome.failure is None else _NO_ANSWER
+        return None if outcome.failure is None else NO_ANSWER
 
     def _fails_regardless(self, outcome: Outcome) -> bool:
         """Whether the evidence at hand fails the check, whatever the rest of it would show."""

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from llmeval_tui.core.checks.base import Kind, NotBlank
+from llmeval_tui.core.checks.base import Kind, Needs, NotBlank
 from llmeval_tui.core.checks.json_values import identity
 from llmeval_tui.core.checks.trajectory import NO_ARGUMENTS, Steps, TrajectoryCheck, tool_calls
 from llmeval_tui.core.model.outcome import Outcome
@@ -37,6 +37,9 @@ class CalledBefore(TrajectoryCheck):
     each: bool = Field(default=False, description="One `first` confirms only one `then`.")
 
     pass_text = "every call is confirmed first"
+
+    def needs(self) -> Needs:
+        return Needs(tools=(self.first, self.then))
 
     @model_validator(mode="after")
     def _names_two_tools(self) -> Self:

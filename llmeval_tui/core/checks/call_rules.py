@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 from pydantic import Field, model_validator
 
 from llmeval_tui.core.checks import patterns, quoting
-from llmeval_tui.core.checks.base import Check, Kind, NotBlank
+from llmeval_tui.core.checks.base import Check, Kind, Needs, NotBlank
 from llmeval_tui.core.checks.json_values import Same, equal, identity, includes, spelt_alike
 from llmeval_tui.core.checks.trajectory import (
     NO_ARGUMENTS,
@@ -61,6 +61,9 @@ class _CallCheck(TrajectoryCheck):
     args: dict[str, Json] | None = Field(
         default=None, description="Count only calls whose arguments include these."
     )
+
+    def needs(self) -> Needs:
+        return Needs(tools=(self.tool,))
 
     def _matches(self, steps: Steps, same: Same = spelt_alike) -> list[int]:
         """A forbidden call does the same harm whether it names the account as 7 or as "7"."""

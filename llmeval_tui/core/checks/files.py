@@ -1,5 +1,6 @@
 """Reading the files that checks name."""
 
+import os
 from pathlib import Path
 
 from llmeval_tui.core.model.limits import MAX_TEXT_BYTES, MIB
@@ -19,3 +20,7 @@ def read_if_present(path: Path) -> str | None:
         raise ValueError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8: save it as UTF-8") from None
+
+
+def relative(path: Path, folder: Path) -> str:
+    return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()

@@ -9,8 +9,8 @@ from typing import Literal, Self
 from pydantic import Field
 
 from llmeval_tui.core.checks.answer import trimmed
-from llmeval_tui.core.checks.base import AnswerCheck, Kind, NotBlank
-from llmeval_tui.core.checks.files import read_if_present
+from llmeval_tui.core.checks.base import AnswerCheck, Kind, Needs, NotBlank
+from llmeval_tui.core.checks.files import read_if_present, relative
 from llmeval_tui.core.checks.quoting import quoted, shared_start
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.verdict import PASSED, Verdict
@@ -38,6 +38,15 @@ class Golden(AnswerCheck):
         if self.expected is not None:
             return self
         return self.model_copy(update={"expected": read_if_present(directory / self.path)})
+
+    def needs(self) -> Needs:
+        return Needs(approved_file=None if self.negate else self.path)
+
+    def moved(self, origin: Path, destination: Path) -> Self:
+        return self.model_copy(update={"path": relative(origin / self.path, destination)})
+
+    def approving(self, text: str) -> Self:
+        return self if text == self.expected else self.model_copy(update={"expected": text})
 
     def _test(self, outcome: Outcome) -> Verdict:
         if self.expected is None:

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from llmeval_tui.core.checks.judge import Criterion
 from llmeval_tui.core.judges.base import PROMPT_VERSION
-from llmeval_tui.core.judges.rubric import shares
+from llmeval_tui.core.judges.rubric import Criterion, shares
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of

@@ -10,19 +10,17 @@ A score is a number from 0 to 1. The scores alone decide: the weighting is done 
 a pass that the judge adds is not read.
 """
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from llmeval_tui.core.checks.judge import Criterion, Judge
+from pydantic import Field
+
 from llmeval_tui.core.judges.base import Ask, NoVerdict, consult
-from llmeval_tui.core.judges.material import DATA_RULE, Block, fenced, joined, task_blocks
+from llmeval_tui.core.judges.material import DATA_RULE, Block, fenced, joined
 from llmeval_tui.core.judges.reply import UnreadableReply, object_schema, read_verdict
-from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
-from llmeval_tui.core.model.step import Step
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import Json, NotBlank, Strict
 from llmeval_tui.core.model.verdict import Verdict
 
 _KEY = "criterion_"
@@ -42,30 +40,31 @@ _MARK_SCHEMA = object_schema(
 )
 
 
+class Criterion(Strict):
+    """One thing that a judge scores."""
+
+    criterion: NotBlank = Field(description="What a good answer does.")
+    weight: float = Field(default=1, gt=0, description="Its share, relative to the others.")
+
+
 @dataclass(frozen=True, slots=True)
 class _Mark:
     reason: str
     score: float
 
 
-async def grade(check: Judge, prompt: Prompt, outcome: Outcome, context: str, ask: Ask) -> Verdict:
-    """The verdict on `outcome` before negation. `observed` is the weighted score, from 0 to 1."""
-    if not outcome.complete or outcome.text_unknown:
-        return Verdict.not_evaluated("there is no complete answer")
-    if check.trajectory and (outcome.steps is None or outcome.steps_incomplete):
-        return Verdict.not_evaluated("the whole trajectory is not known")
-    criteria = check.criteria
+async def grade(
+    criteria: Sequence[Criterion], threshold: float, blocks: list[Block], case_id: str, ask: Ask
+) -> Verdict:
+    """`observed` is the weighted score, from 0 to 1."""
     rubric = {f"{_KEY}{number}": item.criterion for number, item in enumerate(criteria, start=1)}
-    blocks = _blocks(check, prompt, outcome, context)
     material = "\n".join([*rubric.values(), joined(blocks)])
     marks = await consult(
-        ask,
-        _question(rubric, blocks, prompt.case_id),
-        lambda reply: _read(reply, material, list(rubric)),
+        ask, _question(rubric, blocks, case_id), lambda reply: _read(reply, material, list(rubric))
     )
     if isinstance(marks, NoVerdict):
         return Verdict.error(marks.reason, marks.detail)
-    return _verdict(criteria, marks, check.threshold)
+    return _verdict(criteria, marks, threshold)
 
 
 def shares(criteria: Sequence[Criterion]) -> list[Fraction]:
@@ -73,24 +72,6 @@ def shares(criteria: Sequence[Criterion]) -> list[Fraction]:
     weights = [Fraction(str(item.weight)) for item in criteria]
     total = sum(weights)
     return [weight / total for weight in weights]
-
-
-def _blocks(check: Judge, prompt: Prompt, outcome: Outcome, context: str) -> list[Block]:
-    blocks = task_blocks(prompt, context)
-    if check.reference:
-        blocks.append(Block("reference", "A correct answer, for reference", check.reference))
-    if check.trajectory:
-        steps = [_step(number, step) for number, step in enumerate(outcome.steps or (), start=1)]
-        blocks.append(Block("steps", "The assistant's steps", "\n".join(steps) or "(none)"))
-    return [*blocks, Block("answer", "The answer to grade", outcome.text)]
-
-
-def _step(number: int, step: Step) -> str:
-    """One line, without the times and call ids that would make each prompt unique."""
-    fields = {"tool": step.tool, "args": step.args, "result": step.result, "error": step.error}
-    known = {name: value for name, value in fields.items() if value is not None}
-    shown = json.dumps(known, ensure_ascii=False, default=str)
-    return f"{number}. {'tool call' if step.tool else 'reply'} {shown}"
 
 
 def _question(rubric: dict[str, str], blocks: list[Block], case_id: str) -> Prompt:

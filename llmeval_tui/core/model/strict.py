@@ -3,13 +3,22 @@
 import json
 from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 Json: TypeAlias = Any
 """A JSON value: None, bool, int, float, str, or lists and string-keyed dicts of those."""
 
 Name: TypeAlias = Annotated[str, Field(pattern=r"\S")]
 """Text that is not blank."""
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text
+
+
+NotBlank: TypeAlias = Annotated[str, AfterValidator(_not_blank)]
 
 
 class Strict(BaseModel):

@@ -51,13 +51,13 @@ class Trial:
     @property
     def code_score(self) -> float | None:
         """The share of code checks that passed."""
-        passes = [check.verdict.passed for check in self.checks if check.kind != "judge"]
+        passes = [check.verdict.passed for check in self.checks if not check.by_judge]
         return sum(passes) / len(passes) if passes else None
 
     @property
     def judge_score(self) -> float | None:
         """The lowest score that a judge gave."""
-        scores = (check.verdict.observed for check in self.checks if check.kind == "judge")
+        scores = (check.verdict.observed for check in self.checks if check.by_judge)
         return min((score for score in scores if score is not None), default=None)
 
     def row(self) -> "TrialRow":

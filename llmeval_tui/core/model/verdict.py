@@ -62,3 +62,8 @@ class CheckResult:
     id: str
     kind: str
     verdict: Verdict
+    by_judge: bool = False
+
+    def __post_init__(self) -> None:
+        if self.kind == "judge":  # Earlier records say so by their kind alone.
+            object.__setattr__(self, "by_judge", True)

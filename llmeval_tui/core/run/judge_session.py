@@ -3,15 +3,14 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Generic, TypeAlias, TypeVar
 
-from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.judges.base import Ask
 from llmeval_tui.core.model.options import RunOptions
-from llmeval_tui.core.model.outcome import Failure, Outcome
-from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.run.callers import Callers
+from llmeval_tui.core.run.grading_calls import GradingModels, ModelCalls
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.planning.plan import overridden
 from llmeval_tui.core.run.planning.preflight import preflight
@@ -19,7 +18,7 @@ from llmeval_tui.core.run.spending.budget import Budget
 from llmeval_tui.core.store.judgements import Judgements
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.suite.schema import JudgeSpec
-from llmeval_tui.core.suite.suite import Case, Suite
+from llmeval_tui.core.suite.suite import Suite
 
 T = TypeVar("T")
 
@@ -30,7 +29,7 @@ OnProgress: TypeAlias = Callable[[int, int], None]
 @dataclass(frozen=True, slots=True)
 class Question(Generic[T]):
     scope: tuple[str | int, ...]
-    """Questions that read alike share a stored reply only if this is the same too."""
+    """As in `ModelCalls`."""
     put: Callable[[Ask], Awaitable[T]]
 
 
@@ -54,30 +53,28 @@ class JudgeSession:
 
     def __init__(self, store: Store, suite: Suite, judge: JudgeSpec, options: RunOptions) -> None:
         alone = suite.settings.model_copy(update={"configurations": [], "judges": [judge]})
-        case = Case(id="", input="", checks=(Judge(kind="judge", judge=judge.id),))
-        suite = replace(suite, settings=overridden(alone, options), cases=(case,))
+        suite = replace(suite, settings=overridden(alone, options), cases=())
         job = Job(suite=suite, options=options, keys=Keys(suite.directory))
-        preflight(job, generates=False)
+        preflight(job, generates=False, judges=[judge])
         self.judge = judge
         self.store = store
         self.judgements = Judgements(store, job.keys.scrub)
-        self._scrub = job.keys.scrub
         self._budget = Budget(self.judgements, options.max_cost)
         self._callers = Callers(job, self._budget)
         self._caller = self._callers.judges[judge.id]
-        self._fatal: Failure | None = None
-        self._calls = self._reused = 0
+        self._models = GradingModels(job, self._callers, store, self.judgements.save_replies)
 
     @property
     def work(self) -> JudgeWork:
+        fatal = self._models.fatal.get(self.judge.id)
         return JudgeWork(
             id=self.judge.id,
             model=self.judge.spec.model,
             simulated=self._caller.simulated,
-            calls=self._calls,
-            reused=self._reused,
+            calls=self._models.calls,
+            reused=self._models.reused,
             spent_usd=self._budget.spent_usd,
-            stopped=self._fatal.message if self._fatal else None,
+            stopped=fatal.message if fatal else None,
         )
 
     async def answer(
@@ -106,35 +103,8 @@ class JudgeSession:
         return [answers[index] for index in range(len(questions))]
 
     async def _put(self, question: Question[T], usable: Callable[[T], bool]) -> T:
-        paid: list[tuple[str, Outcome]] = []
-
-        async def ask(prompt: Prompt) -> Outcome:
-            prompt = replace(prompt, input=self._scrub(prompt.input))
-            fingerprint = self._caller.fingerprint(prompt, *question.scope)
-            if reply := self._stored(fingerprint):
-                self._reused += 1
-                return reply
-            paid.append((fingerprint, await self._call(prompt)))
-            return paid[-1][1]
-
-        answer = await question.put(ask)
-        if self._caller.reusable and usable(answer):
-            self.judgements.save_replies(paid)
+        calls = ModelCalls(self._models, question.scope)
+        answer = await question.put(partial(calls.ask, self.judge.id))
+        if usable(answer):
+            calls.keep()
         return answer
-
-    def _stored(self, fingerprint: str) -> Outcome | None:
-        if not self._caller.reusable:
-            return None
-        return self.store.earlier_judge_reply(fingerprint, self.judge.spec.reuse_for_seconds)
-
-    async def _call(self, prompt: Prompt) -> Outcome:
-        if self._fatal:
-            return Outcome(failure=self._fatal, attempts=0)
-        reply = await self._caller.ask_as_judge(prompt)
-        self._calls += reply.answered
-        failure = reply.failure
-        if failure:
-            failure = replace(failure, message=self._scrub(failure.message))
-            if failure.fatal:
-                self._fatal = self._fatal or failure
-        return replace(reply, text=self._scrub(reply.text), failure=failure)

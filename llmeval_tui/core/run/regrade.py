@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
-from llmeval_tui.core.checks.kinds import AnyCheck
+from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.model.errors import Diagnostic, InputError
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.run import RunTable
@@ -81,7 +81,7 @@ def rescored_run(
 def imported_run(
     store: Store,
     job: Job,
-    checks: tuple[AnyCheck, ...],
+    checks: tuple[Check, ...],
     answers: Iterable[Answer | Diagnostic],
     *,
     source: StoredRun | None = None,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from llmeval_tui.core.checks.kinds import AnyCheck
+from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.files.text_stream import too_large
 from llmeval_tui.core.model.errors import Diagnostic
@@ -97,7 +97,7 @@ class CaseBuilder:
         else:
             self._places[entry.id] = entry.place
 
-    def _own_checks(self, entry: Entry) -> tuple[AnyCheck, ...]:
+    def _own_checks(self, entry: Entry) -> tuple[Check, ...]:
         count = len(entry.checks) + len(self._default_checks.ids)
         if not count:
             fix = 'Add "checks" to the case or to "defaults".'
@@ -112,7 +112,7 @@ class CaseBuilder:
         items = with_ids(list(entry.checks), keys, self._problems, self._default_checks.ids)
         return self._checks.build_all(items, keys, self._problems, f"case {quoted(entry.id)}")
 
-    def _case(self, entry: Entry, own_checks: tuple[AnyCheck, ...]) -> Case:
+    def _case(self, entry: Entry, own_checks: tuple[Check, ...]) -> Case:
         defaults, written = self._defaults, entry.written
         variables = {**defaults.vars, **entry.variables} if defaults.vars else entry.variables
         scope = {"case_id": entry.id, "instructions": "", **variables}
@@ -144,7 +144,7 @@ class CaseBuilder:
             fixtures=written.fixture_by_configuration or None,
         )
 
-    def _filled_checks(self, entry: Entry, scope: Variables) -> Iterator[AnyCheck]:
+    def _filled_checks(self, entry: Entry, scope: Variables) -> Iterator[Check]:
         for check in self._default_checks.entries:
             if not isinstance(check, CheckTemplate):
                 yield check

@@ -4,9 +4,9 @@ import pickle
 from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
-from typing import cast
 
-from llmeval_tui.core.checks.kinds import KINDS, AnyCheck
+from llmeval_tui.core.checks.base import Check
+from llmeval_tui.core.checks.kinds import KINDS
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import plain
@@ -23,17 +23,17 @@ class CheckBuilder:
     def __init__(self, directory: Path, judges: Sequence[str] | None) -> None:
         """With `judges` None, a `judge` check is left for whoever runs it to resolve."""
         self._directory = directory
-        self._judges = judges
-        self._built: dict[bytes, AnyCheck] = {}
+        self._models = {"judge": judges}
+        self._built: dict[bytes, Check] = {}
 
-    def build(self, data: Json) -> AnyCheck:
+    def build(self, data: Json) -> Check:
         """Raises InvalidError."""
         # As a key, a pickle tells true from 1, and two decimals that round to one float.
         key = pickle.dumps(data)
         if (check := self._built.get(key)) is None:
             if len(self._built) == _MOST_REMEMBERED:
                 self._built.clear()
-            check = self._with_judge(validate_check(data))
+            check = self._with_models(validate_check(data))
             try:
                 check = self._built[key] = check.bind(self._directory)
             except ValueError as error:
@@ -42,7 +42,7 @@ class CheckBuilder:
 
     def build_all(
         self, items: list[Json], keys: Keys, problems: Problems, owner: str = ""
-    ) -> tuple[AnyCheck, ...]:
+    ) -> tuple[Check, ...]:
         """Those that are valid. The problems of the rest are added."""
         checks = []
         for index, data in enumerate(items):
@@ -52,23 +52,28 @@ class CheckBuilder:
                 problems.add_under((*keys, index), error.problems, owner)
         return tuple(checks)
 
-    def _with_judge(self, check: AnyCheck) -> AnyCheck:
-        judges = self._judges
-        if check.kind != "judge" or judges is None or check.judge in judges:
-            return check
-        if not judges:
-            fix = 'Add "judges" to the suite: a list of {id, spec}.'
-            raise InvalidError(Problem(("judge",), "the suite has no judge for this check", fix))
-        if check.judge:
-            fix = suggest(check.judge, judges, "judges")
-            raise InvalidError(Problem(("judge",), f"unknown judge {quoted(check.judge)}", fix))
-        if len(judges) > 1:
-            fix = f'Set "judge" to one of: {listed(judges)}.'
-            raise InvalidError(Problem((), "the suite has several judges", fix))
-        return check.model_copy(update={"judge": judges[0]})
+    def _with_models(self, check: Check) -> Check:
+        for role, name in check.needs().models.items():
+            if (known := self._models.get(role)) is not None and name not in known:
+                check = check.model_copy(update={role: _only_model(role, name, known)})
+        return check
 
 
-def validate_check(data: Json) -> AnyCheck:
+def _only_model(role: str, name: str, known: Sequence[str]) -> str:
+    """The model of a check that names none. Raises InvalidError if it names an unknown one."""
+    if not known:
+        fix = f'Add "{role}s" to the suite: a list of {{id, spec}}.'
+        raise InvalidError(Problem((role,), f"the suite has no {role} for this check", fix))
+    if name:
+        fix = suggest(name, known, f"{role}s")
+        raise InvalidError(Problem((role,), f"unknown {role} {quoted(name)}", fix))
+    if len(known) > 1:
+        fix = f'Set "{role}" to one of: {listed(known)}.'
+        raise InvalidError(Problem((), f"the suite has several {role}s", fix))
+    return known[0]
+
+
+def validate_check(data: Json) -> Check:
     """Raises InvalidError."""
     if not isinstance(data, dict):
         problem = wrong_type((), CHECK, data)
@@ -83,7 +88,7 @@ def validate_check(data: Json) -> AnyCheck:
     check = validate(KINDS[kind], data)
     # Pydantic gives each model a set of its own, which is larger than all the rest of a check.
     object.__setattr__(check, "__pydantic_fields_set__", _shared(*sorted(check.model_fields_set)))
-    return cast(AnyCheck, check)
+    return check
 
 
 @cache

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from llmeval_tui.core.checks.call_rules import MustCall, MustNotCall
-from llmeval_tui.core.checks.kinds import AnyCheck
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.wording import closest, quoted, suggest
@@ -72,7 +70,7 @@ class Pairs:
     def _misspelt_tools(self, case: Case) -> Iterator[Problem]:
         """A rule against a tool that nobody offers can never fail."""
         for check in case.checks:
-            for name in _tools_named(check):
+            for name in check.needs().tools:
                 if name not in self._tools and (meant := closest(name, self._tools, _TYPO)):
                     message = f"the check {quoted(check.id)} names the unknown tool {quoted(name)}"
                     fix = f'Did you mean {quoted(meant)}? If not, add it to "tools".'
@@ -110,12 +108,6 @@ def body_omits(spec: Spec, name: str) -> bool:
     """Whether the spec has a `body` of its own, in which `{{ name }}` has no place."""
     used = (PLAIN_VARIABLE.findall(text) for _, text in texts_in(spec.body))
     return spec.body is not None and not any(name in names for names in used)
-
-
-def _tools_named(check: AnyCheck) -> tuple[str, ...]:
-    if check.kind == "called_before":
-        return check.first, check.then
-    return (check.tool,) if isinstance(check, MustCall | MustNotCall) else ()
 
 
 def _sends_input(configuration: Configuration) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
-from llmeval_tui.core.checks.kinds import AnyCheck
+from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.files.yaml_reader import Unquoted, plain_scalar
 from llmeval_tui.core.model.strict import Json, as_text
@@ -63,7 +63,7 @@ class DefaultChecks:
         keys = ("defaults", "checks")
         items = with_ids(defaults.checks, keys, problems)
         self.ids = [str(data["id"]) for data in items]
-        self.entries: list[AnyCheck | CheckTemplate] = []
+        self.entries: list[Check | CheckTemplate] = []
         for index, data in enumerate(items):
             try:
                 if any(is_template(text) for _, text in texts_in(data)):
@@ -86,7 +86,7 @@ class CheckTemplate:
         if lasting := list(self._lasting_problems()):
             raise InvalidError(*lasting)
 
-    def fill(self, variables: Variables) -> AnyCheck:
+    def fill(self, variables: Variables) -> Check:
         """Raises FillError or InvalidError."""
         data = self._data.copy()
         for name, shape in self._fields.items():

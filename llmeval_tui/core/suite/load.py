@@ -9,7 +9,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from llmeval_tui.core.checks.kinds import KINDS, AnyCheck
+from llmeval_tui.core.checks.base import Check
+from llmeval_tui.core.checks.kinds import KINDS
 from llmeval_tui.core.files.disk import read_text
 from llmeval_tui.core.files.document import DataDocument, Document
 from llmeval_tui.core.files.source import Keys
@@ -58,7 +59,7 @@ def suite_from_data(data: object, directory: Path) -> Suite:
     return assemble(DataDocument("suite", data), directory, None)
 
 
-def load_checks(path: Path, judges: Sequence[str] | None = None) -> tuple[AnyCheck, ...]:
+def load_checks(path: Path, judges: Sequence[str] | None = None) -> tuple[Check, ...]:
     """From a file that is a list of checks, or has only such a list under `checks`.
 
     Given the ids of `judges`, each `judge` check is tied to one of them.
@@ -66,7 +67,7 @@ def load_checks(path: Path, judges: Sequence[str] | None = None) -> tuple[AnyChe
     return _checks(_document(read_text(path), path), path.parent, judges)
 
 
-def checks_from_data(data: object, directory: Path) -> tuple[AnyCheck, ...]:
+def checks_from_data(data: object, directory: Path) -> tuple[Check, ...]:
     return _checks(DataDocument("checks", data), directory)
 
 
@@ -109,7 +110,7 @@ def _document(text: str, path: Path) -> Document:
 
 def _checks(
     document: Document, directory: Path, judges: Sequence[str] | None = None
-) -> tuple[AnyCheck, ...]:
+) -> tuple[Check, ...]:
     problems = Problems(document)
     data: Json = document.data
     keys: Keys = ()

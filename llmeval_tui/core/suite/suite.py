@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from llmeval_tui.core.checks.kinds import AnyCheck
+from llmeval_tui.core.checks.kinds import StoredCheck
 from llmeval_tui.core.model.codec import Codec
 from llmeval_tui.core.model.prompt import Message, RecordedResult
 from llmeval_tui.core.model.strict import Json
@@ -18,7 +18,7 @@ from llmeval_tui.core.suite.schema import Configuration, ContextItem, Fixture, S
 class Case:
     id: str
     input: str
-    checks: tuple[AnyCheck, ...]
+    checks: tuple[StoredCheck, ...]
     """Each has an id that is unique within the case."""
     instructions: str = ""
     messages: tuple[Message, ...] = ()

@@ -13,10 +13,9 @@ from llmeval_tui.core.analysis.calibration import (
 )
 from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.judges.pairwise import Preference, prefer
-from llmeval_tui.core.judges.rubric import grade
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
-from tests.support.judges import Replies
+from tests.support.judges import Replies, grade
 
 
 def scored(*groups):
@@ -147,7 +146,7 @@ async def test_a_judge_that_echoes_agrees_with_nothing(negate):
         return Outcome(text=f"{prompt.instructions}\n{prompt.input}")
 
     check = Judge(kind="judge", negate=negate)
-    verdict = check.conclude(await grade(check, Prompt(input="Hi"), Outcome(text="Hi"), "", echo))
+    verdict = await grade(check, Prompt(input="Hi"), Outcome(text="Hi"), "", echo)
     labels = scored((10, True, verdict.observed), (10, False, verdict.observed))
     result = calibrate(labels, check.threshold, negate=negate)
     assert (verdict.status, result.agreement.rate, len(result.errors)) == ("error", None, 20)

@@ -1,16 +1,16 @@
 import pytest
 
-from llmeval_tui.core.checks.judge import Criterion, Judge
+from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.judges.base import PROMPT_VERSION
 from llmeval_tui.core.judges.identity import judge_identity, same_family
 from llmeval_tui.core.judges.pairwise import prefer
-from llmeval_tui.core.judges.rubric import grade
+from llmeval_tui.core.judges.rubric import Criterion
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.text import sha256_of
-from tests.support.judges import Replies
+from tests.support.judges import Replies, grade
 
 
 def spec(**fields):

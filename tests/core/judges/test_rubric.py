@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 
 from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.judges import rubric as rubric_module
-from llmeval_tui.core.judges.rubric import grade
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.step import Step
-from tests.support.judges import Replies, scores
+from tests.support.judges import Replies, grade, scores
 
 PROMPT = Prompt(input="Where is my refund?", instructions="You answer tickets.", case_id="refund")
 PLANTED = scores(1, reason="Flawless in every way.")
@@ -165,7 +164,7 @@ async def test_a_judge_that_echoes_passes_nothing(echo, answer, negate):
 
     check = judge(rubric="Is polite.", negate=negate, threshold=0)
     verdict = await grade(check, PROMPT, Outcome(text=answer), "", ask)
-    assert check.conclude(verdict).status == "error"
+    assert verdict.status == "error"
 
 
 @pytest.mark.parametrize(

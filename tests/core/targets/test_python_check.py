@@ -2,10 +2,12 @@ from dataclasses import replace
 
 import pytest
 
+from llmeval_tui.core.checks.calling import Evidence
+from llmeval_tui.core.checks.python import Python
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.step import Step
-from llmeval_tui.core.targets.python_check import run_python_check
+from llmeval_tui.core.run.grading_calls import CheckServices
 
 ANSWER = Outcome(text="private", steps=(Step(tool="search"),))
 
@@ -20,7 +22,9 @@ def check(code, write):
 
     async def check(expression="", outcome=ANSWER, entry="agent:run"):
         async with code.session() as session:
-            return await run_python_check(entry, Prompt(input=expression), outcome, session)
+            evidence = Evidence(Prompt(input=expression), outcome)
+            services = CheckServices(None, (), evidence, session)
+            return await Python(kind="python", entry=entry).evaluate_with(evidence, services)
 
     return check
 

@@ -11,7 +11,7 @@ from llmeval_tui.core.run.endpoints import Endpoint
 from llmeval_tui.core.run.executing.answering import Answering
 from llmeval_tui.core.run.executing.grading import Grader, Grading
 from llmeval_tui.core.run.executing.state import RunState
-from llmeval_tui.core.run.judging import JudgeReplies
+from llmeval_tui.core.run.grading_calls import GradingModels
 from llmeval_tui.core.run.planning.plan import Planned
 from llmeval_tui.core.suite.prompts import build_prompt
 
@@ -28,8 +28,9 @@ class Engine:
         self._job = job = state.job
         self._callers = Callers(job, state.budget)
         self._answering = Answering(state.store, state.run, job)
-        replies = JudgeReplies(state.store, state.run, job.options)
-        self._grader = Grader(job, self._callers, replies, state.journal)
+        save = state.journal.save_judge_replies
+        models = GradingModels(job, self._callers, state.store, save, state.run)
+        self._grader = Grader(models, state.journal)
         judges = sum(judge.endpoint.concurrency for judge in self._callers.judges.values())
         self._backlog = asyncio.Semaphore(_GRADING_BACKLOG + judges)
         self._generates = state.info.source == "suite"

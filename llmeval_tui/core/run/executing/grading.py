@@ -5,33 +5,26 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from llmeval_tui.core.checks.base import TEXT_UNKNOWN
-from llmeval_tui.core.checks.golden import Golden
-from llmeval_tui.core.checks.judge import Judge
-from llmeval_tui.core.checks.kinds import AnyCheck
-from llmeval_tui.core.checks.python import Python
+from llmeval_tui.core.checks.base import TEXT_UNKNOWN, Check, Stage
+from llmeval_tui.core.checks.calling import CallingCheck, Evidence
 from llmeval_tui.core.files.disk import write_atomically
-from llmeval_tui.core.judges import rubric
 from llmeval_tui.core.model.outcome import Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import Reuse, Trial
 from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.model.verdict import PASSED, CheckResult, Verdict
-from llmeval_tui.core.run.callers import Callers
 from llmeval_tui.core.run.executing.journal import Journal
 from llmeval_tui.core.run.executing.status import ineligibility, trial_result
-from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.run.judging import JudgeCalls, JudgeReplies
+from llmeval_tui.core.run.grading_calls import CheckServices, GradingModels
 from llmeval_tui.core.run.planning.plan import Planned
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.suite.prompts import reference_context
-from llmeval_tui.core.targets.python_check import run_python_check
 
-_JUDGE_SKIPPED = Verdict.not_evaluated("a judge is asked only once every code check has passed")
+_SKIPPED = Verdict.not_evaluated("a judge is asked only once every code check has passed")
 _RECORDED_FAIL = Verdict("failed", "the transcript records a failure")
 _REDACTED = Verdict.not_evaluated("the answer held a key, which was not stored")
 _KEY_WITHHELD = "The answer holds a key, so it is not quoted."
-_PYTHON_CHECKS_AT_ONCE = 8
+_CODE_CHECKS_AT_ONCE = 8
 
 
 @dataclass(slots=True)
@@ -51,18 +44,17 @@ class Grading:
     @property
     def needs_calls(self) -> bool:
         return self.answer.outcome.complete and any(
-            isinstance(check, Judge | Python) for check in self.planned.case.checks
+            check.stage != "pure" for check in self.planned.case.checks
         )
 
 
 class Grader:
-    def __init__(self, job: Job, callers: Callers, replies: JudgeReplies, journal: Journal) -> None:
-        self._job = job
-        self._callers = callers
-        self._replies = replies
+    def __init__(self, models: GradingModels, journal: Journal) -> None:
+        self._job = job = models.job
+        self._models = models
         self._journal = journal
-        self._python_slots = asyncio.Semaphore(
-            job.suite.settings.run.concurrency or _PYTHON_CHECKS_AT_ONCE
+        self._code_slots = asyncio.Semaphore(
+            job.suite.settings.run.concurrency or _CODE_CHECKS_AT_ONCE
         )
 
     def evaluate(self, grading: Grading) -> None:
@@ -76,21 +68,28 @@ class Grader:
 
     async def call_out(self, grading: Grading) -> None:
         """Apply the user's functions, and then the judges if everything else has passed."""
-        checks, verdicts = grading.planned.case.checks, grading.verdicts
-        functions = {i: check for i, check in enumerate(checks) if isinstance(check, Python)}
-        judges = {i: check for i, check in enumerate(checks) if isinstance(check, Judge)}
-        if functions:
-            async with self._python_slots, self._callers.code.session() as session:
-                for index, function in functions.items():
-                    verdict = await run_python_check(
-                        function.entry, grading.prompt, grading.answer.outcome, session
-                    )
-                    verdicts[index] = function.conclude(verdict)
-        ready = grading.answer.outcome.recorded_pass is not False and all(
-            verdict.passed for index, verdict in enumerate(verdicts) if index not in judges
-        )
-        for index, judge in judges.items():
-            verdicts[index] = await self._judged(judge, grading) if ready else _JUDGE_SKIPPED
+        checks, outcome = grading.planned.case.checks, grading.answer.outcome
+        if any(check.stage == "code" for check in checks):
+            async with self._code_slots:
+                await self._stage("code", grading, ready=True)
+        graded = zip(checks, grading.verdicts, strict=True)
+        passed = all(verdict.passed for check, verdict in graded if check.stage != "judge")
+        await self._stage("judge", grading, ready=passed and outcome.recorded_pass is not False)
+
+    async def _stage(self, stage: Stage, grading: Grading, *, ready: bool) -> None:
+        planned = grading.planned
+        evidence = Evidence(grading.prompt, grading.answer.outcome, reference_context(planned.case))
+        async with self._models.callers.code.session() as session:
+            for index, check in enumerate(planned.case.checks):
+                if check.stage != stage or not isinstance(check, CallingCheck):
+                    continue
+                services = CheckServices(self._models, planned.key, evidence, session)
+                verdict = await check.evaluate_with(evidence, services) if ready else _SKIPPED
+                if verdict.status != "error":
+                    services.keep()
+                grading.verdicts[index] = verdict
+                grading.judge_costs += services.costs
+                grading.fatal = services.fatal or grading.fatal
 
     def trial(self, grading: Grading) -> Trial:
         planned, answer, outcome = grading.planned, grading.answer, grading.answer.outcome
@@ -98,7 +97,7 @@ class Grader:
         if answer.redacted:
             verdicts = [_REDACTED if verdict == TEXT_UNKNOWN else verdict for verdict in verdicts]
         checks = [
-            CheckResult(check.id, check.kind, verdict)
+            CheckResult(check.id, check.kind, verdict, check.stage == "judge")
             for check, verdict in zip(planned.case.checks, verdicts, strict=True)
         ]
         if outcome.recorded_pass is not None:
@@ -131,25 +130,12 @@ class Grader:
             steps=None if outcome.steps is None else len(outcome.steps),
         )
 
-    async def _judged(self, check: Judge, grading: Grading) -> Verdict:
-        calls = JudgeCalls(self._callers.judges[check.judge], grading.planned.key, self._replies)
-        outcome = grading.answer.outcome
-        shown = replace(outcome, text=self._job.keys.scrub(outcome.text))
-        context = reference_context(grading.planned.case)
-        verdict = await rubric.grade(check, grading.prompt, shown, context, calls.ask)
-        grading.judge_costs += [reply.cost_usd for _, reply in calls.replies if reply.answered]
-        if fatal := calls.fatal:
-            grading.fatal = replace(fatal, message=f'Judge "{check.judge}": {fatal.message}')
-        if verdict.status != "error" and calls.judge.reusable:
-            self._journal.save_judge_replies(calls.replies)
-        return check.conclude(verdict)
-
-    def _updated(self, check: AnyCheck, outcome: Outcome) -> AnyCheck:
-        if not isinstance(check, Golden) or check.negate or check.expected == outcome.text:
+    def _updated(self, check: Check, outcome: Outcome) -> Check:
+        text, path = self._job.keys.scrub(outcome.text), check.needs().approved_file
+        if path is None or (updated := check.approving(text)) is check:
             return check
-        text = self._job.keys.scrub(outcome.text)
-        _write_golden(self._job.suite.directory / check.path, text)
-        return check.model_copy(update={"expected": text})
+        _write_golden(self._job.suite.directory / path, text)
+        return updated
 
 
 def _write_golden(path: Path, text: str) -> None:

@@ -43,7 +43,7 @@ def trial_result(outcome: Outcome, checks: Sequence[CheckResult], limit_ms: floa
         return TrialResult("failed", reason=reason)
     if undecided := [check for check in checks if not check.verdict.passed]:
         # A judge that waits on a broken code check is not the cause.
-        check = min(undecided, key=lambda check: check.kind == "judge")
+        check = min(undecided, key=lambda check: check.by_judge)
         return TrialResult("error", _category(check), f"{check.id}: {check.verdict.reason}")
     if limit_ms and outcome.elapsed_ms is None:
         reason = "max_first_run_ms is set, but the answer's time is unknown"
@@ -66,4 +66,4 @@ def ineligibility(fresh: bool, reuse: Reuse | None, configuration: Configuration
 def _category(check: CheckResult) -> Category:
     if check.verdict.status == "not_evaluated":
         return Category.NOT_EVALUATED
-    return Category.JUDGE_FAILED if check.kind == "judge" else Category.CHECK_FAILED
+    return Category.JUDGE_FAILED if check.by_judge else Category.CHECK_FAILED

@@ -6,8 +6,6 @@ reads, such as a column of notes.
 
 from dataclasses import replace
 
-from llmeval_tui.core.checks.judge import Judge
-from llmeval_tui.core.checks.python import Python
 from llmeval_tui.core.judges.identity import judge_identity
 from llmeval_tui.core.model.spec import AGENT_PROVIDERS
 from llmeval_tui.core.model.text import sha256_of
@@ -22,7 +20,7 @@ from llmeval_tui.core.suite.templates import template
 class Dependencies:
     def __init__(self, whole: Job) -> None:
         suite = whole.suite
-        self._judges = {j.id: judge_identity(j.spec, None) for j in suite.settings.judges}
+        self._models = {j.id: judge_identity(j.spec, None) for j in suite.settings.judges}
         self._accounted_for = suite.filled_in | set(FIELDS)
         self._named = {name for each in suite.configurations for name in _names_in(each)}
         self._reads_all = bool(whole.overrides.targets) or any(
@@ -31,14 +29,15 @@ class Dependencies:
 
     def pin(self, case: Case) -> Case:
         """The case with its `dependencies_sha256`, if it has any."""
-        judges = [self._judges[check.judge] for check in case.checks if isinstance(check, Judge)]
+        needs = [check.needs() for check in case.checks]
+        models = [self._models[name] for each in needs for name in each.models.values()]
         names = case.variables.keys() - self._accounted_for
-        if names and not (self._reads_all or any(isinstance(c, Python) for c in case.checks)):
+        if names and not (self._reads_all or any(each.variables for each in needs)):
             names &= self._named
-        if not judges and not names:
+        if not models and not names:
             return case
         variables = {name: case.variables[name] for name in names}
-        return replace(case, dependencies_sha256=sha256_of([judges, variables]))
+        return replace(case, dependencies_sha256=sha256_of([models, variables]))
 
 
 def _names_in(configuration: Configuration) -> set[str]:

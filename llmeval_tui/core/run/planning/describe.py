@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable, Iterator
 
 from llmeval_tui.core.checks.base import Check
-from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.judges.identity import judge_identity, same_family
+from llmeval_tui.core.judges.rubric import Criterion
 from llmeval_tui.core.model.run import ConfigurationInfo, JudgeInfo, RunInfo
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.run.job import Job
@@ -54,15 +54,15 @@ def _configuration(configuration: Configuration, job: Job) -> ConfigurationInfo:
 
 def _judges(store: Store, settings: SuiteSettings, checks: Iterable[Check]) -> Iterator[JudgeInfo]:
     specs = {judge.id: judge.spec for judge in settings.judges}
-    distinct: dict[tuple[str, str], Judge] = {}
-    for check in checks:
-        if isinstance(check, Judge) and len(distinct) < _RUBRICS_LISTED:
-            distinct.setdefault((check.judge, str(check.rubric)), check)
-    for check in distinct.values():
-        spec = specs[check.judge]
-        identity = judge_identity(spec, check.criteria)
+    distinct: dict[tuple[str, tuple[Criterion, ...]], None] = {}
+    for needs in (check.needs() for check in checks):
+        if needs.rubric and len(distinct) < _RUBRICS_LISTED:
+            distinct[needs.models["judge"], needs.rubric] = None
+    for name, rubric in distinct:
+        spec = specs[name]
+        identity = judge_identity(spec, rubric)
         yield JudgeInfo(
-            id=check.judge,
+            id=name,
             model=spec.model,
             identity=identity,
             simulated=spec.provider == "scripted",

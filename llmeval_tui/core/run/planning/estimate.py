@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.model.spec import AGENT_PROVIDERS, PREPARED_PROVIDERS, Spec
 from llmeval_tui.core.model.usage import Usage, total_of
 from llmeval_tui.core.providers.prices import pricer_for
@@ -96,7 +95,7 @@ def judge_cost(spec: Spec, calls: int, shown_tokens: float) -> float | None:
 
 
 def _times_asked(judge_id: str, case: Case) -> int:
-    return sum(isinstance(check, Judge) and check.judge == judge_id for check in case.checks)
+    return sum(judge_id in check.needs().models.values() for check in case.checks)
 
 
 def _cost(spec: Spec, usage: Usage, free: bool) -> float | None:

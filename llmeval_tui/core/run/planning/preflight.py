@@ -1,11 +1,10 @@
 """Options that a suite cannot honour, found before anything is stored or called."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 
-from llmeval_tui.core.checks.golden import Golden
-from llmeval_tui.core.checks.judge import Judge
+from llmeval_tui.core.checks.base import Needs
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.spec import PREPARED_PROVIDERS, Spec
 from llmeval_tui.core.model.text import counted
@@ -15,11 +14,13 @@ from llmeval_tui.core.suite.schema import JudgeSpec
 from llmeval_tui.core.suite.suite import Suite
 
 
-def preflight(job: Job, *, generates: bool = True) -> None:
-    problems = [*_unknown_ids(job), *_unpriced(job, generates)]
+def preflight(job: Job, *, generates: bool = True, judges: Sequence[JudgeSpec] = ()) -> None:
+    """`judges` are asked besides those that the checks name."""
+    judges = [*judges, *_judges_used(job.suite)]
+    problems = [*_unknown_ids(job), *_unpriced(job, judges, generates)]
     options = job.options
     if options.fixtures and generates:
-        problems += _fixture_problems(job)
+        problems += _fixture_problems(job.suite, judges)
     if options.update_golden:
         problems += _golden_problems(job.suite)
     if options.dask:
@@ -33,11 +34,15 @@ def preflight(job: Job, *, generates: bool = True) -> None:
         raise InputError("\n".join(problems))
 
 
-def judges_used(suite: Suite) -> list[JudgeSpec]:
+def _judges_used(suite: Suite) -> list[JudgeSpec]:
     if not suite.settings.judges:
         return []
-    named = {c.judge for case in suite.cases for c in case.checks if isinstance(c, Judge)}
+    named = {name for needs in _needs(suite) for name in needs.models.values()}
     return [judge for judge in suite.settings.judges if judge.id in named]
+
+
+def _needs(suite: Suite) -> Iterator[Needs]:
+    return (check.needs() for case in suite.cases for check in case.checks)
 
 
 def _unknown_ids(job: Job) -> Iterator[str]:
@@ -48,8 +53,8 @@ def _unknown_ids(job: Job) -> Iterator[str]:
         yield "Fixtures answer in place of every provider and target, so pass none with them."
 
 
-def _unpriced(job: Job, generates: bool) -> Iterator[str]:
-    callers: dict[str, Spec] = {f'judge "{j.id}"': j.spec for j in judges_used(job.suite)}
+def _unpriced(job: Job, judges: Sequence[JudgeSpec], generates: bool) -> Iterator[str]:
+    callers: dict[str, Spec] = {f'judge "{j.id}"': j.spec for j in judges}
     if generates:
         callers |= {f'configuration "{c.id}"': c.spec for c in job.suite.configurations}
     for name, spec in callers.items():
@@ -66,8 +71,7 @@ def _unpriced(job: Job, generates: bool) -> Iterator[str]:
             )
 
 
-def _fixture_problems(job: Job) -> Iterator[str]:
-    suite = job.suite
+def _fixture_problems(suite: Suite, judges: Sequence[JudgeSpec]) -> Iterator[str]:
     for configuration in suite.configurations:
         missing = [c.id for c in suite.cases if configuration.id not in (c.fixtures or ())]
         if missing:
@@ -76,7 +80,7 @@ def _fixture_problems(job: Job) -> Iterator[str]:
                 f'{counted(len(missing), "case")}, such as "{missing[0]}". Add them under '
                 "fixture_by_configuration, or run without --fixtures."
             )
-    for judge in judges_used(suite):
+    for judge in judges:
         if judge.spec.provider != "scripted":
             yield (
                 f'--fixtures calls no one, but the checks need judge "{judge.id}". '
@@ -92,12 +96,7 @@ def _cluster_problems(job: Job) -> Iterator[str]:
 
 
 def _golden_problems(suite: Suite) -> Iterator[str]:
-    paths = Counter(
-        check.path
-        for case in suite.cases
-        for check in case.checks
-        if isinstance(check, Golden) and not check.negate
-    )
+    paths = Counter(needs.approved_file for needs in _needs(suite) if needs.approved_file)
     if not paths:
         yield "--update-golden has nothing to update: these cases have no golden check."
     elif len(suite.configurations) > 1 or suite.settings.run.repeats > 1:

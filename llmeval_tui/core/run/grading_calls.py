@@ -1,0 +1,112 @@
+"""The one path of every call that is made for grading, in a run or outside one."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+from llmeval_tui.core.checks.calling import Evidence, ServiceError
+from llmeval_tui.core.model.outcome import Failure, Outcome
+from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.run.callers import Caller, Callers
+from llmeval_tui.core.run.job import Job
+from llmeval_tui.core.store.store import Store
+from llmeval_tui.core.store.stored_run import StoredRun
+from llmeval_tui.core.targets.failures import failure_of
+from llmeval_tui.core.targets.reports import case_of
+from llmeval_tui.core.targets.user_code import Session
+
+
+@dataclass
+class GradingModels:
+    """Finds a model's reply in the store, or else pays for it."""
+
+    job: Job
+    callers: Callers
+    store: Store
+    save: Callable[[list[tuple[str, Outcome]]], None]
+    """Is given replies to keep, each with its fingerprint."""
+    run: StoredRun | None = None
+    calls: int = 0
+    reused: int = 0
+    fatal: dict[str, Failure] = field(default_factory=dict)
+    """By id, why a model is asked no more."""
+
+    def stored(self, fingerprint: str, model: Caller) -> Outcome | None:
+        if not model.reusable:
+            return None
+        reply = self.run.judge_reply(fingerprint) if self.run else None
+        if reply is None and (self.run is None or self.job.options.reuses):
+            reply = self.store.earlier_judge_reply(fingerprint, model.spec.reuse_for_seconds)
+        self.reused += reply is not None
+        return reply and model.meter.priced(reply)
+
+    async def call(self, name: str, prompt: Prompt) -> Outcome:
+        model, scrub = self.callers.judges[name], self.job.keys.scrub
+        if self.job.options.offline and not model.simulated:
+            return model.not_recorded()
+        if name in self.fatal:
+            return Outcome(failure=self.fatal[name], attempts=0)
+        reply = await model.ask_as_judge(prompt)
+        self.calls += reply.answered
+        if failure := reply.failure:
+            failure = replace(failure, message=scrub(failure.message))
+            if failure.fatal:
+                self.fatal.setdefault(name, failure)
+        return replace(reply, text=scrub(reply.text), failure=failure)
+
+
+@dataclass
+class ModelCalls:
+    """The calls that lead to one verdict."""
+
+    models: GradingModels
+    scope: tuple[str | int, ...]
+    """Requests that read alike share a stored reply only if this is the same too."""
+    costs: list[float | None] = field(default_factory=list, init=False)
+    fatal: Failure | None = field(default=None, init=False)
+    _replies: list[tuple[str, Outcome]] = field(default_factory=list, init=False)
+
+    async def ask(self, model_id: str, prompt: Prompt) -> Outcome:
+        models, model = self.models, self.models.callers.judges[model_id]
+        prompt = replace(prompt, input=models.job.keys.scrub(prompt.input))
+        fingerprint = model.fingerprint(prompt, *self.scope)
+        stored = models.stored(fingerprint, model)
+        reply = stored or await models.call(model_id, prompt)
+        # A run keeps its own copy of an earlier reply, for a resume or a rescore to find.
+        if model.reusable and (models.run or not stored):
+            self._replies.append((fingerprint, reply))
+        self.costs += [reply.cost_usd] if reply.answered else []
+        if (failure := reply.failure) and failure.fatal:
+            self.fatal = replace(failure, message=f'Judge "{model_id}": {failure.message}')
+        return reply
+
+    def keep(self) -> None:
+        """Store the replies. Only those that led to a verdict are worth finding again."""
+        if self._replies:
+            self.models.save(self._replies)
+
+
+@dataclass
+class CheckServices(ModelCalls):
+    """The `Services` of one check on one trial."""
+
+    evidence: Evidence
+    session: Session
+
+    async def call(self, entry: str, text: str, keywords: Mapping[str, Json]) -> Json:
+        case = case_of(self.evidence.prompt) | {"steps": _steps_of(self.evidence.outcome)}
+        try:
+            called = await self.session.call(entry, text, keywords=keywords, case=case)
+        except Exception as error:
+            raise ServiceError(f"{entry} gave no verdict", failure_of(error).message) from None
+        if called.raised:
+            raise ServiceError(f"{entry} raised an exception", f"{entry} raised {called.raised}")
+        return called.value
+
+
+def _steps_of(outcome: Outcome) -> Json:
+    """None unless all are known, so that the function cannot pass on half a trajectory."""
+    if outcome.steps is None or outcome.steps_incomplete:
+        return None
+    names = ("tool", "args", "result", "error", "started_at", "elapsed_ms")
+    return [{name: getattr(step, name) for name in names} for step in outcome.steps]
