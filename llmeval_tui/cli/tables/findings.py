@@ -18,6 +18,7 @@ _BRIEF_SIZE, _FULL_SIZE = 240, 4000
 _STEP_WIDTH = 64
 _INDENT = 4
 _LABEL_WIDTH = 8
+_SHORT_TITLES = {"Instructions": "system", "Earlier turns": "turns"}
 
 
 def add_findings(page: Page, view: ReportView, with_outputs: bool) -> None:
@@ -56,28 +57,30 @@ def _add_finding(page: Page, finding: Finding, with_outputs: bool) -> None:
     )
     page.text(title, lead=styled(sign, colour))
 
-    def add(label: str, text: str) -> None:
-        shown = excerpts.clip(text, _FULL_SIZE) if with_outputs else _brief(text)
-        lead = styled(label.ljust(_LABEL_WIDTH), "dim")
+    def add(label: str, section: excerpts.Section) -> None:
+        shown = excerpts.fitted(section, _FULL_SIZE) if with_outputs else _brief(section.text)
+        lead = styled(f"{label} ".ljust(_LABEL_WIDTH), "dim")
         page.text(shown or styled("(empty)", "dim"), indent=_INDENT, lead=lead)
 
-    if prompt := finding.prompt:
-        if with_outputs and prompt.instructions:
-            add("system", prompt.instructions)
-        add("input", prompt.input)
+    for section in excerpts.asked(finding.prompt):
+        if with_outputs or section.kind != "background":
+            add(_SHORT_TITLES.get(section.title, section.title.lower()), section)
     for _, before in earlier:
-        for answer in excerpts.answered(before, _FULL_SIZE):
-            add("before", answer.text)
-    _add_steps(page, trial, with_outputs)
-    for answer in excerpts.answered(trial, _FULL_SIZE):
-        add("answer", answer.text)
-    for problem in excerpts.problems(trial, _FULL_SIZE if with_outputs else _BRIEF_SIZE * 3):
-        reason, *details = problem.text.split("\n")
-        label = styled(f"{problem.label.removesuffix(': failed')}: ", colour)
-        page.text(Text.assemble(label, styled(reason)), indent=_INDENT)
-        for detail in details:
-            if detail != reason:
-                page.text(detail, indent=_INDENT + 2)
+        for section in excerpts.answered(before):
+            if section.kind == "answer":
+                add("before", section)
+    for section in excerpts.answered(trial):
+        if section.kind == "steps":
+            _add_steps(page, trial, with_outputs)
+        elif with_outputs or section.kind != "background":
+            add(section.title.lower(), section)
+    for problem in excerpts.problems(trial):
+        text = excerpts.fitted(problem, _FULL_SIZE if with_outputs else _BRIEF_SIZE * 3)
+        first, *rest = text.split("\n")
+        label = problem.name if problem.status == "failed" else problem.label
+        page.text(Text.assemble(styled(f"{label}: ", colour), styled(first)), indent=_INDENT)
+        for line in rest:
+            page.text(line, indent=_INDENT + 2)
 
 
 def _brief(text: str) -> str:

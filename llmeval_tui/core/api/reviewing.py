@@ -14,6 +14,7 @@ from llmeval_tui.core.importers.golden_set import GoldenAnswer, write_golden_set
 from llmeval_tui.core.judges.identity import judge_identity
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.text import utf8
 from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow
 from llmeval_tui.core.model.verdict import Verdict
@@ -31,6 +32,7 @@ class Reviewable:
     """A complete answer, with what its judges made of it."""
 
     trial: Trial
+    prompt: Prompt
     exchange: Exchange
     judged: tuple[tuple[Judge, Verdict], ...]
 
@@ -80,7 +82,8 @@ class Review:
             context=reference_context(case) if case else "",
             reference=next((check.reference for check in checks if check.reference), ""),
         )
-        return Reviewable(trial, exchange, tuple((check, verdicts[check.id]) for check in checks))
+        judged = tuple((check, verdicts[check.id]) for check in checks)
+        return Reviewable(trial, prompt, exchange, judged)
 
     def next_unlabelled(self, start: int) -> int | None:
         """The index in `keys` of the first answer without a label, going round from `start`."""

@@ -38,7 +38,7 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
         cells["simulated"] = trial.key.configuration_id in simulated
         if with_outputs or trial.status != "passed":
             prompt = run.prompt(trial.key)
-            cells["detail"] = excerpts.as_text(excerpts.problems(trial, _CELL_SIZE))
+            cells["detail"] = excerpts.as_text(excerpts.problems(trial), _CELL_SIZE)
             cells["input"] = prompt.input if prompt else None
             cells["output"] = trial.outcome.text
         return cells

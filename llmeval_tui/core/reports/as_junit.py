@@ -141,8 +141,7 @@ def _case_test(changes: Changes, case: CaseChange, with_outputs: bool) -> _Test:
 
 
 def _trial_text(run: StoredRun, trial: Trial) -> str:
-    asked = excerpts.asked(run.prompt(trial.key), _TEXT_SIZE)
-    return excerpts.as_text([*excerpts.account(trial, _TEXT_SIZE), *asked])
+    return excerpts.as_text(excerpts.account(trial, run.prompt(trial.key)), _TEXT_SIZE)
 
 
 def _write(name: str, suites: Sequence[_Suite], stream: TextIO) -> None:

@@ -123,11 +123,11 @@ def _finding(finding: Finding) -> str:
         f"{_code(figures.name(finding.case_id))} on {_code(side)}: <b>{trial.status}</b>{marks}"
         f" · {_code(excerpt(trial.reason, 100))}"
     )
-    passages = [*excerpts.account(trial, _TEXT_SIZE), *excerpts.asked(finding.prompt, _TEXT_SIZE)]
+    parts = [(part.label, part) for part in excerpts.account(trial, finding.prompt)]
     for _, before in finding.trials[:-1]:
-        answers = excerpts.answered(before, _TEXT_SIZE)
-        passages += [excerpts.Passage("The baseline's answer", answer.text) for answer in answers]
-    body = "\n\n".join(f"**{_text(p.label)}**\n\n{_fenced(p.text)}" for p in passages)
+        answers = (each for each in excerpts.answered(before) if each.kind == "answer")
+        parts += [("The baseline's answer", answer) for answer in answers]
+    body = "\n\n".join(f"**{_text(label)}**\n\n{_fenced(part)}" for label, part in parts)
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
 
 
@@ -148,6 +148,7 @@ def _code(text: str) -> str:
     return f"<code>{html.escape(plain(' '.join(text.split())), quote=False)}</code>"
 
 
-def _fenced(text: str) -> str:
+def _fenced(part: excerpts.Problem | excerpts.Section) -> str:
+    text = excerpts.fitted(part, _TEXT_SIZE)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}text\n{text}\n{fence}"

@@ -1,23 +1,50 @@
-"""A trial as the formats made for reading show it: in words, safe to display and cut to size."""
+"""A trial in words, for the terminal, Markdown, HTML, JUnit and the app alike.
+
+A section that `asked` or `answered` gives is shown by all of them.
+"""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import counted, excerpt, plain
 from llmeval_tui.core.model.trial import Trial
+from llmeval_tui.core.model.verdict import Verdict
 
 _STEPS_SHOWN = 25
 _STEP_WIDTH = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Passage:
-    label: str
+class Section:
+    title: str
     text: str
+    """Whole and untrusted, so whoever shows it passes it through `fitted`."""
+    kind: Literal["text", "background", "answer", "steps"] = "text"
+    """A front end may draw a kind in its own way, and shows any other as its text. The background
+    is what seldom differs from case to case, which is left out where room is short."""
+    note: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} ({self.note})" if self.note else self.title
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    name: str
+    """A check's id, or the category of a failed call."""
+    status: str
+    text: str
+    is_check: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}: {self.status.replace('_', ' ')}" if self.is_check else self.name
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,40 +63,68 @@ def clip(text: str, size: int) -> str:
     return plain(text)
 
 
-def problems(trial: Trial, size: int) -> list[Passage]:
-    """What went wrong: the call, and each check with what it expected against what it observed."""
-    failure = trial.outcome.failure
-    found = [Passage(failure.category, failure.message or trial.reason)] if failure else []
-    for check in trial.checks:
-        verdict = check.verdict
-        is_cause = verdict.status != "not_evaluated" or (trial.status == "error" and not failure)
-        if not verdict.passed and is_cause:
-            # The detail of violations says all that their reason does.
-            lead = verdict.reason if verdict.detail and not verdict.violations else ""
-            text = f"{lead}\n{verdict.explanation}".strip()
-            found.append(Passage(f"{check.id}: {verdict.status.replace('_', ' ')}", text))
-    if not found and trial.status != "passed":
-        found.append(Passage(trial.status, trial.reason))
-    return [Passage(plain(problem.label), clip(problem.text, size)) for problem in found]
+def fitted(part: Problem | Section, size: int) -> str:
+    """Steps are cut one by one already, so that those that broke a rule stay."""
+    return (
+        part.text if isinstance(part, Section) and part.kind == "steps" else clip(part.text, size)
+    )
 
 
-def asked(prompt: Prompt | None, size: int) -> list[Passage]:
+def asked(prompt: Prompt | None) -> list[Section]:
     if prompt is None:
         return []
-    parts = {
-        "Instructions": prompt.instructions,
-        "Earlier turns": "\n".join(f"{m.role}: {m.content}" for m in prompt.messages),
-        "Input": prompt.input,
-    }
-    return [Passage(label, clip(text, size)) for label, text in parts.items() if text]
+    turns = "\n".join(f"{turn.role}: {turn.content}" for turn in prompt.messages)
+    sections = (
+        Section("Instructions", prompt.instructions, "background"),
+        Section("Earlier turns", turns, "background"),
+        Section("Input", prompt.input),
+    )
+    return [section for section in sections if section.text]
 
 
-def answered(trial: Trial, size: int) -> list[Passage]:
-    outcome = trial.outcome
-    if outcome.text_unknown or not (outcome.text or outcome.complete):
-        return []
-    label = "Answer" if outcome.complete else "Answer, as far as it came"
-    return [Passage(label if outcome.text else "Answer (empty)", clip(outcome.text, size))]
+def answered(trial: Trial) -> list[Section]:
+    """In the order in which it happened."""
+    outcome, sections = trial.outcome, []
+    if steps := "\n".join(_step_text(trajectory(trial))):
+        count = len(outcome.steps or ())
+        part = f"{_STEPS_SHOWN} of " if count > _STEPS_SHOWN else ""
+        sections.append(Section("Trajectory", steps, "steps", part + counted(count, "step")))
+    if not outcome.text_unknown and (outcome.text or outcome.complete):
+        note = "as far as it came" if not outcome.complete else "" if outcome.text else "empty"
+        sections.append(Section("Answer", outcome.text, "answer", note))
+    return sections
+
+
+def answer_first(trial: Trial) -> list[Section]:
+    return sorted(answered(trial), key=lambda section: section.kind != "answer")
+
+
+def problems(trial: Trial) -> list[Problem]:
+    """What went wrong: the call, and each check with what it expected against what it observed."""
+    failure, status = trial.outcome.failure, trial.status
+    found = [Problem(failure.category, status, failure.message or trial.reason)] if failure else []
+    for check in trial.checks:
+        verdict = check.verdict
+        is_cause = verdict.status != "not_evaluated" or (status == "error" and not failure)
+        if not verdict.passed and is_cause:
+            text = f"{own_reason(verdict)}\n{verdict.detail}".strip()
+            found.append(Problem(check.id, verdict.status, text, is_check=True))
+    return found if found or status == "passed" else [Problem(status, status, trial.reason)]
+
+
+def own_reason(verdict: Verdict) -> str:
+    """Empty where the detail says all that the reason does, as a broken rule's does."""
+    repeated = verdict.reason in verdict.detail or (verdict.violations and verdict.detail)
+    return "" if repeated else verdict.reason
+
+
+def account(trial: Trial, prompt: Prompt | None) -> list[Problem | Section]:
+    """All of it, with what went wrong first, for formats that have only text."""
+    return [*problems(trial), *answer_first(trial), *asked(prompt)]
+
+
+def as_text(parts: Iterable[Problem | Section], size: int) -> str:
+    return "\n\n".join(f"[{plain(part.label)}]\n{fitted(part, size)}" for part in parts)
 
 
 def trajectory(trial: Trial) -> list[StepLine]:
@@ -86,23 +141,6 @@ def trajectory(trial: Trial) -> list[StepLine]:
         _line(number, steps[number - 1], broken.get(number, []))
         for number in sorted(shown[:_STEPS_SHOWN])
     ]
-
-
-def trajectory_label(trial: Trial) -> str:
-    count = len(trial.outcome.steps or ())
-    part = f"{_STEPS_SHOWN} of " if count > _STEPS_SHOWN else ""
-    return f"Trajectory ({part}{counted(count, 'step')})"
-
-
-def account(trial: Trial, size: int) -> list[Passage]:
-    """The problems, the answer and the trajectory, for formats that have only text."""
-    steps = "\n".join(_step_text(trajectory(trial)))
-    path = [Passage(trajectory_label(trial), steps)] if steps else []
-    return [*problems(trial, size), *answered(trial, size), *path]
-
-
-def as_text(passages: list[Passage]) -> str:
-    return "\n\n".join(f"[{passage.label}]\n{passage.text}" for passage in passages)
 
 
 def _line(number: int, step: Step, violations: list[str]) -> StepLine:

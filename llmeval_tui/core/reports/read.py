@@ -19,7 +19,8 @@ from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.trial import CaseRow, Trial, TrialKey
 from llmeval_tui.core.providers.keys import REDACTED
 from llmeval_tui.core.reports.as_json import SCHEMA
-from llmeval_tui.core.reports.schema import Header, Result
+from llmeval_tui.core.reports.results import Result
+from llmeval_tui.core.reports.schema import Header
 from llmeval_tui.core.store.recorder import Batch
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.store import Store
@@ -147,7 +148,7 @@ def _answer(trial: Trial, result: Result, info: RunInfo) -> Answer:
         generated_at=info.created_at,
         fresh=trial.fresh,
         redacted=REDACTED in outcome.text and trial.output_sha256 != outcome.output_sha256,
-        prompt=result.prompt,
+        prompt=result.asked(),
     )
 
 

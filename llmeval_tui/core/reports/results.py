@@ -1,17 +1,167 @@
-"""A trial as a result of the JSON report."""
+"""A trial as a result of the JSON report, written and read back."""
 
 from collections.abc import Iterator
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
 
 from llmeval_tui.core.files.json_text import known
-from llmeval_tui.core.model.outcome import Outcome
-from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.codec import Codec
+from llmeval_tui.core.model.outcome import Category, Failure
+from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.run import RunInfo
-from llmeval_tui.core.model.step import ModelCall, Step
+from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.model.trial import CaseRow, Trial
+from llmeval_tui.core.model.trial import Trial, TrialStatus
 from llmeval_tui.core.model.usage import Usage
-from llmeval_tui.core.model.verdict import CheckResult
+from llmeval_tui.core.model.verdict import CheckStatus
+from llmeval_tui.core.reports.record import Amount, Count, Derived, From, Id, Record
 from llmeval_tui.core.store.stored_run import StoredRun
+
+_TRIALS: Codec[Trial] = Codec(Trial)
+_PROMPTS: Codec[Prompt] = Codec(Prompt)
+_NO_USAGE = Usage()
+
+
+class _Usage(Record):
+    input_tokens: Count
+    uncached_input_tokens: Derived = None
+    cache_read_tokens: Count
+    cache_write_tokens: Count
+    output_tokens: Count
+    reasoning_tokens: Count
+
+
+class _Violation(Record):
+    step: Count | None = None
+    message: str
+
+
+class _Check(Record):
+    id: str
+    kind: str
+    passed: Annotated[Derived, From("verdict.passed")] = None
+    status: Annotated[CheckStatus, From("verdict.status")]
+    observed: Annotated[Count | float | None, From("verdict.observed")] = None
+    reason: Annotated[str, From("verdict.reason")] = ""
+    violations: Annotated[tuple[_Violation, ...], From("verdict.violations")] = ()
+    detail: Annotated[str, From("verdict.detail", quotes=True)] = ""
+
+
+class _Call(Record):
+    model: str | None = None
+    started_at: float | None = None
+    elapsed_ms: float | None = None
+    usage: _Usage | None = None
+    stop_reason: str | None = None
+    error: Annotated[str | None, From("error", quotes=True)] = None
+
+
+class _Inference(Record):
+    started_at: Annotated[float | None, From("outcome.started_at")] = None
+    first_token_ms: Annotated[Amount | None, From("outcome.first_token_ms")] = None
+    calls: Annotated[tuple[_Call, ...], From("outcome.calls")] = ()
+
+
+class _First(Record):
+    """The first request for the answer. What a reused one once cost is written as avoided."""
+
+    elapsed_ms: Annotated[Amount | None, From("outcome.elapsed_ms")] = None
+    fresh_generation: Annotated[Derived, From(lambda t: t.fresh and t.outcome.answered)] = None
+    reused: Annotated[bool, From(lambda t: not t.fresh)]
+    output_sha256: str | None = None
+    error_category: Category | None = None
+    inference: Annotated[_Inference | None, From(".")] = None
+    timing_source: Derived = None
+    complete: Annotated[bool, From("outcome.complete")]
+    durable: Annotated[Derived, From("outcome.answered")] = None
+    quality_passed: Annotated[
+        Derived, From(lambda t: t.outcome.complete and all(c.verdict.passed for c in t.checks))
+    ] = None
+    checks: tuple[_Check, ...]
+    this_run_usage: Annotated[
+        _Usage | None, From(lambda t: t.outcome.usage if t.fresh else _NO_USAGE)
+    ] = None
+    cost_usd: Annotated[Amount | None, From(lambda t: t.outcome.cost_usd if t.fresh else 0)] = None
+    avoided_usage: Annotated[
+        _Usage | None, From(lambda t: _NO_USAGE if t.fresh else t.outcome.usage)
+    ] = None
+    avoided_cost_usd: Annotated[
+        Amount | None, From(lambda t: 0 if t.fresh else t.outcome.cost_usd)
+    ] = None
+
+
+class _Reuse(Record):
+    elapsed_ms: Amount
+    exact: bool
+
+
+class _Prompt(Record):
+    instructions: str = ""
+    messages: tuple[Message, ...] = ()
+    input: str
+    variables: dict[str, Json] = Field(default={})
+
+
+class Result(Record):
+    """Its source is a `Trial`."""
+
+    case_id: Annotated[Id, From("key.case_id")]
+    configuration_id: Annotated[Id, From("key.configuration_id")]
+    repeat: Annotated[Count, From("key.repeat")]
+    status: TrialStatus
+    passed: Annotated[bool, From(lambda t: t.status == "passed")]
+    eligible: bool
+    reason: str = ""
+    simulated: Derived = None
+    complexity: Derived = None
+    critical: Derived = None
+    tags: Derived = None
+    case_sha256: Derived = None
+    fingerprint: Id
+    attempts: Annotated[Count, From("outcome.attempts")]
+    steps: Count | None = None
+    steps_incomplete: Annotated[bool, From("outcome.steps_incomplete")] = False
+    code_score: Derived = None
+    judged: bool = False
+    judge_score: Derived = None
+    judge_usd: Amount | None = None
+    recorded_pass: Annotated[bool | None, From("outcome.recorded_pass")] = None
+    context_left_out: tuple[str, ...] = ()
+    first: Annotated[_First, From(".")]
+    reuse: _Reuse | None = None
+    prompt: Annotated[_Prompt | None, From("prompt", quotes=True)] = None
+    output: Annotated[
+        str | None, From(lambda t: None if t.outcome.text_unknown else t.outcome.text, quotes=True)
+    ] = None
+    reasoning: Annotated[str | None, From("outcome.reasoning", quotes=True)] = None
+    error_message: Annotated[
+        str, From(lambda t: t.outcome.failure and t.outcome.failure.message, quotes=True)
+    ] = ""
+    trajectory: Annotated[tuple[Step, ...] | None, From("outcome.steps", quotes=True)] = None
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> Self:
+        sound = self.first.complete and all(c.status == "passed" for c in self.first.checks)
+        if self.passed != (self.status == "passed") or not self.eligible <= self.passed <= sound:
+            raise ValueError("its status, passed, eligible and checks contradict each other")
+        return self
+
+    def trial(self) -> Trial:
+        first, values = self.first, self.read()
+        usage = first.avoided_usage if first.reused else first.this_run_usage
+        category = first.error_category or Category.RUN_FAILED
+        values["outcome"] |= {
+            "text": self.output or "",
+            "text_unknown": self.output is None,
+            "failure": None if first.complete else Failure(category, self.error_message),
+            "usage": usage and usage.read(),
+            "cost_usd": first.avoided_cost_usd if first.reused else first.cost_usd,
+        }
+        return _TRIALS.from_data(values | {"fresh": not first.reused})
+
+    def asked(self) -> Prompt | None:
+        return _PROMPTS.from_data(self.prompt.read()) if self.prompt else None
 
 
 def simulated_ids(info: RunInfo) -> set[str]:
@@ -24,152 +174,31 @@ def results(run: StoredRun, info: RunInfo, with_outputs: bool) -> Iterator[dict[
     simulated = simulated_ids(info)
     timing = "simulated_fixture" if info.mode == "fixture" else "observed_runner_wall_clock"
     for trial in run.trials():
-        result = _result(trial, cases[trial.key.case_id], trial.key.configuration_id in simulated)
-        result |= _measurements(trial, timing, with_outputs)
-        if with_outputs:
-            result |= _outputs(trial.outcome, run.prompt(trial.key))
+        case = cases[trial.key.case_id]
+        given = case._asdict() | {
+            "case_sha256": case.sha256,
+            "simulated": trial.key.configuration_id in simulated,
+            "timing_source": timing,
+            "prompt": run.prompt(trial.key) if with_outputs else None,
+        }
+        result = Result.write(trial, with_outputs, given)
+        if trial.reuse:
+            result["reuse"] |= _second_request(trial, result["first"])
         yield result
 
 
-def _result(trial: Trial, case: CaseRow, simulated: bool) -> dict[str, Json]:
-    outcome = trial.outcome
+_SAME_ANSWER = ("timing_source", "complete", "durable", "quality_passed", "checks")
+_NOTHING_SPENT = {"this_run_usage": _Usage.write(_NO_USAGE), "cost_usd": 0}
+
+
+def _second_request(trial: Trial, first: dict[str, Json]) -> dict[str, Json]:
+    """Other programs read `reuse` as they read `first`, so it has the same fields."""
     return known(
-        case_id=case.id,
-        configuration_id=trial.key.configuration_id,
-        repeat=trial.key.repeat,
-        status=trial.status,
-        passed=trial.status == "passed",
-        eligible=trial.eligible,
-        reason=trial.reason or None,
-        simulated=simulated,
-        complexity=case.complexity,
-        critical=case.critical,
-        tags=case.tags,
-        case_sha256=case.sha256,
-        fingerprint=trial.fingerprint,
-        attempts=outcome.attempts,
-        steps=trial.steps,
-        steps_incomplete=outcome.steps_incomplete or None,
-        code_score=trial.code_score,
-        judged=trial.judged or None,
-        judge_score=trial.judge_score,
-        judge_usd=trial.judge_usd,
-        recorded_pass=outcome.recorded_pass,
-        context_left_out=trial.context_left_out or None,
-    )
-
-
-def _measurements(trial: Trial, timing: str, with_outputs: bool) -> dict[str, Json]:
-    outcome, reuse = trial.outcome, trial.reuse
-    usage = _usage(outcome.usage)
-    spent = known(this_run_usage=usage, cost_usd=outcome.cost_usd)
-    avoided = known(avoided_usage=usage, avoided_cost_usd=outcome.cost_usd)
-    reused = _NOTHING_SPENT | avoided
-    answer = {
-        "timing_source": timing,
-        "complete": outcome.complete,
-        "durable": outcome.answered,
-        "quality_passed": outcome.complete and all(c.verdict.passed for c in trial.checks),
-        "checks": [_check(check, with_outputs) for check in trial.checks],
-    }
-    first = known(
-        elapsed_ms=outcome.elapsed_ms,
-        fresh_generation=trial.fresh and outcome.answered,
-        reused=not trial.fresh,
-        output_sha256=trial.output_sha256,
-        error_category=trial.error_category,
-        inference=_inference(outcome, with_outputs) or None,
-    )
-    first |= answer | (spent | _NOTHING_AVOIDED if trial.fresh else reused)
-    if reuse is None:
-        return {"first": first}
-    again = known(
-        elapsed_ms=reuse.elapsed_ms,
         fresh_generation=False,
         reused=True,
-        exact=reuse.exact,
-        output_sha256=trial.output_sha256 if reuse.exact else None,
-    )
-    return {"first": first, "reuse": again | answer | reused}
-
-
-def _check(check: CheckResult, with_outputs: bool) -> dict[str, Json]:
-    verdict = check.verdict
-    return known(
-        id=check.id,
-        kind=check.kind,
-        passed=verdict.passed,
-        status=verdict.status,
-        observed=verdict.observed,
-        reason=verdict.reason or None,
-        violations=[known(step=v.step, message=v.message) for v in verdict.violations] or None,
-        detail=verdict.detail if with_outputs and verdict.detail else None,
-    )
-
-
-def _usage(usage: Usage | None) -> dict[str, int] | None:
-    if usage is None:
-        return None
-    return {
-        "input_tokens": usage.input_tokens,
-        "uncached_input_tokens": usage.uncached_input_tokens,
-        "cache_read_tokens": usage.cache_read_tokens,
-        "cache_write_tokens": usage.cache_write_tokens,
-        "output_tokens": usage.output_tokens,
-        "reasoning_tokens": usage.reasoning_tokens,
-    }
-
-
-_NOTHING_SPENT = {"this_run_usage": _usage(Usage()), "cost_usd": 0}
-_NOTHING_AVOIDED = {"avoided_usage": _usage(Usage()), "avoided_cost_usd": 0}
-
-
-def _inference(outcome: Outcome, with_outputs: bool) -> dict[str, Json]:
-    return known(
-        started_at=outcome.started_at,
-        first_token_ms=outcome.first_token_ms,
-        calls=[_call(call, with_outputs) for call in outcome.calls] or None,
-    )
-
-
-def _call(call: ModelCall, with_outputs: bool) -> dict[str, Json]:
-    return known(
-        model=call.model,
-        started_at=call.started_at,
-        elapsed_ms=call.elapsed_ms,
-        usage=_usage(call.usage),
-        stop_reason=call.stop_reason,
-        error=call.error if with_outputs else None,
-    )
-
-
-def _outputs(outcome: Outcome, prompt: Prompt | None) -> dict[str, Json]:
-    return known(
-        prompt=_prompt(prompt) if prompt else None,
-        output=None if outcome.text_unknown else outcome.text,
-        reasoning=outcome.reasoning,
-        error_message=(outcome.failure and outcome.failure.message) or None,
-        trajectory=None if outcome.steps is None else list(map(_step, outcome.steps)),
-    )
-
-
-def _prompt(prompt: Prompt) -> dict[str, Json]:
-    return known(
-        instructions=prompt.instructions or None,
-        messages=[{"role": m.role, "content": m.content} for m in prompt.messages] or None,
-        input=prompt.input,
-        variables=dict(prompt.variables) or None,
-    )
-
-
-def _step(step: Step) -> dict[str, Json]:
-    return known(
-        tool=step.tool,
-        args=step.args,
-        result=step.result,
-        error=step.error,
-        started_at=step.started_at,
-        elapsed_ms=step.elapsed_ms,
-        turn=step.turn,
-        call_id=step.call_id,
+        output_sha256=trial.output_sha256 if trial.reuse and trial.reuse.exact else None,
+        **{name: first[name] for name in _SAME_ANSWER},
+        **_NOTHING_SPENT,
+        avoided_usage=first.get("this_run_usage" if trial.fresh else "avoided_usage"),
+        avoided_cost_usd=trial.outcome.cost_usd,
     )

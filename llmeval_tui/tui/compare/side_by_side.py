@@ -13,7 +13,7 @@ from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.comparing import ComparedSide, ListedCase, LoadedComparison
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.trial import Trial, TrialKey
-from llmeval_tui.core.reports.excerpts import clip
+from llmeval_tui.core.reports.excerpts import Section, answered, fitted, problems
 from llmeval_tui.tui.background import Latest
 from llmeval_tui.tui.compare.diff import word_diff
 from llmeval_tui.tui.compare.lists import case_label
@@ -89,7 +89,7 @@ def _page(loaded: LoadedComparison, case: ListedCase, repeat: int, width: int) -
             _heading(name, side, case, trial),
             answer if text else shown(_no_answer(side, case, trial), "italic $text-muted"),
             _failures(trial) if trial else Content(),
-            _steps(trial, width) if trial else Content(),
+            _other_sections(trial, width) if trial else Content(),
         ]
         for name, side, trial, text, answer in zip("AB", sides, trials, texts, answers, strict=True)
     )
@@ -139,22 +139,17 @@ def _no_answer(side: ComparedSide, case: ListedCase, trial: Trial | None) -> str
 
 
 def _failures(trial: Trial) -> Content:
-    lines = []
-    if failure := trial.outcome.failure:
-        lines.append(mark(trial.status, failure.category.replace("_", " ")))
-        lines.append(_detail(failure.message))
-    for check in trial.checks:
-        if not check.verdict.passed and not (failure and check.verdict.status == "not_evaluated"):
-            lines.append(mark(check.verdict.status, figures.name(check.id)))
-            lines.append(_detail(check.verdict.explanation))
-    return Content("\n").join(lines)
+    return Content("\n").join(
+        mark(each.status, figures.name(each.name) if each.is_check else each.name.replace("_", " "))
+        + shown(f"\n{fitted(each, _DETAIL)}", MUTED)
+        for each in problems(trial)
+    )
 
 
-def _detail(text: str) -> Content:
-    return shown(clip(text, _DETAIL), MUTED)
+def _other_sections(trial: Trial, width: int) -> Content:
+    def drawn(each: Section) -> Content:
+        if each.kind == "steps":
+            return timeline(replace(trial.outcome, calls=()), trial.checks, width)
+        return shown(f"{each.label}\n", "bold $text-muted") + shown(fitted(each, _DETAIL))
 
-
-def _steps(trial: Trial, width: int) -> Content:
-    if not any(step.tool for step in trial.outcome.steps or ()):
-        return Content()
-    return timeline(replace(trial.outcome, calls=()), trial.checks, width)
+    return Content("\n\n").join(drawn(each) for each in answered(trial) if each.kind != "answer")

@@ -1,6 +1,7 @@
 """What the Review screen's panes say, as lines of a given width."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from textual.content import Content
 
@@ -10,7 +11,7 @@ from llmeval_tui.core.api.reviewing import CheckAgreement, Reviewable
 from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.verdict import Verdict
-from llmeval_tui.core.reports.excerpts import clip
+from llmeval_tui.core.reports.excerpts import answered, asked, clip
 from llmeval_tui.tui.text import MUTED, colour_of, mark, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
 from llmeval_tui.tui.widgets.reader import passage, section, wrapped
@@ -18,6 +19,7 @@ from llmeval_tui.tui.widgets.timeline import timeline_lines
 
 _LONGEST_TEXT = 100_000
 _WORDS = {"passed": "pass", "failed": "fail", "error": "no verdict", "not_evaluated": "not asked"}
+_STYLES = {"background": MUTED, "answer": "bold"}
 _RATINGS = {"good": "passed", "fair": "flaky", "poor": "failed", "unreliable": "error"}
 
 
@@ -37,19 +39,20 @@ def outcome_line(answer: Reviewable, passes: bool) -> Content:
 
 def answer_page(answer: Reviewable, passes: bool | None, width: int) -> Iterator[Content]:
     """Nothing that a check or a judge found is on it until there is a label."""
-    exchange, outcome = answer.exchange, answer.trial.outcome
-    turns = "\n".join(f"{turn.role}: {turn.content}" for turn in exchange.messages)
-    if passes is not None:
+    exchange, trial = answer.exchange, answer.trial
+    if passes is None:
+        trial = replace(trial, checks=())
+    else:
         for check, verdict in answer.judged:
             yield from _verdict(check, verdict, width)
-    yield from _passage("Instructions", exchange.instructions, width, MUTED)
-    yield from _passage("Earlier turns", turns, width)
-    yield from _passage("Input", exchange.input, width)
-    if any(step.tool for step in outcome.steps or ()):
-        checks = () if passes is None else answer.trial.checks
-        steps = timeline_lines(outcome, checks, width, unfolded=True)
-        yield from section("Trajectory", steps, width)
-    yield from _passage("Answer", exchange.output or "(empty)", width, "bold")
+    for each in (*asked(answer.prompt), *answered(trial)):
+        if each.kind == "steps":
+            steps = timeline_lines(trial.outcome, trial.checks, width, unfolded=True)
+            yield from section(each.title, steps, width)
+        else:
+            yield from _passage(
+                each.title, each.text or "(empty)", width, _STYLES.get(each.kind, "")
+            )
     yield from _passage("Reference", exchange.reference, width)
     for check, _ in answer.judged:
         note = "negated: an answer that meets it should fail" if check.negate else check.id

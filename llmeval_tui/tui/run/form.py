@@ -16,12 +16,11 @@ from llmeval_tui.core.api.running import Estimate, estimate_run
 from llmeval_tui.core.api.runs import list_runs
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.options import RunOptions
-from llmeval_tui.core.model.text import counted
-from llmeval_tui.core.model.usage import total_of
+from llmeval_tui.core.reports.estimate import estimate_table, estimated_calls
 from llmeval_tui.core.suite.suite import Suite
 from llmeval_tui.tui.keys import ARROWS
 from llmeval_tui.tui.run.fields import Fields
-from llmeval_tui.tui.text import MUTED, fitted, mark, one_line, shown
+from llmeval_tui.tui.text import MUTED, fitted, mark, shown
 from llmeval_tui.tui.wording import in_the_apps_words
 
 _TYPING_PAUSE_S = 0.1
@@ -93,9 +92,7 @@ class RunForm(Vertical):
 
 
 def _total(estimate: Estimate, options: RunOptions) -> Content:
-    calls = counted(estimate.calls, "simulated call" if options.fixtures else "call")
-    if estimate.judge_calls:
-        calls += f" and up to {counted(estimate.judge_calls, 'judge call')}"
+    calls = estimated_calls(estimate, "simulated call" if options.fixtures else "call")
     usd = estimate.cost_usd
     cost = "cost unknown" if usd is None else f"about {figures.dollars(usd)}" if usd else "free"
     total = shown(f"{calls} · {cost}", "bold")
@@ -105,20 +102,12 @@ def _total(estimate: Estimate, options: RunOptions) -> Content:
 
 
 def _details(estimate: Estimate) -> Content:
-    names = [one_line(each.id) for each in estimate.configurations]
-    width = min(26, max(13, *(name.cell_length for name in names)))
-
-    def line(name: Content, *cells: str) -> Content:
-        return fitted(name, width) + "".join(cell.rjust(_FIGURE_WIDTH) for cell in cells)
-
-    heading = line(shown("Configuration"), "Calls", "Tokens in", "Tokens out", "Cost")
-    rows = [
-        line(
-            name,
-            *map(figures.tokens, (each.calls, each.input_tokens, each.output_tokens)),
-            figures.dollars(total_of([each.cost_usd, each.judge_usd])),
-        )
-        for name, each in zip(names, estimate.configurations, strict=True)
-    ]
+    table = estimate_table(estimate, judges_apart=False)
+    width = min(26, max(13, *(shown(row[0]).cell_length for row in table)))
+    heading, *rows = (
+        fitted(shown(name or "Configuration"), width)
+        + "".join(cell.rjust(_FIGURE_WIDTH) for cell in cells)
+        for name, *cells in table
+    )
     notes = shown(" ".join(reversed(estimate.notes)), MUTED)
     return Content("\n").join([heading.stylize("bold $text-muted"), *rows, Content(), notes])

@@ -12,7 +12,7 @@ from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.model.verdict import CheckResult
-from llmeval_tui.core.reports.excerpts import clip
+from llmeval_tui.core.reports.excerpts import Section, answered, asked, clip, own_reason
 from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown
 from llmeval_tui.tui.widgets.reader import passage, section, wrapped
 from llmeval_tui.tui.widgets.timeline import timeline_lines
@@ -86,29 +86,32 @@ class TrialPage:
         name = one_line(check.id, style="" if verdict.passed else "bold")
         title = mark(verdict.status) + " " + name + "  " + one_line(" · ".join(facts), style=MUTED)
         yield title.truncate(width, ellipsis=True)
-        # The detail of a broken rule or of a judge's verdict says all that its reason does.
-        if verdict.reason not in verdict.detail and not (verdict.violations and verdict.detail):
+        if own_reason(verdict):
             style = MUTED if verdict.status == "not_evaluated" else ""
             yield from wrapped(self._clip(verdict.reason), width, style, "  ")
         if verdict.detail:
             yield from _detail(self._clip(verdict.detail), width)
 
     def _exchange(self, width: int) -> Iterator[Content]:
-        outcome, prompt = self.trial.outcome, self.prompt
-        if prompt and prompt.input:
-            yield from self._passage("Input", prompt.input, width)
-        else:
+        outcome, sections = self.trial.outcome, answered(self.trial)
+        if not (self.prompt and self.prompt.input):
             yield from _note("Input", "This run does not hold it.", width)
+        yield from self._sections(asked(self.prompt), width)
         yield from self._trajectory(width)
         if outcome.text_unknown:
             yield from _note("Answer", "Unknown: the record withholds it.", width)
-        elif outcome.text:
-            note = "" if outcome.complete else "as far as it came"
-            yield from self._passage("Answer", outcome.text, width, note=note)
-        else:
+        elif not outcome.text:
             yield from _note("Answer", "It is empty." if outcome.complete else "None came.", width)
+        yield from self._sections([s for s in sections if s.text and s.kind != "steps"], width)
         if outcome.reasoning:
-            yield from self._passage("Reasoning", outcome.reasoning, width, style=MUTED)
+            yield from passage("Reasoning", self._clip(outcome.reasoning), width, MUTED)
+
+    def _sections(
+        self, sections: list[Section], width: int, *, background: bool = False
+    ) -> Iterator[Content]:
+        for each in sections:
+            if (each.kind == "background") == background:
+                yield from passage(each.title, self._clip(each.text), width, note=each.note)
 
     def _trajectory(self, width: int) -> Iterator[Content]:
         """Left out where it is known to be one plain reply."""
@@ -126,11 +129,7 @@ class TrialPage:
 
     def _background(self, width: int) -> Iterator[Content]:
         prompt = self.prompt or Prompt(input="")
-        if prompt.instructions:
-            yield from self._passage("Instructions", prompt.instructions, width)
-        if prompt.messages:
-            turns = "\n".join(f"{turn.role}: {turn.content}" for turn in prompt.messages)
-            yield from self._passage("Earlier turns", turns, width)
+        yield from self._sections([*asked(prompt), *answered(self.trial)], width, background=True)
         left_out = self.trial.context_left_out or prompt.context_left_out
         context = {"kept": ", ".join(prompt.context_kept), "left out": ", ".join(left_out)}
         if any(context.values()):
@@ -160,11 +159,6 @@ class TrialPage:
         for label, text in pairs.items():
             if text:
                 yield from wrapped(self._clip(text), width, lead=shown(f"{label:<12}", MUTED))
-
-    def _passage(
-        self, title: str, text: str, width: int, *, style: str = "", note: str = ""
-    ) -> Iterator[Content]:
-        return passage(title, self._clip(text), width, style, note)
 
     def _clip(self, text: str) -> str:
         return clip(text, _UNFOLDED_SIZE if self.unfolded else _FOLDED_SIZE)
