@@ -61,5 +61,5 @@ def faults(row: TrialRow) -> list[str]:
 
 def decision(report: "Report") -> Content:
     """Its first sentence stands out."""
-    opening, stop, grounds = report.decision.sentence.partition(". ")
-    return mark(report.decision.status, opening + stop).stylize("bold") + shown(grounds)
+    made = report.decision
+    return mark(made.status, f"{made.title}. ").stylize("bold") + shown(made.grounds)

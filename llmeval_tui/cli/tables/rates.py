@@ -38,7 +38,7 @@ def add_rates(page: Page, sides: Sequence[ConfigurationResults]) -> None:
     titled = False
     for heading, rates_of in _GROUPINGS.items():
         columns = [{group.name: group for group in rates_of(side)} for side in sides]
-        if not (weak := _weakest_first(columns)):
+        if not (weak := breakdown.weakest_first(columns)):
             continue
         if titled:
             page.gap()
@@ -54,17 +54,6 @@ def add_rates(page: Page, sides: Sequence[ConfigurationResults]) -> None:
         )
         if len(weak) > _GROUPS_SHOWN:
             page.text(styled(f"and {len(weak) - _GROUPS_SHOWN:,} more", "dim"))
-
-
-def _weakest_first(columns: Sequence[dict[str, GroupRate]]) -> list[str]:
-    if all(len({group.pass_rate for group in column.values()}) < 2 for column in columns):
-        return []
-    failing = [group for column in columns for group in column.values() if group.failed]
-    if all(group.passed + group.failed == 1 for group in failing):
-        return []  # Groups of one trial only repeat the list of failures.
-    # By the interval's upper end, so that one failure in one trial does not outrank 50 in 100.
-    failing.sort(key=lambda group: group.pass_interval[1])
-    return list(dict.fromkeys(group.name for group in failing))
 
 
 def _cell(group: GroupRate | None) -> Cell:

@@ -54,7 +54,7 @@ def _add_candidates(page: Page, summary: ReportView) -> None:
     page.bullets(
         line.candidate.standing
         for line in lines
-        if not line.selected and line.candidate.standing not in summary.grounds
+        if not line.selected and line.candidate.standing not in summary.decision.reasons
     )
 
 

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from llmeval_tui.core.analysis.candidates import Candidate
+from llmeval_tui.core.analysis.metrics import AXES
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults, observed_rate
 from llmeval_tui.core.model.trial import CaseRow
@@ -78,6 +78,18 @@ def rates_by_check(side: ConfigurationResults) -> list[GroupRate]:
     return groups
 
 
+def weakest_first(columns: Sequence[Mapping[str, GroupRate]]) -> list[str]:
+    """The groups that have a failure, from each configuration's groups by name."""
+    if all(len({group.pass_rate for group in column.values()}) < 2 for column in columns):
+        return []
+    failing = [group for column in columns for group in column.values() if group.failed]
+    if all(group.passed + group.failed == 1 for group in failing):
+        return []  # Groups of one trial only repeat the list of failures.
+    # By the interval's upper end, so that one failure in one trial does not outrank 50 in 100.
+    failing.sort(key=lambda group: group.pass_interval[1])
+    return list(dict.fromkeys(group.name for group in failing))
+
+
 def differences_by_tag(a: ConfigurationResults, b: ConfigurationResults) -> list[GroupDifference]:
     scored = Pairing(a, b).scored
     groups: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
@@ -123,13 +135,12 @@ def violations_by_rule(side: ConfigurationResults) -> list[RuleViolations]:
     return sorted(rules, key=lambda rule: -rule.trials)
 
 
-def frontier(candidates: Sequence[Candidate], axis: Literal["cost", "latency"]) -> list[Point]:
+def frontier(candidates: Sequence[Candidate], axis: str) -> list[Point]:
     """Pass rate against `axis`, lowest value first. A candidate with either unknown is left out."""
     known = sorted(
         (value, c.pass_rate, c.configuration_id)
         for c in candidates
-        if (value := c.usd_per_trial if axis == "cost" else c.mean_first_run_ms) is not None
-        and c.pass_rate is not None
+        if (value := AXES[axis].per_trial(c)) is not None and c.pass_rate is not None
     )
 
     def beaten(value: float, rate: float) -> bool:

@@ -1,13 +1,15 @@
 """The figures of one configuration."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from llmeval_tui.core.analysis.decision import Decision, unless_unread
 from llmeval_tui.core.analysis.gate import GateTest
-from llmeval_tui.core.analysis.results import ConfigurationResults, mean, observed_rate, total
+from llmeval_tui.core.analysis.metrics import METRICS
+from llmeval_tui.core.analysis.results import ConfigurationResults, mean, observed_rate
 from llmeval_tui.core.model.text import counted
-from llmeval_tui.core.stats.percentiles import percentile
 from llmeval_tui.core.stats.rates import pass_at_k, pass_hat_k
 
 
@@ -44,6 +46,8 @@ class Candidate:
     mean_steps: float | None
     standing: str
     """One sentence on why it was selected or lost."""
+    metrics: Mapping[str, float | None] = field(default_factory=dict, hash=False)
+    """The figures that have no field above, by their names in JSON."""
 
     @property
     def finished(self) -> int:
@@ -52,6 +56,9 @@ class Candidate:
     @property
     def usd_per_trial(self) -> float | None:
         return None if self.estimated_usd is None else self.estimated_usd / self.finished
+
+
+_FIELDS = {each.name for each in fields(Candidate)}
 
 
 def assess(side: ConfigurationResults) -> Candidate:
@@ -63,9 +70,9 @@ def assess(side: ConfigurationResults) -> Candidate:
     for tally, cases in alike:
         if rate and tally.finished:
             repeats += [(tally.passed, tally.finished)] * cases
-    times = sorted(row.elapsed_ms for row in rows if row.elapsed_ms is not None)
     reuses = [row.reuse_ms for row in rows if row.reuse_ms is not None]
-    tokens = total(row.tokens for row in rows)
+    measured: dict[str, Any] = {m.key: m.measure(side) for m in METRICS if m.measure}
+    in_fields = {key: measured.pop(key) for key in measured.keys() & _FIELDS}
     test = GateTest(side)
     gate = unless_unread(test.decide(), side.table.info.unread)
     meets_gate = gate.status == "holds"
@@ -85,16 +92,11 @@ def assess(side: ConfigurationResults) -> Candidate:
         gate=gate,
         meets_gate=meets_gate,
         eligible=eligible,
-        generated_tokens=None if tokens is None else round(tokens),
-        estimated_usd=total(row.cost_usd for row in rows),
-        judge_usd=total(row.judge_usd for row in rows if row.judged),
-        first_run_samples=len(times),
+        first_run_samples=len(side.times_ms),
         reuse_samples=len(reuses),
-        mean_first_run_ms=mean(times),
         mean_reuse_ms=mean(reuses),
-        p50_ms=percentile(times, 0.5),
-        p95_ms=percentile(times, 0.95),
-        mean_steps=mean([row.steps for row in rows if row.steps is not None]),
+        **in_fields,
+        metrics=measured,
         standing=_why_ineligible(side) if meets_gate and not eligible else gate.sentence,
     )
 

@@ -9,6 +9,7 @@ from llmeval_tui.core.model.text import counted
 Status: TypeAlias = Literal["holds", "fails", "undecided"]
 
 _EXIT_CODES = {"holds": 0, "fails": 1, "undecided": 3}
+_TITLES = {"holds": "The gate holds", "fails": "The gate fails", "undecided": "No verdict"}
 _REASONS_SHOWN = 3
 
 
@@ -18,6 +19,19 @@ class Decision:
 
     status: Status
     sentence: str
+    title: str = ""
+    """The few words that `sentence` opens with, if it is a whole run's."""
+    reasons: tuple[str, ...] = ()
+    """The rest of `sentence`, if it was put together from other decisions."""
+
+    @property
+    def grounds(self) -> str:
+        return " ".join(self.reasons) or self.sentence
+
+    def titled(self, scope: str = "") -> "Decision":
+        title = _TITLES[self.status] + scope
+        reasons = self.reasons or (self.sentence,)
+        return Decision(self.status, f"{title}. {self.sentence}", title, reasons)
 
     @property
     def exit_code(self) -> int:
@@ -44,8 +58,9 @@ def unless_unread(decision: Decision, unread: int) -> Decision:
 
 def _settle(decisions: Sequence[Decision], precedence: Sequence[Status]) -> Decision:
     for status in precedence:
-        if reasons := [decision.sentence for decision in decisions if decision.status == status]:
-            if len(reasons) > _REASONS_SHOWN:
-                reasons[_REASONS_SHOWN:] = [f"Likewise for {len(reasons) - _REASONS_SHOWN} more."]
-            return Decision(status, " ".join(reasons))
+        if alike := [decision for decision in decisions if decision.status == status]:
+            reasons = [r for d in alike[:_REASONS_SHOWN] for r in d.reasons or [d.sentence]]
+            if len(alike) > _REASONS_SHOWN:
+                reasons.append(f"Likewise for {len(alike) - _REASONS_SHOWN} more.")
+            return Decision(status, " ".join(reasons), reasons=tuple(reasons))
     return Decision("undecided", "There are no configurations to evaluate.")

@@ -15,7 +15,6 @@ from llmeval_tui.core.analysis.selection import Selection, select
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.run import Gate, RunInfo, RunTable
 
-_OPENINGS = {"holds": "The gate holds", "fails": "The gate fails", "undecided": "No verdict"}
 _NOTHING_PAIRS = Decision(
     "undecided", "The baseline has none of this run's configuration ids, so nothing is compared."
 )
@@ -32,6 +31,22 @@ class Report:
     """Against the baseline, or without one, each configuration against the first."""
     baseline: RunInfo | None
     decision: Decision
+
+    @property
+    def recommends(self) -> bool:
+        """A selection is advice to use it only where the whole run has ended and its gate holds."""
+        whole = self.info.status == "finished" and not self.info.shard
+        return self.selection is not None and whole and self.decision.status == "holds"
+
+    def is_selected(self, configuration_id: str) -> bool:
+        return self.selection is not None and self.selection.configuration_id == configuration_id
+
+    def ranked(self) -> list[Candidate]:
+        """The selection, and then by pass rate."""
+        return sorted(
+            self.candidates,
+            key=lambda c: (not self.is_selected(c.configuration_id), -(c.pass_rate or 0)),
+        )
 
 
 def summarise(
@@ -98,12 +113,9 @@ def _decide(
         decision = all_of(compared if critical.status == "holds" else [*compared, critical])
     else:
         decision = gate
-    opening = _OPENINGS[decision.status]
     if info.shard:
-        opening += f" on shard {info.shard[0]} of {info.shard[1]}"
-    elif info.early_stop:
-        opening += " on the cases run before the early stop"
-    return Decision(decision.status, f"{opening}. {decision.sentence}")
+        return decision.titled(f" on shard {info.shard[0]} of {info.shard[1]}")
+    return decision.titled(" on the cases run before the early stop" if info.early_stop else "")
 
 
 def _unpaired(

@@ -1,6 +1,5 @@
 """One configuration's part of a run, counted case by case."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +11,8 @@ from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.run import ConfigurationInfo, RunTable
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import TrialRow
+from llmeval_tui.core.model.usage import total_of
+from llmeval_tui.core.stats.pass_rate import pass_rate
 from llmeval_tui.core.stats.rates import Rate
 
 _MOST_STEPS = 10
@@ -93,6 +94,11 @@ class ConfigurationResults:
         return rows
 
     @cached_property
+    def times_ms(self) -> Sequence[float]:
+        """Of the trials that were timed, in rising order."""
+        return sorted(row.elapsed_ms for row in self.rows if row.elapsed_ms is not None)
+
+    @cached_property
     def critical(self) -> frozenset[str]:
         return frozenset(case.id for case in self.table.cases if case.critical)
 
@@ -132,10 +138,7 @@ class ConfigurationResults:
 
 def observed_rate(tallies: Collection[CaseCounts]) -> Rate | None:
     """The pass rate of finished trials, where an error is no pass. None if none was scored."""
-    if not any(tally.passed or tally.failed for tally in tallies):
-        return None
-    shares = [tally.passed / tally.finished for tally in tallies if tally.finished]
-    return Rate.of(shares, sum(tally.finished for tally in tallies))
+    return pass_rate([(t.passed, t.finished) for t in tallies], sum(t.errors for t in tallies))
 
 
 def share_levels(tallies: Iterable[CaseCounts]) -> list[float]:
@@ -153,14 +156,7 @@ def unknown_trials(tallies: Iterable[CaseCounts]) -> str:
     return " and ".join(words for words, count in parts.items() if count)
 
 
-def total(values: Iterable[float | None]) -> float | None:
-    """The sum. None if there are no values or any is unknown."""
-    listed = list(values)
-    known = [value for value in listed if value is not None]
-    return math.fsum(known) if known and len(known) == len(listed) else None
-
-
 def mean(values: Sequence[float | None]) -> float | None:
     """The mean. None if there are no values or any is unknown."""
-    summed = total(values)
+    summed = total_of(values)
     return None if summed is None else summed / len(values)

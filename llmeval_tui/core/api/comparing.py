@@ -89,13 +89,12 @@ def compare_runs(
     first, second = OpenRun.of(a[0]), OpenRun.of(b[0])
     picks = SideRef(first.info.id, a[1]), SideRef(second.info.id, b[1])
     runs = {run.info.id: run for run in (first, second)}
-    reporter = _reporter(runs, *picks) or _reporter(runs, *reversed(picks))
     return compare(
         ConfigurationResults(first.table, a[1]),
         ConfigurationResults(second.table, b[1]),
         difference=difference,
         max_regressions=max_regressions,
-        comparisons=len(reporter.report.comparisons) if reporter else 1,
+        comparisons=_made_together(runs, *picks),
     )
 
 
@@ -146,7 +145,6 @@ class ComparisonLoader:
         for run_id in ({a.run_id, b.run_id} & stored) - runs.keys():
             runs[run_id] = self._open(run_id)
         self._read = runs
-        # Swapping sides keeps the report's correction, or a swap could turn doubt into a verdict.
         forward = _reporter(runs, a, b)
         reporter = forward or _reporter(runs, b, a)
         first, second = (
@@ -158,7 +156,7 @@ class ComparisonLoader:
             second,
             difference=difference,
             max_regressions=forward.run.options.max_regressions if forward else None,
-            comparisons=len(reporter.report.comparisons) if reporter else 1,
+            comparisons=_made_together(runs, a, b),
         )
         critical = first.critical | second.critical
         return LoadedComparison(
@@ -196,6 +194,12 @@ def _reporter(runs: Mapping[str, OpenRun], a: SideRef, b: SideRef) -> OpenRun | 
         if [(side.run_id, side.configuration_id) for side in sides] == [a, b]:
             return run
     return None
+
+
+def _made_together(runs: Mapping[str, OpenRun], a: SideRef, b: SideRef) -> int:
+    """Swapping sides keeps the report's correction, or a swap could turn doubt into a verdict."""
+    reporter = _reporter(runs, a, b) or _reporter(runs, b, a)
+    return len(reporter.report.comparisons) if reporter else 1
 
 
 def _table(run_id: str, runs: Mapping[str, OpenRun], reporter: OpenRun | None) -> RunTable:

@@ -9,7 +9,7 @@ from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.model.text import plain
 from llmeval_tui.core.reports import excerpts, view
-from llmeval_tui.core.reports.plot import plot
+from llmeval_tui.core.reports.plot import plots
 from llmeval_tui.core.store.stored_run import StoredRun
 
 _FINDINGS = 200
@@ -40,12 +40,12 @@ def _write(page: view.ReportView, stream: TextIO) -> None:
     environment.globals |= {"figures": figures, "view": view, "excerpts": excerpts}
     environment.globals |= {"NAMES": _NAMES, "TEXT_SIZE": _TEXT_SIZE}
     candidates = [line.candidate for line in page.candidates]
-    plots = list(filter(None, (plot(candidates, "cost"), plot(candidates, "latency"))))
+    drawn = list(plots(candidates).values())
     # One scale for all comparisons, so that their bars can be read against each other.
     ends = [abs(end) for comparison in page.comparisons for end in comparison.interval]
     reach = 2.3 * max([0.01, *ends])
     template = environment.get_template("page.html")
-    stream.writelines(template.generate(page=page, plots=plots, reach=reach))
+    stream.writelines(template.generate(page=page, plots=drawn, reach=reach))
 
 
 def _displayable(value: object) -> object:

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.breakdown import frontier
 from llmeval_tui.core.analysis.candidates import Candidate
+from llmeval_tui.core.analysis.metrics import AXES
 from llmeval_tui.core.model.text import excerpt
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 48, 496, 16, 256
@@ -43,13 +43,13 @@ class Plot:
     bottom: int = _BOTTOM
 
 
-def plot(candidates: Sequence[Candidate], axis: Literal["cost", "latency"]) -> Plot | None:
+def plot(candidates: Sequence[Candidate], axis: str) -> Plot | None:
     """None where there are not two configurations to tell apart."""
     points = frontier(candidates, axis)
     if len(points) < 2 or not points[-1].value:
         return None
-    show = figures.dollars if axis == "cost" else figures.milliseconds
-    name = "Cost per trial" if axis == "cost" else "Mean time"
+    metric = AXES[axis]
+    show, name = metric.show, f"{metric.heading} per trial" if metric.summed else metric.heading
     logarithmic = 0 < points[0].value * _LOG_PAST < points[-1].value
     ticks = _decades(points[0].value, points[-1].value) if logarithmic else _steps(points[-1].value)
     x_of = _scale(ticks[0], ticks[-1], math.log10 if logarithmic else float)
@@ -70,6 +70,11 @@ def plot(candidates: Sequence[Candidate], axis: Literal["cost", "latency"]) -> P
         marks=marks,
         left_out=list(intervals),
     )
+
+
+def plots(candidates: Sequence[Candidate]) -> dict[str, Plot]:
+    """By axis, those that have something to draw."""
+    return {axis: drawn for axis in AXES if (drawn := plot(candidates, axis))}
 
 
 def _decades(low: float, high: float) -> list[float]:

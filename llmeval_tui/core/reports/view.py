@@ -1,11 +1,11 @@
 """What a page for people says of a run or a comparison. Markdown and HTML only lay it out."""
 
 import heapq
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis import figures, metrics
 from llmeval_tui.core.analysis.candidates import Candidate
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.analysis.decision import Decision
@@ -19,23 +19,11 @@ from llmeval_tui.core.reports.changes import Changes, telling_keys
 from llmeval_tui.core.reports.results import simulated_ids
 from llmeval_tui.core.store.stored_run import StoredRun
 
-_TITLES = {"holds": "The gate holds", "fails": "The gate fails", "undecided": "No verdict"}
 _GATE_WORDS = {"holds": "meets the gate", "fails": "fails the gate", "undecided": "undecided"}
 _OVERLAP = {
     "better": "lie apart, in favour of {b}",
     "worse": "lie apart, in favour of {a}",
     "inconclusive": "overlap, so it names no winner",
-}
-_COLUMNS: dict[str, Callable[[Candidate], str]] = {
-    "Cases": lambda c: f"{c.cases_total:,}",
-    "Errors": lambda c: f"{c.errors:,}",
-    "Not run": lambda c: f"{c.pending:,}",
-    "Flaky": lambda c: f"{len(c.flaky):,}",
-    "Mean time": lambda c: figures.milliseconds(c.mean_first_run_ms),
-    "p95": lambda c: figures.milliseconds(c.p95_ms),
-    "Tokens": lambda c: figures.tokens(c.generated_tokens),
-    "Cost": lambda c: figures.dollars(c.estimated_usd),
-    "Judge cost": lambda c: figures.dollars(c.judge_usd),
 }
 
 
@@ -78,14 +66,11 @@ class ReportView:
 
     @property
     def verdict(self) -> str:
-        """The decision in a few words. A run's decision opens with its own."""
-        opening = self.decision.sentence.partition(". ")[0]
-        title = _TITLES[self.decision.status]
-        return opening if opening.startswith(title) else title
+        return self.decision.title
 
     @property
     def grounds(self) -> str:
-        return self.decision.sentence.removeprefix(f"{self.verdict}. ")
+        return self.decision.grounds
 
     def left_out(self, shown: int) -> str:
         """What to say where only the first `shown` findings fit."""
@@ -128,7 +113,7 @@ def of_comparison(
     return ReportView(
         subject=figures.name(after.suite_id),
         facts=[f"baseline {_run_fact(before)}", f"candidate {_run_fact(after)}"],
-        decision=comparison.decision,
+        decision=comparison.decision.titled(),
         simulated=changes.a.simulated or changes.b.simulated,
         comparisons=[comparison],
         findings_title="Regressions",
@@ -208,19 +193,18 @@ def _date(info: RunInfo) -> str:
 
 def _candidate_lines(report: Report) -> list[CandidateLine]:
     simulated = simulated_ids(report.info)
-    selected = report.selection.configuration_id if report.selection else None
-    columns = {
-        heading: show
-        for heading, show in _COLUMNS.items()
-        if any(show(c) not in ("0", figures.UNKNOWN) for c in report.candidates)
-    }
+    columns = [
+        metric
+        for metric in metrics.columns(report.info, report.candidates, "reports")
+        if any(metric.show(metric.of(c)) not in ("0", figures.UNKNOWN) for c in report.candidates)
+    ]
     return [
         CandidateLine(
             c,
             simulated=c.configuration_id in simulated,
-            selected=c.configuration_id == selected,
-            badge="selected" if c.configuration_id == selected else _GATE_WORDS[c.gate.status],
-            cells={heading: show(c) for heading, show in columns.items()},
+            selected=(selected := report.is_selected(c.configuration_id)),
+            badge="selected" if selected else _GATE_WORDS[c.gate.status],
+            cells={metric.heading: metric.show(metric.of(c)) for metric in columns},
         )
         for c in report.candidates
     ]

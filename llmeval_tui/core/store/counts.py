@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from llmeval_tui.core.model.codec import Codec
-from llmeval_tui.core.stats.rates import Rate
+from llmeval_tui.core.stats.pass_rate import pass_rate
 from llmeval_tui.core.store.database import Database
 
 _BY_CASE = (
@@ -52,7 +52,6 @@ def forget(database: Database, run: int) -> None:
 
 def _counted(cases: Sequence[tuple[int, int, int]]) -> Counts:
     passed, failed, errors = map(sum, zip(*cases, strict=True))
-    if not passed and not failed:
-        return Counts(errors=errors)
-    rate = Rate.of([case[0] / sum(case) for case in cases], passed + failed + errors)
-    return Counts(passed, failed, errors, rate.mean, rate.interval())
+    if rate := pass_rate([(case[0], sum(case)) for case in cases], errors):
+        return Counts(passed, failed, errors, rate.mean, rate.interval())
+    return Counts(errors=errors)

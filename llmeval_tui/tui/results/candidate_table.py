@@ -1,15 +1,16 @@
 """The configurations side by side, led by their pass rates."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from textual import on
 from textual.binding import BindingType
 from textual.content import Content
 
-from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis import figures, metrics
 from llmeval_tui.core.analysis.candidates import Candidate
+from llmeval_tui.core.analysis.metrics import Metric
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.reports.results import simulated_ids
 from llmeval_tui.tui.keys import bind
@@ -21,62 +22,15 @@ _BAR_WIDTHS = (10, 120)
 _WIDEST_NAME = 40
 
 
-@dataclass(frozen=True, slots=True)
-class _Figure:
-    title: str
-    value: Callable[[Candidate], float | None]
-    words: Callable[[float | None], str]
-    style: str = ""
-    highest_first: bool = False
-
-    def cell(self, candidate: Candidate) -> Content:
-        value = self.value(candidate)
-        if value is None:
-            return shown(figures.UNKNOWN, MUTED)
-        return shown(self.words(value), self.style if value else "")
-
-
-def _figures(report: Report) -> Iterator[_Figure]:
-    """Those that say something of this run, the most telling first."""
-    candidates, count, time = report.candidates, figures.tokens, figures.milliseconds
-    yield _Figure("Pass", lambda c: c.pass_rate, figures.rate, highest_first=True)
-    if any(c.errors for c in candidates):
-        yield _Figure("Errors", lambda c: c.errors, count, "$text-warning")
-    if any(c.pending for c in candidates):
-        yield _Figure("Pending", lambda c: c.pending, count)
-    if (k := min((len(c.pass_hat_k) for c in candidates if c.pass_hat_k), default=0)) > 1:
-        yield _Figure(
-            f"pass^{k}",
-            lambda c: c.pass_hat_k[k - 1] if c.pass_hat_k else None,
-            figures.rate,
-            highest_first=True,
-        )
-    if any(c.flaky for c in candidates):
-        yield _Figure("Flaky", lambda c: len(c.flaky), count, "$text-warning")
-    yield _Figure("p50", lambda c: c.p50_ms, time)
-    yield _Figure("p95", lambda c: c.p95_ms, time)
-    yield _Figure("Cost", lambda c: c.estimated_usd, figures.dollars)
-    yield _Figure("Tokens", lambda c: c.generated_tokens, count)
-    if any(c.mean_steps not in (None, 1) for c in candidates):
-        yield _Figure("Steps", lambda c: c.mean_steps, lambda steps: f"{steps:.1f}")
-    if report.info.judges:
-        yield _Figure("Judge cost", lambda c: c.judge_usd, figures.dollars)
-
-
-def is_selected(report: Report, configuration_id: str) -> bool:
-    return report.selection is not None and report.selection.configuration_id == configuration_id
-
-
-def ranked(report: Report) -> list[Candidate]:
-    """The selection, and then by pass rate."""
-    return sorted(
-        report.candidates,
-        key=lambda c: (not is_selected(report, c.configuration_id), -(c.pass_rate or 0)),
-    )
+def _cell(metric: Metric, candidate: Candidate) -> Content:
+    value = metric.of(candidate)
+    if value is None:
+        return shown(figures.UNKNOWN, MUTED)
+    return shown(metric.show(value), "$text-warning" if value and metric.warns else "")
 
 
 def status_mark(report: Report, candidate: Candidate) -> Content:
-    if is_selected(report, candidate.configuration_id):
+    if report.is_selected(candidate.configuration_id):
         return mark("selected")
     return mark(candidate.gate.status)
 
@@ -105,13 +59,13 @@ class CandidateTable(LineTable):
     def tabulate(self, report: Report) -> None:
         """A figure unknown for all gets no column. The cursor follows its configuration."""
         at, self._report = self.candidate, report
-        rate, *others = _figures(report)
-        unknown = [f for f in others if all(f.value(c) is None for c in report.candidates)]
-        wanted = [rate, *(figure for figure in others if figure not in unknown)]
+        others = list(metrics.columns(report.info, report.candidates, "app"))
+        unknown = [f for f in others if all(f.of(c) is None for c in report.candidates)]
+        wanted = [metrics.PASS_RATE, *(figure for figure in others if figure not in unknown)]
         self._order = self._sorted(wanted)
-        self._titles = ["Configuration", *(figure.title for figure in wanted)]
+        self._titles = ["Configuration", *(figure.heading for figure in wanted)]
         rows = [
-            [self._label(c), self._rate(c), *(figure.cell(c) for figure in wanted[1:])]
+            [self._label(c), self._rate(c), *(_cell(figure, c) for figure in wanted[1:])]
             for c in self._order
         ]
         columns = [self._column(n, [row[n] for row in rows]) for n in range(len(self._titles))]
@@ -125,7 +79,7 @@ class CandidateTable(LineTable):
         columns[0] = replace(columns[0], grows=True)
         self.show(columns, len(rows), rows.__getitem__)
         self.border_title = "Configurations" + (" · simulated" if report.info.simulated else "")
-        notes = [f"unknown: {', '.join(f.title.lower() for f in unknown)}"] if unknown else []
+        notes = [f"unknown: {', '.join(f.heading.lower() for f in unknown)}"] if unknown else []
         notes.append("→ more columns" if room < -3 else "enter opens failures")
         self.border_subtitle = " · ".join(notes)
         if at:
@@ -150,13 +104,13 @@ class CandidateTable(LineTable):
         self._sorted_by, self._reversed = title, title == self._sorted_by and not self._reversed
         self.tabulate(self._report)
 
-    def _sorted(self, among: Sequence[_Figure]) -> list[Candidate]:
+    def _sorted(self, among: Sequence[Metric]) -> list[Candidate]:
         """Unknown values come last either way."""
-        order = ranked(self._report)
+        order = self._report.ranked()
         if self._sorted_by == "Configuration":
             return sorted(order, key=lambda c: c.configuration_id, reverse=self._reversed)
-        if figure := next((f for f in among if f.title == self._sorted_by), None):
-            sign, value = -1 if figure.highest_first != self._reversed else 1, figure.value
+        if figure := next((f for f in among if f.heading == self._sorted_by), None):
+            sign, value = -1 if figure.highest_first != self._reversed else 1, figure.of
             order.sort(key=lambda c: (value(c) is None, sign * (value(c) or 0)))
         return order
 
@@ -170,7 +124,7 @@ class CandidateTable(LineTable):
 
     def _label(self, candidate: Candidate) -> Content:
         report, name = self._report, candidate.configuration_id
-        style = "bold" if is_selected(report, name) else ""
+        style = "bold" if report.is_selected(name) else ""
         text = one_line(name, min(_WIDEST_NAME, max(14, self.size.width // 4)), style)
         simulated = simulated_ids(report.info)
         if name in simulated and len(simulated) < len(report.candidates):

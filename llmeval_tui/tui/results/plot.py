@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import ClassVar, Literal, TypeAlias
+from typing import ClassVar
 
 from rich.cells import cell_len
 from textual.app import ComposeResult
@@ -13,16 +13,14 @@ from textual.widget import Widget
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.breakdown import Point, frontier
+from llmeval_tui.core.analysis.metrics import AXES
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.reports import plot as page
 from llmeval_tui.tui.keys import bind
-from llmeval_tui.tui.results.candidate_table import is_selected
 from llmeval_tui.tui.results.view import View
 from llmeval_tui.tui.text import MUTED, one_line, shown
 from llmeval_tui.tui.widgets.reader import wrapped
-
-Axis: TypeAlias = Literal["cost", "latency"]
 
 _FAINT, _BEST = "$foreground 30%", "$text-success"
 _LEFT = 5
@@ -45,19 +43,17 @@ class Plot(Widget, can_focus=True):
     def __init__(self, report: Report) -> None:
         super().__init__(classes="pane")
         self._report = report
-        self._chosen: Axis | None = None
+        self._chosen: str | None = None
         self.border_subtitle = "x or a click switches the axis"
 
     @property
     def has_points(self) -> bool:
-        return any(page.plot(self._report.candidates, axis) for axis in ("cost", "latency"))
+        return bool(page.plots(self._report.candidates))
 
     @property
-    def _axis(self) -> Axis:
+    def _axis(self) -> str:
         """The user's choice, or else the objective's axis if there is anything on it."""
-        axes: list[Axis] = ["cost", "latency"]
-        if self._report.info.objective == "latency":
-            axes.reverse()
+        axes = sorted(AXES, key=lambda axis: AXES[axis].objective != self._report.info.objective)
         drawable = (axis for axis in axes if page.plot(self._report.candidates, axis))
         return self._chosen or next(drawable, axes[0])
 
@@ -74,7 +70,7 @@ class Plot(Widget, can_focus=True):
         self.action_switch_axis()
 
     def action_switch_axis(self) -> None:
-        self._chosen = "cost" if self._axis == "latency" else "latency"
+        self._chosen = dict(pairwise([*AXES, *AXES]))[self._axis]
         self.plot(self._report)
 
 
@@ -95,7 +91,7 @@ class PlotView(View):
         self._plot.plot(self.opened.report)
 
 
-def draw(report: Report, axis: Axis, width: int, height: int) -> Iterator[Content]:
+def draw(report: Report, axis: str, width: int, height: int) -> Iterator[Content]:
     points = frontier(report.candidates, axis)
     known = {point.configuration_id for point in points}
     unknown = [c.configuration_id for c in report.candidates if c.configuration_id not in known]
@@ -145,7 +141,7 @@ class _Drawing:
 
     def _look(self, point: Point) -> tuple[int, str, str]:
         """Its precedence where there is not room for all, its symbol and its style."""
-        if is_selected(self._report, point.configuration_id):
+        if self._report.is_selected(point.configuration_id):
             return 0, "★", f"bold {_BEST}"
         return (1, "●", "$text-primary") if point.on_frontier else (2, "○", MUTED)
 

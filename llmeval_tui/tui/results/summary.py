@@ -16,12 +16,7 @@ from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import TrialKey
-from llmeval_tui.tui.results.candidate_table import (
-    CandidateTable,
-    is_selected,
-    ranked,
-    status_mark,
-)
+from llmeval_tui.tui.results.candidate_table import CandidateTable, status_mark
 from llmeval_tui.tui.results.plot import Plot
 from llmeval_tui.tui.results.trial_list import Listing, TrialList
 from llmeval_tui.tui.results.view import View
@@ -97,7 +92,7 @@ def _failures(opened: OpenRun) -> Listing:
         (row for row in opened.table.rows if row.status != "passed"),
         key=lambda row: (
             row.case_id not in critical,
-            is_selected(opened.report, row.configuration_id),
+            opened.report.is_selected(row.configuration_id),
         ),
     )
     return Listing.of(rows, critical)
@@ -110,22 +105,16 @@ def _telling_trials(opened: OpenRun, configuration_id: str) -> list[TrialKey]:
 
 
 def _verdict(report: Report) -> Content:
-    """A selection is advice to use it only where the whole run has ended and its gate holds."""
     gate, note = decision(report), shown(report.selection_note)
     if report.selection is None:
         return Content("\n").join([gate, mark("pending") + " " + note])
     lead = mark("selected") + " "
     if report.info.status == "running":
         lead += shown("So far: ", "bold")
-    elif (
-        report.decision.status == "holds"
-        and report.info.status == "finished"
-        and not report.info.shard
-    ):
+    elif report.recommends:
         name = figures.name(report.selection.configuration_id)
-        note = shown(report.selection_note.replace(f"{name} is selected", "It is selected", 1))
         advice = mark("selected", f"Use {name}. ").stylize("bold")
-        return Content("\n").join([advice + note, gate])
+        return Content("\n").join([advice + shown(report.selection.grounds), gate])
     return Content("\n").join([gate, lead + note])
 
 
@@ -133,9 +122,9 @@ def _reasons(report: Report, width: int) -> Iterator[Content]:
     for configuration_id, why in report.info.stopped.items():
         stopped = f"{figures.name(configuration_id)} stopped early: {in_the_apps_words(why)}"
         yield from wrapped(stopped, width, "$text-warning", mark("error") + " ")
-    _, _, grounds = report.decision.sentence.partition(". ")
-    for candidate in ranked(report):
-        if not is_selected(report, candidate.configuration_id) and candidate.standing != grounds:
+    for candidate in report.ranked():
+        said = candidate.standing == report.decision.grounds
+        if not (said or report.is_selected(candidate.configuration_id)):
             yield from wrapped(candidate.standing, width, lead=status_mark(report, candidate) + " ")
     for comparison in report.comparisons:
         yield from wrapped(comparison.headline, width, lead=mark("compared") + " ")

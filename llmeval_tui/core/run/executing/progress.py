@@ -16,6 +16,7 @@ from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow
 from llmeval_tui.core.providers.base import OnText
 from llmeval_tui.core.run.spending.budget import Budget
+from llmeval_tui.core.stats.pass_rate import pass_rate
 from llmeval_tui.core.stats.percentiles import percentile
 from llmeval_tui.core.stats.rates import Rate
 
@@ -32,7 +33,7 @@ class _ConfigurationTally:
         self._checks: dict[str, Counter[str]] = {}
         self._cases: defaultdict[str, tuple[int, int]] = defaultdict(lambda: (0, 0))
         self._cost_usd: float | None = 0
-        self._rate = Rate.of((), 0)
+        self._rate: Rate | None = None
         self._rated = 0
 
     def add(self, row: TrialRow) -> None:
@@ -56,18 +57,17 @@ class _ConfigurationTally:
     ) -> ConfigurationProgress:
         done = self.statuses.total()
         # The rate takes a pass over every case, so a long run refreshes it only as it grows by 2%.
-        if done > self._rated * 1.02 or last:
-            rates = [passes / trials for passes, trials in self._cases.values()]
-            self._rate, self._rated = Rate.of(rates, done), done
         scored = done > self.statuses["error"]
+        if scored and (done > self._rated * 1.02 or last):
+            self._rate, self._rated = pass_rate(self._cases.values(), self.statuses["error"]), done
         return ConfigurationProgress(
             id=configuration_id,
             total=total,
             passed=self.statuses["passed"],
             failed=self.statuses["failed"],
             errors=self.statuses["error"],
-            pass_rate=self._rate.mean if scored else None,
-            pass_interval=self._rate.interval() if scored else (0, 1),
+            pass_rate=self._rate.mean if self._rate else None,
+            pass_interval=self._rate.interval() if self._rate else (0, 1),
             checks=tuple(
                 CheckTally(name, n["passed"], n["failed"], n["error"] + n["not_evaluated"])
                 for name, n in self._checks.items()

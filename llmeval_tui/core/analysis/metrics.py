@@ -1,0 +1,130 @@
+"""A candidate's figures. One entry feeds JSON, every table, the plots and the objective."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Literal
+
+from llmeval_tui.core.analysis.figures import dollars, milliseconds, rate, tokens
+from llmeval_tui.core.analysis.results import ConfigurationResults, mean
+from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.core.model.usage import total_of
+from llmeval_tui.core.stats.percentiles import percentile
+
+if TYPE_CHECKING:
+    from llmeval_tui.core.analysis.candidates import Candidate
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    """None means unknown."""
+
+    key: str
+    """Its name in JSON, and in `Candidate.metrics` unless it has a field of its own."""
+    heading: str
+    show: Callable[[float | None], str] = tokens
+    measure: Callable[[ConfigurationResults], float | None] | None = None
+    _: KW_ONLY
+    read: Callable[["Candidate"], float | None] | None = None
+    """In place of `measure`, for a column that shows what a candidate already holds."""
+    only_in: Literal["app", "reports"] | None = None
+    usual: float | None = None
+    """A value that is not worth a column, if all candidates have it."""
+    warns: bool = False
+    highest_first: bool = False
+    summed: bool = False
+    """A total, which the objective and the plot take per trial."""
+    noun: str = ""
+    """What sentences and axes call it, per trial."""
+    objective: str = ""
+    """Its name as a suite's `objective`."""
+    axis: str = ""
+    """Its name as an axis against the pass rate."""
+
+    def of(self, candidate: "Candidate") -> float | None:
+        if self.read:
+            return self.read(candidate)
+        return getattr(candidate, self.key, candidate.metrics.get(self.key))
+
+    def per_trial(self, candidate: "Candidate") -> float | None:
+        """So that a configuration with trials missing does not look cheaper for it."""
+        value = self.of(candidate)
+        return value / candidate.finished if value and self.summed else value
+
+
+PASS_RATE = Metric("pass_rate", "Pass", rate, highest_first=True)
+"""It leads every table, with its interval."""
+
+METRICS = (
+    Metric("cases_total", "Cases", only_in="reports"),
+    Metric("errors", "Errors", usual=0, warns=True),
+    Metric("pending", "Not run", usual=0, only_in="reports"),
+    Metric("pending", "Pending", usual=0, only_in="app"),
+    Metric("flaky", "Flaky", read=lambda c: len(c.flaky), usual=0, warns=True),
+    Metric(
+        "mean_first_run_ms",
+        "Mean time",
+        milliseconds,
+        lambda side: mean(side.times_ms),
+        only_in="reports",
+        noun="mean latency",
+        objective="latency",
+        axis="latency",
+    ),
+    Metric("p50_ms", "p50", milliseconds, lambda s: percentile(s.times_ms, 0.5), only_in="app"),
+    Metric("p95_ms", "p95", milliseconds, lambda side: percentile(side.times_ms, 0.95)),
+    Metric(
+        "estimated_usd",
+        "Cost",
+        dollars,
+        lambda side: total_of(row.cost_usd for row in side.rows),
+        summed=True,
+        noun="cost per trial",
+        objective="priced_cost",
+        axis="cost",
+    ),
+    Metric(
+        "generated_tokens",
+        "Tokens",
+        tokens,
+        lambda side: total_of(row.tokens for row in side.rows),
+        summed=True,
+        noun="token count per trial",
+        objective="generated_tokens",
+    ),
+    Metric(
+        "mean_steps",
+        "Steps",
+        lambda steps: f"{steps:.1f}",
+        lambda side: mean([row.steps for row in side.rows if row.steps is not None]),
+        only_in="app",
+        usual=1,
+    ),
+    Metric(
+        "judge_usd",
+        "Judge cost",
+        dollars,
+        lambda side: total_of(row.judge_usd for row in side.rows if row.judged),
+    ),
+)
+OBJECTIVES = {metric.objective: metric for metric in METRICS if metric.objective}
+AXES = dict(sorted((metric.axis, metric) for metric in METRICS if metric.axis))
+
+
+def columns(
+    info: RunInfo, candidates: Sequence["Candidate"], where: Literal["app", "reports"]
+) -> Iterator[Metric]:
+    """Those that apply to a run, after the pass rate. Some may be unknown for all."""
+    k = min((len(c.pass_hat_k) for c in candidates if c.pass_hat_k), default=0)
+    for metric in METRICS:
+        if metric.key == "flaky" and where == "app" and k > 1:
+            yield Metric(
+                "pass_hat_k",
+                f"pass^{k}",
+                rate,
+                read=lambda c: c.pass_hat_k[k - 1] if c.pass_hat_k else None,
+                highest_first=True,
+            )
+        telling = metric.usual is None or set(map(metric.of, candidates)) - {metric.usual, None}
+        applies = bool(info.judges) or metric.key != "judge_usd"
+        if telling and applies and metric.only_in in (None, where):
+            yield metric
