@@ -1,6 +1,6 @@
 """The JSON report: all that a run says, and all that it takes to say it again."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import TextIO
 
 from llmeval_tui.core.analysis.candidates import Candidate
@@ -36,7 +36,7 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
         filters=Filters.write(options) or None,
         max_regressions=options.max_regressions,
         decision=_decision(report.decision),
-        selection=asdict(report.selection) if report.selection else None,
+        selection=_without(report.selection, "grounds") if report.selection else None,
         selection_note=report.selection_note,
         limitations=iter(report.limitations),
         candidates=(_candidate(c, c.configuration_id in simulated) for c in report.candidates),
@@ -80,39 +80,17 @@ def _row(row: TrialRow) -> dict[str, Json]:
     return known(**row._asdict()) | {"checks": [mark._asdict() for mark in row.checks]}
 
 
+def _without(value: object, *names: str) -> dict[str, Json]:
+    return {name: part for name, part in as_data(value).items() if name not in names}
+
+
 def _decision(decision: Decision) -> dict[str, Json]:
-    return {**asdict(decision), "exit_code": decision.exit_code}
+    return _without(decision, "title", "reasons") | {"exit_code": decision.exit_code}
 
 
 def _candidate(candidate: Candidate, simulated: bool) -> dict[str, Json]:
-    return known(
-        configuration_id=candidate.configuration_id,
-        simulated=simulated,
-        pass_rate=candidate.pass_rate,
-        pass_interval=candidate.pass_interval,
-        meets_gate=candidate.meets_gate,
-        eligible=candidate.eligible,
-        cases_passed=candidate.cases_passed,
-        cases_total=candidate.cases_total,
-        scored=candidate.scored,
-        errors=candidate.errors,
-        pending=candidate.pending,
-        pass_hat_k=candidate.pass_hat_k,
-        pass_at_k=candidate.pass_at_k,
-        flaky=candidate.flaky,
-        generated_tokens=candidate.generated_tokens,
-        estimated_usd=candidate.estimated_usd,
-        judge_usd=candidate.judge_usd,
-        first_run_samples=candidate.first_run_samples,
-        reuse_samples=candidate.reuse_samples,
-        mean_first_run_ms=candidate.mean_first_run_ms,
-        mean_reuse_ms=candidate.mean_reuse_ms,
-        p50_ms=candidate.p50_ms,
-        p95_ms=candidate.p95_ms,
-        mean_steps=candidate.mean_steps,
-        gate=_decision(candidate.gate),
-        standing=candidate.standing,
-    )
+    fields = _without(candidate, "metrics") | known(**candidate.metrics)
+    return fields | {"gate": _decision(candidate.gate), "simulated": simulated}
 
 
 def _comparison(comparison: Comparison) -> dict[str, Json]:
