@@ -144,7 +144,7 @@ class Review:
         return CheckAgreement(
             check,
             calibrate((score for _, score in group), check.threshold, negate=check.negate),
-            simulated=spec.provider == "scripted",
+            simulated=spec.kind.answers == "script",
             identity=judge_identity(spec, check.criteria) if one_rubric else None,
         )
 

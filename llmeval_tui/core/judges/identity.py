@@ -66,8 +66,7 @@ def _settings(spec: Spec) -> dict[str, Json]:
     temperature = settings.pop("ollama", {}).get("temperature")
     if temperature is not None:
         settings.setdefault("temperature", temperature)
-    if spec.provider == "claude":
-        settings["provider"] = "anthropic"
+    settings["provider"] = spec.kind.name
     if spec.api == "chat":
         del settings["api"]
     if spec.base_url:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from llmeval_tui.core.model.providers import PROVIDERS, ProviderKind
+from llmeval_tui.core.model.providers import PROVIDERS, VENDORS, ProviderKind
 from llmeval_tui.core.model.strict import Json, Name, Strict
 from llmeval_tui.core.model.usage import Prices
 
@@ -12,9 +12,7 @@ if TYPE_CHECKING:
     ProviderName = str
 else:
     ProviderName = Literal[*PROVIDERS]
-MODEL_PROVIDERS = frozenset({"openai", "anthropic", "claude", "ollama", "openrouter", "sglang"})
-AGENT_PROVIDERS = frozenset({"python", "command", "http"})
-PREPARED_PROVIDERS = frozenset({"scripted", "recorded"})
+MODEL_PROVIDERS = VENDORS
 
 
 class OllamaSettings(Strict):

@@ -40,11 +40,12 @@ class Remote:
         body = _merged(wire.write(request) | self._extras, self._params)
         url = _url(self._base_url, wire.path, wire.path_starts, request.spec.model or "")
         headers = {**wire.headers, **self._credentials(), **self._given}
+        stream = Stream(wire, request.on_text) if request.spec.stream else None
         try:
-            if request.spec.stream:
-                completion = await self._streamed(request, url, headers, body)
-            else:
-                completion = self._read(_parsed(await self._http.post(url, headers, body)))
+            whole = await self._http.post(url, headers, body, stream.feed if stream else None)
+            completion = (
+                self._joined(stream) if stream and not whole else self._read(_parsed(whole))
+            )
             return reviewed(completion, request, body)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise CallError(
@@ -57,12 +58,7 @@ class Remote:
             return {self._key_header: self._key}
         return {"authorization": f"Bearer {self._key}"} if self._key else {}
 
-    async def _streamed(
-        self, request: Request, url: str, headers: dict[str, str], body: Fields
-    ) -> Completion:
-        stream = Stream(self._wire, request.on_text)
-        if (whole := await self._http.stream(url, headers, body, stream.feed)) is not None:
-            return self._read(_parsed(whole))
+    def _joined(self, stream: Stream) -> Completion:
         completion = self._read(stream.reply())
         # The two halves of an emoji can arrive in separate events.
         text = completion.text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
     import httpx
 
+Feed = Callable[[bytes], bool]
+
 _HEADERS = {
     "content-type": "application/json",
     "accept-encoding": "identity",
@@ -69,22 +71,13 @@ class Http:
         while self._pools:
             await self._pools.popitem()[1].aclose()
 
-    async def post(self, url: str, headers: Mapping[str, str], body: Json) -> bytes:
-        """Send `body` as JSON and return the body of a successful reply."""
-        return await self._exchange(url, headers, body, None) or b""
+    async def post(
+        self, url: str, headers: Mapping[str, str], body: Json, feed: Feed | None = None
+    ) -> bytes:
+        """Send `body` as JSON and return the body of a successful reply.
 
-    async def stream(
-        self, url: str, headers: Mapping[str, str], body: Json, feed: Callable[[bytes], bool]
-    ) -> bytes | None:
-        """Like `post`, but `feed` gets each chunk until it returns True for the last.
-
-        Returns None, unless the server sent one JSON document instead of a stream.
+        A reply that is a stream goes to `feed` instead, until that returns True for the last chunk.
         """
-        return await self._exchange(url, headers, body, feed)
-
-    async def _exchange(
-        self, url: str, headers: Mapping[str, str], body: Json, feed: Callable[[bytes], bool] | None
-    ) -> bytes | None:
         import aiohttp
         import httpx
 
@@ -156,15 +149,15 @@ async def _read(
     request: httpx.Request,
     response: httpx.Response,
     chunks: AsyncIterator[bytes],
-    feed: Callable[[bytes], bool] | None,
-) -> bytes | None:
+    feed: Feed | None,
+) -> bytes:
     succeeded = 200 <= response.status_code < 300
     if feed and succeeded and "application/json" not in response.headers.get("content-type", ""):
         async for chunk in chunks:
             if feed(chunk):
                 await _linger(chunks)
                 break
-        return None
+        return b""
     body = b"".join([chunk async for chunk in chunks])
     if not succeeded:
         server = request.url.netloc.decode()

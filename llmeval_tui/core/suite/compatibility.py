@@ -34,7 +34,9 @@ class Pairs:
             for keys, text in texts_in(variant, ("configurations", index, "prompt")):
                 self._templates.setdefault(text, keys)
         valid = configurations.values()
-        self._recorded = next((each for each in valid if each.spec.provider == "recorded"), None)
+        self._recorded = next(
+            (each for each in valid if each.spec.kind.answers == "recording"), None
+        )
         self._caps = {
             each.id: cap for each in valid if (cap := each.spec.max_context_bytes) is not None
         }
@@ -113,4 +115,4 @@ def body_omits(spec: Spec, name: str) -> bool:
 def _sends_input(configuration: Configuration) -> bool:
     spec, variant = configuration.spec, configuration.prompt
     has_its_own = (variant and variant.input is not None) or spec.body is not None
-    return spec.provider != "recorded" and not has_its_own
+    return spec.kind.answers != "recording" and not has_its_own

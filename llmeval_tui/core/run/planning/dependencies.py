@@ -7,7 +7,6 @@ reads, such as a column of notes.
 from dataclasses import replace
 
 from llmeval_tui.core.judges.identity import judge_identity
-from llmeval_tui.core.model.spec import AGENT_PROVIDERS
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.suite.compatibility import body_variables
@@ -50,4 +49,4 @@ def _names_in(configuration: Configuration) -> set[str]:
 def _takes_all(configuration: Configuration) -> bool:
     """It is handed the whole case, and what it reads of that cannot be seen."""
     spec = configuration.spec
-    return spec.provider in AGENT_PROVIDERS and spec.body is None
+    return spec.kind.answers == "agent" and spec.body is None

@@ -48,7 +48,7 @@ def _configuration(configuration: Configuration, job: Job) -> ConfigurationInfo:
         provider=OWN_PROVIDER if overrides else spec.provider,
         model=spec.model,
         listed_prices=pricer is not None and pricer.listed,
-        simulated=job.options.fixtures or (spec.provider == "scripted" and not overrides),
+        simulated=job.options.fixtures or (spec.kind.answers == "script" and not overrides),
     )
 
 
@@ -65,7 +65,7 @@ def _judges(store: Store, settings: SuiteSettings, checks: Iterable[Check]) -> I
             id=name,
             model=spec.model,
             identity=identity,
-            simulated=spec.provider == "scripted",
+            simulated=spec.kind.answers == "script",
             calibration=store.calibration(identity),
         )
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from llmeval_tui.core.model.spec import AGENT_PROVIDERS, PREPARED_PROVIDERS, Spec
+from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.usage import Usage, total_of
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.run.spending.meter import tokens_of
@@ -99,8 +99,8 @@ def _times_asked(judge_id: str, case: Case) -> int:
 
 
 def _cost(spec: Spec, usage: Usage, free: bool) -> float | None:
-    if free or spec.provider in PREPARED_PROVIDERS:
+    if free or spec.kind.calls_no_one:
         return 0
     # An agent's own prompts and calls cannot be foreseen.
-    pricer = None if spec.provider in AGENT_PROVIDERS else pricer_for(spec)
+    pricer = None if spec.kind.answers == "agent" else pricer_for(spec)
     return pricer.cost_usd(usage) if pricer else None

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from llmeval_tui.core.checks.base import Needs
 from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.model.spec import PREPARED_PROVIDERS, Spec
+from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.run.job import Job
@@ -64,7 +64,7 @@ def _unpriced(job: Job, judges: Sequence[JudgeSpec], generates: bool) -> Iterato
             "daily_budget_usd": bool(spec.daily_budget_usd),
         }
         limit = next((limit for limit, is_set in limits.items() if is_set), None)
-        if limit and spec.provider not in PREPARED_PROVIDERS and pricer_for(spec) is None:
+        if limit and not spec.kind.calls_no_one and pricer_for(spec) is None:
             yield (
                 f"{limit} cannot be kept, because the prices of {name} are unknown. "
                 "Give its spec `prices`, with zeros if it is free."
@@ -81,7 +81,7 @@ def _fixture_problems(suite: Suite, judges: Sequence[JudgeSpec]) -> Iterator[str
                 "fixture_by_configuration, or run without --fixtures."
             )
     for judge in judges:
-        if judge.spec.provider != "scripted":
+        if judge.spec.kind.answers != "script":
             yield (
                 f'--fixtures calls no one, but the checks need judge "{judge.id}". '
                 "Make it `scripted`, or run without --fixtures."
