@@ -1,10 +1,11 @@
 """The check against a JSON Schema, in bounded time and without the network."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Literal, Self, TypeAlias, TypeVar, cast
 
 from pydantic import Field, field_serializer, field_validator
 
@@ -21,11 +22,16 @@ from llmeval_tui.core.model.verdict import PASSED, Verdict
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError, Validator
 
+T = TypeVar("T")
 Source: TypeAlias = dict[str, Json] | bool | str
 
 _MISMATCH = "the answer does not fit the schema"
 _FAULTS_SHOWN = 5
 _REFERENCE = re.compile(r'"\$(?:ref|dynamicRef|recursiveRef)"')
+_MULTIPLYING = re.compile(rf'{_REFERENCE.pattern}|"(?:unevaluated|pattern)\w*"')
+"""Keywords by which a short schema can take any amount of work."""
+_MAX_PLAIN_WORK = 10**7
+"""Without those, the work is at most the schema's length times the answer's."""
 _MAX_TRACED_NESTING = 6
 """Listing the faults under a recursive `anyOf` takes time exponential in the answer's nesting."""
 _BACKTRACKING_BITS = 29
@@ -67,17 +73,11 @@ class JsonSchema(JsonCheck):
     def _test_value(self, value: Json, outcome: Outcome) -> Verdict:
         if (schema := _inline(self.source)) is None:
             return Verdict.error("the schema's file has not been read")
-        backtracks = 2 ** min(20, max(1, _BACKTRACKING_BITS - len(outcome.text).bit_length()))
-        linear = _linear_validator(schema)
-        validator = linear or _validator(schema, backtracks)
+        schema, length = _canonical(schema), len(outcome.text)
         try:
-            if validator.is_valid(value):
-                return PASSED
-            if _REFERENCE.search(schema) and exact_json.nesting(value) > _MAX_TRACED_NESTING:
-                return Verdict("failed", _MISMATCH) if linear else _UNTRACED
-            return _from_faults(list(islice(validator.iter_errors(value), _FAULTS_SHOWN)))
-        except UnicodeEncodeError:
-            return Verdict("failed", "the answer holds a lone surrogate, such as half an emoji")
+            return _bounded(_verdict, schema, value, length, work=len(schema) * length)
+        except (TimeoutError, MemoryError):
+            return Verdict.error(_TOO_COSTLY)
 
     def _explain(self, verdict: Verdict, outcome: Outcome) -> Verdict:
         return verdict if verdict.detail else super()._explain(verdict, outcome)
@@ -90,6 +90,37 @@ _UNTRACED = Verdict.error(
     "a mismatch cannot be told from a pattern that gave up, so deep in the answer: "
     "write the schema's patterns without look-around or back-references"
 )
+
+
+_TOO_COSTLY = "the schema takes too much time or memory: simplify its references or patterns"
+
+
+def _bounded(function: Callable[..., T], schema: str, *arguments: Json, work: int) -> T:
+    """Calls `function` here if the schema is surely cheap, and otherwise under limits."""
+    if work <= _MAX_PLAIN_WORK and _is_plain(schema):
+        return function(schema, *arguments)
+    from llmeval_tui.core.model import confined
+
+    return cast(T, confined.call(f"{__name__}:{function.__name__}", schema, *arguments))
+
+
+@lru_cache(maxsize=1024)
+def _is_plain(schema: str) -> bool:
+    return not _MULTIPLYING.search(schema)
+
+
+def _verdict(schema: str, value: Json, length: int) -> Verdict:
+    backtracks = 2 ** min(20, max(1, _BACKTRACKING_BITS - length.bit_length()))
+    linear = _linear_validator(schema)
+    validator = linear or _validator(schema, backtracks)
+    try:
+        if validator.is_valid(value):
+            return PASSED
+        if _REFERENCE.search(schema) and exact_json.nesting(value) > _MAX_TRACED_NESTING:
+            return Verdict("failed", _MISMATCH) if linear else _UNTRACED
+        return _from_faults(list(islice(validator.iter_errors(value), _FAULTS_SHOWN)))
+    except UnicodeEncodeError:
+        return Verdict("failed", "the answer holds a lone surrogate, such as half an emoji")
 
 
 def _inline(source: Source) -> str | None:
@@ -107,9 +138,17 @@ def _canonical(schema: str) -> str:
         raise ValueError(f"the schema is not strict JSON: {problem}")
     if not isinstance(value, dict | bool):
         raise ValueError("the schema must be a JSON object")
+    canonical = exact_json.write(value)
+    try:
+        _bounded(_compile, canonical, work=len(canonical))
+    except (TimeoutError, MemoryError):
+        raise ValueError(_TOO_COSTLY) from None
+    return canonical
+
+
+def _compile(schema: str) -> None:
     if not _linear_validator(schema):
         _validator(schema, backtracks=1)
-    return exact_json.write(value)
 
 
 @lru_cache(maxsize=1024)

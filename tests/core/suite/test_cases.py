@@ -173,7 +173,7 @@ def test_dataset_problems(problems, options, content, part):
     ],
 )
 def test_an_endless_template_stops_the_loading(problems, monkeypatch, endless):
-    monkeypatch.setattr("llmeval_tui.core.suite.sandbox._TIME_LIMIT_S", 0.05)
+    monkeypatch.setattr("llmeval_tui.core.model.confined.MAX_CPU_S", 0.05)
     defaults = f"defaults: {{input: '{endless}', checks: [{{kind: json_valid}}]}}\n"
     [found] = problems(defaults + "datasets: [{path: r.csv}]", r_csv="q\n" + "0123456789\n" * 500)
     assert "longer than the limit of 0.05 s for the row at r.csv:2 |" in found
