@@ -6,16 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import mul
 from statistics import NormalDist
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
-from llmeval_tui.core.stats.normal import ALPHA, critical_z, two_sided_p
-from llmeval_tui.core.stats.rates import Rate
+from llmeval_tui.core.stats.normal import ALPHA, LARGEST_Z, critical_z, two_sided_p
 from llmeval_tui.core.stats.roots import last_true
 
 Direction: TypeAlias = Literal["better", "worse", "inconclusive"]
 
 _POWER_Z = NormalDist().inv_cdf(0.8)
-_LARGEST_Z = 40.0
 _MOST_CASES = 10**9
 
 
@@ -42,7 +40,7 @@ class DifferenceEstimate:
         return "better" if low > 0 else "worse" if high < 0 else "inconclusive"
 
 
-def paired(differences: Sequence[float], comparisons: int = 1) -> DifferenceEstimate:
+def paired(differences: Sequence[float], comparisons: float = 1) -> DifferenceEstimate:
     """Bonett and Price's interval on per-case differences, each from -1 to 1.
 
     It adds two imagined cases, one for each side. They are scaled to the typical difference, so
@@ -67,7 +65,17 @@ def paired(differences: Sequence[float], comparisons: int = 1) -> DifferenceEsti
     )
 
 
-def unpaired(first: Rate, second: Rate, comparisons: int = 1) -> DifferenceEstimate:
+class Mean(Protocol):
+    """A mean over cases, with an interval at any level."""
+
+    @property
+    def mean(self) -> float: ...
+    @property
+    def cases(self) -> int: ...
+    def interval(self, z: float = ...) -> tuple[float, float]: ...
+
+
+def unpaired(first: Mean, second: Mean, comparisons: float = 1) -> DifferenceEstimate:
     """Newcombe's hybrid score interval, for rates measured on different cases."""
     if not first.cases or not second.cases:
         return DifferenceEstimate()
@@ -86,7 +94,7 @@ def unpaired(first: Rate, second: Rate, comparisons: int = 1) -> DifferenceEstim
         return low > 0 or high < 0
 
     # Reading the p-value off the interval itself keeps the two from disagreeing.
-    p_value = two_sided_p(last_true(excludes_zero, 0.0, _LARGEST_Z))
+    p_value = two_sided_p(last_true(excludes_zero, 0.0, LARGEST_Z))
     return DifferenceEstimate(
         difference, interval(critical_z(ALPHA / comparisons)), min(1.0, comparisons * p_value)
     )
@@ -99,7 +107,7 @@ def overlap_verdict(first: tuple[float, float], second: tuple[float, float]) -> 
     return "worse" if second[1] < first[0] else "inconclusive"
 
 
-def cases_needed(difference: float, spread: Spread, comparisons: int = 1) -> int:
+def cases_needed(difference: float, spread: Spread, comparisons: float = 1) -> int:
     """The fewest paired cases that reveal a true `difference` four times in five."""
     z = critical_z(ALPHA / comparisons)
     # Sides that have rarely differed so far understate the spread: a real difference of this

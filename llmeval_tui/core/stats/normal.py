@@ -5,11 +5,13 @@ from statistics import NormalDist
 
 ALPHA = 0.05
 """How often a 95% interval may miss."""
+LARGEST_Z = 40.0
+"""Beyond it, a p-value is too small for a float."""
 
 
 def critical_z(alpha: float = ALPHA) -> float:
     """How many standard errors each half of an interval spans."""
-    return NormalDist().inv_cdf(1 - alpha / 2)
+    return -NormalDist().inv_cdf(alpha / 2)
 
 
 def two_sided_p(z: float) -> float:
