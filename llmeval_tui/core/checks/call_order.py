@@ -61,7 +61,7 @@ class CalledBefore(TrajectoryCheck):
         return NO_ARGUMENTS if any(self._unconfirmed(steps, benefit_of_doubt=False)) else None
 
     def _unconfirmed(self, steps: Steps, *, benefit_of_doubt: bool) -> Iterator[int]:
-        firsts = [call for call in self._tied(steps, self.first) if call.step.error is None]
+        firsts = [call for call in self._tied(steps, self.first) if _succeeded(call.step)]
         for then in self._tied(steps, self.then):
             earlier = [first for first in firsts if _precedes(first, then)]
             if then.tie is None:
@@ -91,13 +91,21 @@ class CalledBefore(TrajectoryCheck):
         return object()  # Equal to no other, so that a misspelt name cannot tie every pair.
 
 
+def _succeeded(step: Step) -> bool:
+    return step.error is None and not step.not_run
+
+
 def _precedes(first: _Tied, then: _Tied) -> bool:
     """Calls that were asked for in one turn, or that overlap in time, have no order."""
     if first.number > then.number:
         return False
     early, late = first.step, then.step
     if early.turn is not None and late.turn is not None:
-        return early.turn < late.turn
+        if early.turn >= late.turn:
+            return False
+        # Sub-agents may work side by side, or within a call, so their times must agree too.
+        if not (early.agent or late.agent):
+            return True
     if early.started_at is None or early.elapsed_ms is None or late.started_at is None:
         return True
     return early.started_at + early.elapsed_ms / 1000 <= late.started_at + _CLOCK_SLACK_S

@@ -32,6 +32,9 @@ class Prompt:
     """A JSON Schema for the answer, sent where the provider has structured output."""
     context_kept: tuple[str, ...] = ()
     context_left_out: tuple[str, ...] = ()
+    configuration_id: str | None = None
+    """With `repeat`, the trial that it serves. Set only as it is handed to a target or a check."""
+    repeat: int | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -162,7 +162,8 @@ PROVIDERS: dict[str, ProviderKind] = {
         name="python",
         answers="agent",
         opens="targets.python_agent:PythonAgent",
-        settings="entry version",
+        settings="entry python version",
+        other_settings="env",
         example="agent.py:answer",
     ),
     "command": ProviderKind(
@@ -170,6 +171,7 @@ PROVIDERS: dict[str, ProviderKind] = {
         answers="agent",
         opens="targets.command_agent:CommandAgent",
         settings="command version",
+        other_settings="env",
         example="[python, agent.py]",
     ),
     "http": ProviderKind(

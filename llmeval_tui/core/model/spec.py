@@ -103,6 +103,12 @@ class Spec(Strict):
         default=None, description="`python`: `module:function` or `file.py:function`."
     )
     command: list[str] = Field(default=[], description="`command`: the program and its arguments.")
+    python: Name | None = Field(
+        default=None, description="`python`: your interpreter, such as `.venv/bin/python`."
+    )
+    env: dict[str, str] = Field(
+        default={}, description="`python`, `command`: environment variables. May use `${NAME}`."
+    )
     url: Name | None = Field(default=None, description="`http`: where to POST.")
     headers: dict[str, str] = Field(
         default={}, description="Request headers. `${NAME}` is an environment variable."

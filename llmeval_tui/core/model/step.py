@@ -21,6 +21,10 @@ class Step:
     turn: int | None = None
     """The model call that asked for this step, from 0. Steps of one turn have no order."""
     call_id: str | None = None
+    agent: str | None = None
+    """The name of the agent or sub-agent that took the step."""
+    not_run: bool = False
+    """The call was asked for and never ran: it was held or blocked, or the agent stopped first."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,6 +1,8 @@
 """A tool that the built-in loop offers to a model."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from llmeval_tui.core.model.strict import Json, Name, Strict
 
@@ -26,3 +28,12 @@ class Tool(Strict):
     entry: Name | None = Field(
         default=None, description="A Python function that takes the arguments by keyword."
     )
+    python: Name | None = Field(
+        default=None, description="The interpreter for `entry`, such as `.venv/bin/python`."
+    )
+
+    @model_validator(mode="after")
+    def _has_use_for_python(self) -> Self:
+        if self.python and not self.entry:
+            raise ValueError('"python" has no effect without "entry"')
+        return self

@@ -68,16 +68,20 @@ class Keys:
     def settings_in(self, spec: Spec) -> dict[str, str]:
         """The values of the spec's variables, less those that are keys by their name or place."""
         url = spec.base_url or spec.url or ""
-        keys = {*_keys_in_headers(spec.headers), *_keys_in_url(url)}
+        named = {**spec.headers, **spec.env}
+        keys = {*_keys_in_headers(named), *_keys_in_url(" ".join([url, *spec.env.values()]))}
         return {
             name: self._variables.get(name, "").strip()
-            for name in VARIABLE.findall(to_json([url, spec.headers, spec.params, spec.body]))
+            for name in VARIABLE.findall(to_json([url, named, spec.params, spec.body]))
             if name not in keys and not SECRET_NAME.search(name)
         }
 
-    def environment(self) -> dict[str, str]:
-        """The variables for a child process."""
-        return {**os.environ, **self._variables}
+    def environment(self, env: Mapping[str, str] | None = None) -> dict[str, str]:
+        """The variables for a child process, with a suite's `env` filled in like headers."""
+        for name in _keys_in_headers(env := env or {}):
+            self.get(name)
+        given = {name: self.expand_url(text) for name, text in env.items()}
+        return {**os.environ, **self._variables, **given}
 
     def scrub(self, text: str) -> str:
         """Replace every known key, in plain text or in JSON, whole or cut short by an ellipsis."""
@@ -93,12 +97,12 @@ class Keys:
         found = {
             value
             for name, value in values
-            if VENDOR_KEY.match(value) or (SECRET_NAME.search(name) and _TOKEN.fullmatch(value))
+            if VENDOR_KEY.match(value) or (SECRET_NAME.search(name) and looks_like_a_key(value))
         }
         return _spellings(found)
 
     def _hide(self, value: str) -> None:
-        if value not in self._secrets and not _PLACEHOLDER.fullmatch(value):
+        if value not in self._secrets and not is_placeholder(value):
             self._secrets = sorted({*self._secrets, *_spellings({value})}, key=len, reverse=True)
 
     def _fill(self, name: str) -> str:
@@ -106,7 +110,7 @@ class Keys:
         if not value:
             raise self._missing(name)
         # A tenant or a region may well be in a right answer, which must be stored as it was.
-        if SECRET_NAME.search(name) or _TOKEN.fullmatch(value):
+        if SECRET_NAME.search(name) or looks_like_a_key(value):
             self._hide(value)
         return value
 
@@ -116,6 +120,14 @@ class Keys:
             Category.INITIALIZATION_FAILED,
             fatal=True,
         )
+
+
+def is_placeholder(value: str) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(value))
+
+
+def looks_like_a_key(value: str) -> bool:
+    return bool(_TOKEN.fullmatch(value))
 
 
 def _keys_in_headers(headers: Mapping[str, str]) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.spec import Spec
@@ -27,16 +29,23 @@ def pricer_for(spec: Spec) -> Pricer | None:
         return Pricer(spec.prices.cost_usd, listed=False)
     if spec.kind.answers != "model" or spec.model is None or is_local(spec):
         return None
-    return _listed_pricer(endpoint_of(spec), spec.model)
+    return _listed_pricer(spec.model, provider_api_url=endpoint_of(spec))
 
 
-def _listed_pricer(endpoint: str, model: str) -> Pricer | None:
+def listed_cost_usd(provider: str | None, model: str | None, usage: Usage | None) -> float | None:
+    """For a call that an agent made itself, of which only these names are known."""
+    pricer = _listed_pricer(model, provider_id=provider) if provider and model else None
+    return pricer.cost_usd(usage) if pricer and usage else None
+
+
+@lru_cache(maxsize=256)
+def _listed_pricer(model: str, **where: Any) -> Pricer | None:
     import genai_prices
 
     sample = genai_prices.Usage(input_tokens=1, output_tokens=1)
     try:
         # The host decides: the same model costs something else, or nothing, on another server.
-        listing = genai_prices.calc_price(sample, model, provider_api_url=endpoint)
+        listing = genai_prices.calc_price(sample, model, **where)
     except LookupError:
         return None
     if not listing.total_price and not model.endswith(":free"):

@@ -80,6 +80,9 @@ def _malformed(spec: Spec) -> Iterator[Problem]:
         yield ("url",), '"url" is not an http or https address', fix
     if spec.entry and not _ENTRY.fullmatch(spec.entry):
         yield ("entry",), '"entry" names no function', "Write module:function or file.py:function."
+    for name in spec.env:
+        if not name or "=" in name or "\0" in name + spec.env[name]:
+            yield ("env", name), "this cannot be an environment variable", "Write NAME: value."
     for field in ("output_pointer", "steps_pointer"):
         if (pointer := getattr(spec, field)) and not pointer.startswith("/"):
             yield (field,), f'"{field}" is not a JSON pointer', "Write it as in /choices/0/text"

@@ -7,7 +7,13 @@ from urllib.parse import parse_qsl
 
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.providers.keys import SECRET_NAME, VARIABLE, VENDOR_KEY
+from llmeval_tui.core.providers.keys import (
+    SECRET_NAME,
+    VARIABLE,
+    VENDOR_KEY,
+    is_placeholder,
+    looks_like_a_key,
+)
 
 FieldPath: TypeAlias = tuple[str | int, ...]
 
@@ -33,6 +39,7 @@ def written_keys(spec: Spec) -> Iterator[FieldPath]:
         secret = SECRET_NAME.search(header) and header.lower() != "idempotency-key"
         if VENDOR_KEY.search(value) or (secret and _is_literal(value)):
             yield ("headers", header)
+    yield from (("env", name) for name, value in spec.env.items() if _holds_key(name, value))
     for field in ("params", "body", "command"):
         yield from _keys_in(getattr(spec, field), (field,))
 
@@ -51,6 +58,13 @@ def _keys_in(value: Json, path: FieldPath) -> Iterator[FieldPath]:
         secret = _SECRET_FIELD.fullmatch(str(path[-1]))
         if VENDOR_KEY.search(value) or (secret and _is_literal(value)):
             yield path
+
+
+def _holds_key(variable: str, value: str) -> bool:
+    """Clients of local servers want some key, so `OPENAI_API_KEY: unused` must be allowed."""
+    if _SECRET_FIELD.fullmatch(variable):
+        return _is_literal(value) and not is_placeholder(value)
+    return _url_has_key(value) or bool(SECRET_NAME.search(variable) and looks_like_a_key(value))
 
 
 def _url_has_key(url: str) -> bool:

@@ -12,12 +12,11 @@ from llmeval_tui.core.providers.base import CallError, OnText
 from llmeval_tui.core.targets import reports
 from llmeval_tui.core.targets.base import Resources
 from llmeval_tui.core.targets.failures import (
-    cannot_start,
     failure_of,
     timed_out,
     too_much_output,
 )
-from llmeval_tui.core.targets.processes import Process
+from llmeval_tui.core.targets.processes import Process, start_command
 
 _WHO = "The command"
 
@@ -27,7 +26,7 @@ class CommandAgent:
         self._command = spec.command
         self._prices = spec.prices
         self._directory = resources.directory
-        self._environment = resources.keys.environment()
+        self._environment = resources.keys.environment(spec.env)
         self._timeout_s = resources.timeout_s
 
     async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
@@ -41,7 +40,7 @@ class CommandAgent:
 
     async def _execute(self, prompt: Prompt, output: bytearray) -> Process:
         """Run it to a clean exit, adding what it writes to `output`."""
-        process = await self._start()
+        process = await start_command(self._command, self._directory, self._environment)
         try:
             async with asyncio.timeout(self._timeout_s):
                 process.stdin.write(json.dumps(reports.case_of(prompt)).encode() + b"\n")
@@ -57,18 +56,6 @@ class CommandAgent:
         if process.status != 0:
             raise CallError(f"{_WHO} {process.ending()}")
         return process
-
-    async def _start(self) -> Process:
-        try:
-            return await Process.start(self._command, self._directory, self._environment)
-        except OSError as error:
-            message = f"{self._command[0]} cannot be started: {error.strerror}."
-            if error.filename != self._command[0]:  # Not the program: the machine is short.
-                raise CallError(f"{message} Try a lower --concurrency.") from None
-            raise cannot_start(
-                f"{message} Name an executable on PATH or from {self._directory}, and give "
-                "each argument as an item of its own: [python, agent.py]."
-            ) from None
 
     def _read(self, output: bytearray) -> Outcome:
         text, report = reports.read_output(output, _WHO)

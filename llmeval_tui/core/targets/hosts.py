@@ -6,9 +6,8 @@ import os
 import socket
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Self
 
 from llmeval_tui.core.model.limits import MAX_REPLY_BYTES
@@ -18,16 +17,13 @@ from llmeval_tui.core.targets.failures import (
     cannot_start,
     too_much_output,
 )
+from llmeval_tui.core.targets.interpreter import Interpreter
 from llmeval_tui.core.targets.processes import Group, Process, ending
 
 # macOS has fork, but its system libraries crash in the copy: looking up a proxy is enough.
 CAN_FORK = hasattr(os, "fork") and sys.platform != "darwin"
 
 _EXIT_GRACE_S = 2
-_BOOT = (
-    "import sys; sys.path[:] = sys.argv[2:];"
-    "from llmeval_tui.core.targets.child.host import main; main(int(sys.argv[1]))"
-)
 
 
 class HostEnded(Exception):
@@ -37,7 +33,13 @@ class HostEnded(Exception):
 class Host(ABC):
     """The engine's end of one process. `child/host.py` describes the exchange."""
 
-    def __init__(self, replies: asyncio.StreamReader, requests: asyncio.WriteTransport) -> None:
+    def __init__(
+        self,
+        replies: asyncio.StreamReader,
+        requests: asyncio.WriteTransport,
+        interpreter: Interpreter,
+    ) -> None:
+        self.interpreter = interpreter
         self._replies = replies
         self._requests = requests
         self._received_bytes = 0
@@ -62,7 +64,10 @@ class Host(ABC):
         if "exited" in reply:
             raise HostEnded(ending(reply["exited"]))
         if "unusable" in reply:
-            raise cannot_start(reply["unusable"])
+            message = reply["unusable"]
+            if reply.get("missing_module"):
+                message += f" {self.interpreter.advice_for_missing_module()}"
+            raise cannot_start(f"{message}\n{reply.get('frames', '')}".rstrip())
         return reply
 
     async def close(self) -> None:
@@ -87,18 +92,17 @@ class Host(ABC):
 class NewHost(Host):
     """A new interpreter. Not `multiprocessing`, which would run the caller's script again."""
 
-    def __init__(self, process: Process) -> None:
-        super().__init__(process.stdout, process.stdin)
+    def __init__(self, process: Process, interpreter: Interpreter) -> None:
+        super().__init__(process.stdout, process.stdin, interpreter)
         self.process = process
 
     @classmethod
-    async def start(
-        cls, directory: Path, environment: Mapping[str, str], control: int = -1
-    ) -> Self:
-        paths = [str(Path(path).absolute()) for path in sys.path]
-        command = [sys.executable, "-P", "-c", _BOOT, str(control), *paths]
+    async def start(cls, interpreter: Interpreter, control: int = -1) -> Self:
+        command, environment = interpreter.command(control)
         inherited = [control] if control >= 0 else []
-        return cls(await Process.start(command, directory, environment, inherited))
+        return cls(
+            await Process.start(command, interpreter.directory, environment, inherited), interpreter
+        )
 
     async def kill(self) -> None:
         await self.process.kill()
@@ -110,8 +114,10 @@ class NewHost(Host):
 class ForkedHost(Host):
     """A fork of a `ForkServer`."""
 
-    def __init__(self, replies: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        super().__init__(replies, writer.transport)
+    def __init__(
+        self, replies: asyncio.StreamReader, writer: asyncio.StreamWriter, interpreter: Interpreter
+    ) -> None:
+        super().__init__(replies, writer.transport, interpreter)
         self._writer = writer  # Dropping it would close the socket.
         self._group: Group | None = None
 
@@ -134,15 +140,15 @@ class ForkServer:
 
     @classmethod
     async def start(
-        cls, directory: Path, environment: Mapping[str, str], modules: Sequence[str]
+        cls, interpreter: Interpreter, modules: Sequence[str], *, agent: bool
     ) -> Self | None:
         """None where importing these modules leaves a process that is not safe to copy."""
         control, theirs = socket.socketpair()
         host, fork_server = None, None
         try:
             with theirs:
-                host = await NewHost.start(directory, environment, theirs.fileno())
-            host.send({"copy": modules})
+                host = await NewHost.start(interpreter, theirs.fileno())
+            host.send({"copy": modules, "agent": agent})
             if (await host.receive())["copies"]:
                 fork_server = cls(host, control)
             else:
@@ -163,7 +169,7 @@ class ForkServer:
             ours, theirs = socket.socketpair()
             with theirs:
                 streams = await asyncio.open_unix_connection(sock=ours, limit=MAX_REPLY_BYTES)
-                host = ForkedHost(*streams)
+                host = ForkedHost(*streams, self._host.interpreter)
                 try:
                     socket.send_fds(self._control, [b"."], [theirs.fileno()])
                     theirs.close()

@@ -51,7 +51,7 @@ class ModelTarget:
         self._provider = provider
         self._offered = tuple(tools)
         self._tools = {tool.name: tool for tool in tools}
-        self._entries = [tool.entry for tool in tools if tool.entry]
+        self._entries = [tool.entry for tool in tools if tool.entry and not tool.python]
         self._code = code
 
     async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:

@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import IO, Any, Self, cast
 
 from llmeval_tui.core.model.limits import MAX_REPLY_BYTES
+from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.targets.child import reaper
+from llmeval_tui.core.targets.failures import cannot_start
 
 _STDERR_KEPT_BYTES = 2000
 _FIRST_WORD = re.compile(r"\A\S*")
@@ -104,6 +106,11 @@ class Process(asyncio.SubprocessProtocol):
             said = _FIRST_WORD.sub("…", said)  # A key that lost its start would not be scrubbed.
         return f"{ending(self.status)}\n{said}".rstrip()
 
+    async def exit_within(self, seconds: float) -> None:
+        """Give it that long to end by itself."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._exited.wait(), seconds)
+
     async def kill(self) -> None:
         self._group.kill()
         try:
@@ -135,6 +142,22 @@ class Process(asyncio.SubprocessProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.stdout.feed_eof()
+
+
+async def start_command(
+    command: Sequence[str], directory: Path, environment: Mapping[str, str]
+) -> Process:
+    """Start a command that a suite names. Raises CallError."""
+    try:
+        return await Process.start(command, directory, environment)
+    except OSError as error:
+        message = f"{command[0]} cannot be started: {error.strerror}."
+        if error.filename != command[0]:  # Not the program: the machine is short.
+            raise CallError(f"{message} Try a lower --concurrency.") from None
+        raise cannot_start(
+            f"{message} Name an executable on PATH or from {directory}, and give "
+            "each argument as an item of its own: [python, agent.py]."
+        ) from None
 
 
 def ending(status: int | None) -> str:

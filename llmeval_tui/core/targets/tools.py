@@ -39,7 +39,7 @@ class Toolbox:
             if includes(step.args, rule.args):
                 return replace(step, result=rule.returns, error=rule.error)
         if tool.entry:
-            return await self._call(tool.entry, step)
+            return await self._call(tool.entry, tool.python, step)
         return replace(step, result=tool.returns)
 
     def _case_result(self, tool: Tool, args: Json) -> RecordedResult | None:
@@ -55,8 +55,8 @@ class Toolbox:
             results.remove(first)
         return first
 
-    async def _call(self, entry: str, step: Step) -> Step:
-        called = await self._session.call(entry, keywords=step.args)
+    async def _call(self, entry: str, python: str | None, step: Step) -> Step:
+        called = await self._session.using(python).call(entry, keywords=step.args)
         if too_deep(called.value):
             raise CallError(f"{entry} returned a value nested past the limit of {MAX_NESTING}.")
         return replace(

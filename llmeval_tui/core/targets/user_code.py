@@ -1,7 +1,7 @@
 """Calling users' Python in other processes, where a crash or a hang harms only one trial."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Hashable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +12,13 @@ from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.targets import hosts
 from llmeval_tui.core.targets.failures import cannot_start, timed_out
 from llmeval_tui.core.targets.hosts import ForkServer, Host, HostEnded, NewHost
+from llmeval_tui.core.targets.interpreter import Interpreter
 
 MIN_IMPORT_TIMEOUT_S = 30
 """A tight timeout for calls must not fail a heavy import."""
 
-OnStep: TypeAlias = Callable[[str, dict[str, Json]], None]
-"""Is given a recorded step's id and fields as it starts, and again as it ends."""
+OnEvent: TypeAlias = Callable[[dict[str, Json]], None]
+"""Is given what an agent is seen to do, as `child/host.py` sends it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,8 @@ class Raised:
     summary: str
     """The exception's type and message."""
     frames: str
+    kind: str
+    """The name of its class."""
 
     def __str__(self) -> str:
         return f"{self.summary}\n{self.frames}".rstrip()
@@ -43,15 +46,34 @@ class Called:
 class UserCode:
     """The Python that one suite names. Nothing starts until a session calls something."""
 
-    def __init__(self, directory: Path, environment: Mapping[str, str], timeout_s: float) -> None:
-        self._directory = directory
-        self._environment = environment
+    def __init__(
+        self,
+        directory: Path,
+        environment: Mapping[str, str],
+        timeout_s: float,
+        python: str | None = None,
+    ) -> None:
+        self._interpreter = Interpreter(directory, environment, python)
         self.timeout_s = timeout_s
         self.import_timeout_s = max(timeout_s, MIN_IMPORT_TIMEOUT_S)
         self.unusable: dict[str, str] = {}
         """Why an entry cannot be called, kept so that no later trial waits to learn it again."""
         # One fork server for each set of modules, so that two versions of an agent never meet.
         self._fork_servers: dict[tuple[str, ...], asyncio.Task[ForkServer | None]] = {}
+        self._variants: dict[Hashable, UserCode] = {}
+
+    def using(self, python: str | None, environment: Mapping[str, str] | None = None) -> "UserCode":
+        """The same code in another interpreter or with other variables. It is closed with this."""
+        own = self._interpreter
+        if environment == own.environment:
+            environment = None
+        if python == own.python and environment is None:
+            return self
+        key = python, environment and frozenset(environment.items())
+        if key not in self._variants:
+            variables = environment or own.environment
+            self._variants[key] = UserCode(own.directory, variables, self.timeout_s, python)
+        return self._variants[key]
 
     @asynccontextmanager
     async def session(self, *entries: str) -> AsyncIterator["Session"]:
@@ -75,16 +97,17 @@ class UserCode:
             start.cancel()
         started = await asyncio.gather(*starts, return_exceptions=True)
         await asyncio.gather(*(each.close() for each in started if isinstance(each, ForkServer)))
+        await asyncio.gather(*(variant.aclose() for variant in self._variants.values()))
 
-    async def start_host(self, modules: tuple[str, ...]) -> Host:
-        fork_server = await self._fork_server(modules) if hosts.CAN_FORK else None
+    async def start_host(self, modules: tuple[str, ...], agent: bool) -> Host:
+        fork_server = await self._fork_server(modules, agent) if hosts.CAN_FORK else None
         if fork_server and fork_server.alive:
             return await fork_server.copy()
-        return await NewHost.start(self._directory, self._environment)
+        return await NewHost.start(self._interpreter)
 
-    async def _fork_server(self, modules: tuple[str, ...]) -> ForkServer | None:
+    async def _fork_server(self, modules: tuple[str, ...], agent: bool) -> ForkServer | None:
         if modules not in self._fork_servers:
-            start = ForkServer.start(self._directory, self._environment, modules)
+            start = ForkServer.start(self._interpreter, modules, agent=agent)
             self._fork_servers[modules] = asyncio.create_task(start)
         # Other trials wait for the same import, so cancelling this one must not end it.
         return await asyncio.shield(self._fork_servers[modules])
@@ -98,6 +121,13 @@ class Session:
         self._entries = entries
         self._host: Host | None = None
         self._turn = asyncio.Lock()
+        self._elsewhere: dict[str, Session] = {}
+
+    def using(self, python: str | None) -> "Session":
+        """For calls in another interpreter, a session that ends with this one."""
+        if python is None:
+            return self
+        return self._elsewhere.setdefault(python, Session(self._code.using(python), ()))
 
     async def call(
         self,
@@ -105,11 +135,12 @@ class Session:
         *args: Json,
         keywords: Mapping[str, Json] | None = None,
         case: Json = None,
-        on_step: OnStep | None = None,
+        on_event: OnEvent | None = None,
     ) -> Called:
         """Raises `CallError` unless the function returns or raises. Calls take turns.
 
-        `case` follows the one argument, if the function has a place for it.
+        `case` follows the one argument, if the function has a place for it. With `on_event` the
+        function is an agent, whose `step`s and frameworks are recorded.
         """
         module, name = _split(entry)
         request = {"module": module, "name": name, "args": args, "keywords": keywords or {}}
@@ -117,20 +148,27 @@ class Session:
             if entry in self._code.unusable:
                 raise cannot_start(self._code.unusable[entry])
             try:
-                host = await self._begin(entry, request | {"case": case, "steps": bool(on_step)})
-                return await self._finish(entry, host, on_step)
+                host = await self._begin(entry, request | {"case": case, "agent": bool(on_event)})
+                return await self._finish(entry, host, on_event)
             except BaseException as error:
                 if isinstance(error, CallError) and error.failure.fatal:
                     self._code.unusable[entry] = str(error)
-                await self.kill()
+                await self._kill_own()
                 raise
 
     async def close(self) -> None:
         host, self._host = self._host, None
         if host:
             await host.close()
+        for session in self._elsewhere.values():
+            await session.close()
 
     async def kill(self) -> None:
+        await self._kill_own()
+        for session in self._elsewhere.values():
+            await session.kill()
+
+    async def _kill_own(self) -> None:
         host, self._host = self._host, None
         if host:
             await host.kill()
@@ -142,7 +180,7 @@ class Session:
             async with asyncio.timeout(self._code.import_timeout_s):
                 if not self._host:
                     modules = dict.fromkeys(_split(each)[0] for each in (*self._entries, entry))
-                    self._host = await self._code.start_host(tuple(modules))
+                    self._host = await self._code.start_host(tuple(modules), request["agent"])
                 self._host.send(request)
                 while "started" not in await self._host.receive():
                     pass  # A late step, from a thread that an earlier call left running.
@@ -159,12 +197,12 @@ class Session:
         # In a process that has been used, an earlier call may be to blame.
         raise CallError(message) if used else cannot_start(message)
 
-    async def _finish(self, entry: str, host: Host, on_step: OnStep | None) -> Called:
+    async def _finish(self, entry: str, host: Host, on_event: OnEvent | None) -> Called:
         try:
             async with asyncio.timeout(self._code.timeout_s):
-                while "step" in (reply := await host.receive()):
-                    if on_step:
-                        on_step(reply["step"], reply["fields"])
+                while "event" in (reply := await host.receive()):
+                    if on_event:
+                        on_event(reply)
         except TimeoutError:
             raise timed_out(entry, self._code.timeout_s) from None
         except HostEnded as ended:

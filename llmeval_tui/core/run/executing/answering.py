@@ -20,6 +20,7 @@ class Answering:
         self._run = run
         self._options = job.options
         self._scrub = job.keys.scrub
+        self._agents = {c.id for c in job.suite.configurations if c.spec.kind.answers == "agent"}
         self._generates = run.info.source == "suite"
         self._stored = {position for position, _ in run.answer_keys()} if self._generates else None
 
@@ -43,6 +44,7 @@ class Answering:
         if self._options.offline and not caller.simulated:
             outcome = caller.not_recorded()
         else:
+            prompt = replace(prompt, configuration_id=key.configuration_id, repeat=key.repeat)
             outcome = await caller.ask(prompt, on_text)
         return Answer(
             key=key,
@@ -72,4 +74,7 @@ class Answering:
         if not (self._options.reuses and caller.reusable):
             return None
         max_age_s = caller.spec.reuse_for_seconds
-        return self._store.earlier_answer(self._run, key, fingerprint, max_age_s)
+        earlier = self._store.earlier_answer(self._run, key, fingerprint, max_age_s)
+        # An agent is told its configuration, so two with one spec may yet be two candidates.
+        rivals = self._agents - {key.configuration_id}
+        return None if earlier and earlier.key.configuration_id in rivals else earlier

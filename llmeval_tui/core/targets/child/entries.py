@@ -18,6 +18,11 @@ _OUR_FOLDER = str(Path(__file__).parent.parent)
 class EntryError(Exception):
     """An entry names no function that can be called. The message has the fix."""
 
+    def __init__(self, message: str, cause: BaseException | None = None) -> None:
+        super().__init__(message)
+        self.frames = frames_of(cause) if cause else ""
+        self.missing_module = isinstance(cause, ModuleNotFoundError)
+
 
 class Entries:
     """The user's modules, each imported once."""
@@ -36,7 +41,7 @@ class Entries:
                 raise
             except BaseException as error:
                 message = f"{name} cannot be imported: {describe(error)}. {self._fix(error)}"
-                raise EntryError(f"{message}\n{frames_of(error)}".rstrip()) from None
+                raise EntryError(message, error) from None
         return self._modules[name]
 
     def function(self, module: str, name: str) -> Callable[..., Any]:
@@ -84,22 +89,23 @@ def _is_own(value: object, module: ModuleType) -> bool:
 
 
 def with_case(
-    function: Callable[..., Any], first: Any, case: Any
+    function: Callable[..., Any], first: Any, keywords: dict[str, Any], case: Any
 ) -> tuple[list[Any], dict[str, Any]]:
-    """The arguments for `function(first)`, with the case if the function has a place for it."""
+    """Arguments for `function(first, **keywords)`, with the case if it has a place for one."""
     try:
         parameters = list(inspect.signature(function).parameters.values())[1:]
     except (TypeError, ValueError):
-        return [first], {}
+        return [first], keywords
     if any(p.name == "case" and p.kind is not p.POSITIONAL_ONLY for p in parameters):
-        return [first], {"case": case}
+        return [first], {"case": case} | keywords
     # A second parameter such as `model="small"` is a setting, and keeps its default.
     if any(
         p.kind <= p.POSITIONAL_OR_KEYWORD and (p.default is p.empty or p.default is None)
         for p in parameters[:1]
+        if p.name not in keywords
     ):
-        return [first, case], {}
-    return [first], {}
+        return [first, case], keywords
+    return [first], keywords
 
 
 def frames_of(error: BaseException) -> str:

@@ -1,10 +1,11 @@
 """The process that calls the user's Python. It trades lines of JSON with the engine.
 
     {"copy": [modules]}   answered by {"copies": bool}; if true, it then only forks
-    {"module", "name", …} answered by {"started"}, any {"step"}, then one of {"value"},
+    {"module", "name", …} answered by {"started"}, any {"event"}, then one of {"value"},
                           {"raised"}, {"quit"} or {"unsendable"}
 
-Either may be answered by {"unusable": message}. A copy first says {"pid"}.
+Either may be answered by {"unusable": message}. A copy first says {"pid"}. Events are sent only
+for an agent, which a request marks with "agent": true. `agent_record.py` reads them.
 """
 
 import atexit
@@ -25,6 +26,7 @@ from uuid import UUID
 
 from llmeval_tui.core.targets import recording
 from llmeval_tui.core.targets.child.entries import Entries, EntryError, frames_of, with_case
+from llmeval_tui.core.targets.child.hooks import frameworks
 from llmeval_tui.core.targets.recording import RecordedStep
 
 if TYPE_CHECKING:
@@ -45,10 +47,10 @@ class CallServer:
             try:
                 if "copy" not in request:
                     self._call(request)
-                elif not self._become_copy(request["copy"]):
+                elif not self._become_copy(request["copy"], request["agent"]):
                     return
             except EntryError as error:
-                self._send({"unusable": str(error)})
+                self._send({"unusable": str(error), **vars(error)})
 
     def _send(self, message: dict[str, Any]) -> None:
         line = to_json(message).encode() + b"\n"
@@ -56,7 +58,7 @@ class CallServer:
             self._replies.write(line)
             self._replies.flush()
 
-    def _become_copy(self, modules: list[str]) -> bool:
+    def _become_copy(self, modules: list[str], agent: bool) -> bool:
         """Import, then fork for each trial. True in each copy; False here, once work is over."""
         import socket
 
@@ -67,6 +69,8 @@ class CallServer:
         before = forking.open_descriptors()
         for module in modules:
             self._entries.module(module)
+        if agent:
+            frameworks.import_ahead()
         copies = forking.can_copy(before)
         self._send({"copies": copies})
         if not copies or not (channel := forking.fork_on_request(control)):
@@ -78,22 +82,24 @@ class CallServer:
         return True
 
     @cached_property
-    def _runner(self) -> "asyncio.Runner":
+    def _loop(self) -> "asyncio.AbstractEventLoop":
         """One loop for all calls, so that what one of them opens the next can use."""
         import asyncio
 
-        runner = asyncio.Runner()
-        runner.get_loop()
-        return runner
+        loop = asyncio.new_event_loop()
+        asyncio.set_event_loop(loop)
+        return loop
 
     def _call(self, request: dict[str, Any]) -> None:
         function = self._entries.function(request["module"], request["name"])
         args, keywords = request["args"], request["keywords"]
         if request["case"] is not None:
-            args, keywords = with_case(function, args[0], request["case"])
+            args, keywords = with_case(function, args[0], keywords, request["case"])
         if inspect.iscoroutinefunction(function):
-            _ = self._runner  # Set up before the clock starts.
-        recording.listeners[:] = [self._send_step] if request["steps"] else []
+            _ = self._loop  # Set up before the clock starts.
+        recording.listeners[:] = [self._send_step] if request["agent"] else []
+        if request["agent"]:
+            frameworks.record_to(self._send_event)
         self._send({"started": True})
         started_at, start = time.time(), time.perf_counter()
         caller = os.getpid()
@@ -110,15 +116,20 @@ class CallServer:
         try:
             value = call()
             if inspect.isawaitable(value):
-                value = self._runner.run(_awaited(value))
+                value = self._loop.run_until_complete(_awaited(value))
         except SystemExit as error:
             return {"quit": repr(error.code)}
         except BaseException as error:
-            return {"raised": {"summary": recording.describe(error), "frames": frames_of(error)}}
+            raised = {"summary": recording.describe(error), "frames": frames_of(error)}
+            return {"raised": raised | {"kind": type(error).__name__}}
         return {"value": value}
 
     def _send_step(self, step_id: str, step: recording.RecordedStep) -> None:
-        self._send({"step": step_id, "fields": step_fields(step)})
+        self._send({"event": "step", "id": step_id, "fields": step_fields(step)})
+
+    def _send_event(self, kind: str, subject: str, fields: dict[str, Any]) -> None:
+        fields = {name: _loosely(value) for name, value in fields.items()}
+        self._send({"event": kind, "id": subject, "fields": fields})
 
 
 async def _awaited(value: Awaitable[Any]) -> Any:
