@@ -57,7 +57,7 @@ async def try_case(suite: Suite, case_id: str, configuration_id: str, *, fixture
 
 def apply_checks(checks: Iterable[Check], outcome: Outcome) -> tuple[CheckResult, ...]:
     """Checks on an answer at hand. Those that would call out are not evaluated."""
-    return tuple(CheckResult(check.id, check.kind, check.evaluate(outcome)) for check in checks)
+    return tuple(check.result(check.evaluate(outcome), outcome) for check in checks)
 
 
 def recheck(trial: Trial, tried: Pair, edited: Pair) -> Trial:

@@ -9,9 +9,10 @@ from pydantic import Field
 
 from llmeval_tui.core.judges.rubric import Criterion
 from llmeval_tui.core.model.outcome import Outcome
+from llmeval_tui.core.model.score import ScoreInfo
 from llmeval_tui.core.model.strict import NotBlank as NotBlank
 from llmeval_tui.core.model.strict import Strict
-from llmeval_tui.core.model.verdict import PASSED, Verdict
+from llmeval_tui.core.model.verdict import CheckResult, Verdict
 
 T = TypeVar("T")
 
@@ -69,12 +70,22 @@ class Check(Strict):
         """Apply `negate`. An error or an unevaluated check stays what it is."""
         if not self.negate or verdict.status not in ("passed", "failed"):
             return verdict
+        if verdict.score is not None:  # So that a higher score is still the better one.
+            verdict = replace(verdict, score=1 - verdict.score)
+        if verdict.scoring and verdict.scoring.only_measures:
+            return verdict
         if verdict.passed:
             reason = f"{self.pass_text}, but the check is negated"
-            return Verdict("failed", reason, verdict.detail, verdict.observed)
-        if verdict.detail or verdict.observed is not None:
-            return Verdict("passed", "", verdict.detail, verdict.observed)
-        return PASSED
+            return replace(verdict, status="failed", reason=reason)
+        return replace(verdict, status="passed", reason="", violations=())
+
+    def result(self, verdict: Verdict, outcome: Outcome) -> CheckResult:
+        """The final verdict as a trial keeps it."""
+        return CheckResult(self.id, self.kind, verdict, self.stage == "judge")
+
+    def score_info(self) -> ScoreInfo | None:
+        """What it scores, if it does."""
+        return None
 
     def bind(self, directory: Path) -> Self:
         """This check with the files that it names read in. Raises ValueError if one is unusable."""

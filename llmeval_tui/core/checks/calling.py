@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Protocol, final
 
-from llmeval_tui.core.checks.base import NO_ANSWER, Check
+from llmeval_tui.core.checks.base import NO_ANSWER, AnswerCheck
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.strict import Json
@@ -32,17 +32,22 @@ class Services(Protocol):
         """What the user's function returns. It is given the case too, if it has a place for it."""
 
 
-class CallingCheck(Check):
+class CallingCheck(AnswerCheck):
     """Such a kind sets its `stage`, says what it `needs`, and writes `grade`."""
 
     callee: ClassVar[str]
     """Whom it calls, as in "a judge"."""
 
+    @property
+    def waits(self) -> bool:
+        """It is graded only once the checks of the earlier stages have passed."""
+        return self.stage == "judge"
+
     @final
     async def evaluate_with(self, evidence: Evidence, services: Services) -> Verdict:
         """The final verdict, as `evaluate` gives it for a pure check."""
-        if not evidence.outcome.complete or evidence.outcome.text_unknown:
-            return NO_ANSWER
+        if gap := self._missing_evidence(evidence.outcome):
+            return gap
         try:
             return self.conclude(await self.grade(evidence, services))
         except ServiceError as error:
@@ -51,6 +56,9 @@ class CallingCheck(Check):
     async def grade(self, evidence: Evidence, services: Services) -> Verdict:
         """The verdict before negation, on a complete answer whose text is known."""
         raise NotImplementedError
+
+    def _missing_evidence(self, outcome: Outcome) -> Verdict | None:
+        return NO_ANSWER if outcome.failure or outcome.text_unknown else None
 
     def _test(self, outcome: Outcome) -> Verdict:
         return Verdict.not_evaluated(f"{self.callee} is called only as part of a run")

@@ -1,17 +1,27 @@
 """The check that a model grades."""
 
 import json
+from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import (
+    Field,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from llmeval_tui.core.checks.base import Kind, Needs
 from llmeval_tui.core.checks.calling import CallingCheck, Evidence, Services
+from llmeval_tui.core.checks.scored import DECIDES, MEASURES, ScoredCheck, shared_info
 from llmeval_tui.core.judges.base import Ask
 from llmeval_tui.core.judges.material import Block, task_blocks
-from llmeval_tui.core.judges.rubric import Criterion, grade
+from llmeval_tui.core.judges.rubric import Criterion, Rubric, grade
+from llmeval_tui.core.model.score import ScoreInfo, Scoring
 from llmeval_tui.core.model.step import Step
+from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.verdict import Verdict
 
 _DEFAULT_RUBRIC = {
@@ -22,27 +32,47 @@ _DEFAULT_RUBRIC = {
 }
 
 
+_NAMED_RUBRICS = {
+    "faithful": "Faithfulness: every claim in the answer is supported by the retrieved passages, "
+    "the context or the request. Knowledge from elsewhere is no support, even where it is true. "
+    "Saying that the material holds no answer is faithful.",
+    "relevant": "Relevance: the answer deals with what was asked, all of it, and does not stray. "
+    "Whether it is true plays no part.",
+    "correct": "Correctness: the answer's facts and conclusion are right. Where a correct answer "
+    "is given for reference, it agrees with that in substance, however it is worded.",
+}
+_THRESHOLD = 0.7
+_MOST_RATINGS = 100
+
+
 @lru_cache(maxsize=256)
 def _criteria(text: str | None) -> tuple[Criterion, ...]:
-    weights = _DEFAULT_RUBRIC if text is None else {text: 1}
+    weights = _DEFAULT_RUBRIC if text is None else {_NAMED_RUBRICS.get(text.strip(), text): 1}
     return tuple(Criterion(criterion=each, weight=weight) for each, weight in weights.items())
 
 
-class Judge(CallingCheck):
+class Judge(CallingCheck, ScoredCheck):
     """A model scores the answer against a rubric, and the score reaches `threshold`."""
 
     kind: Kind[Literal["judge"]]
     judge: str = Field(default="", description="An id in `judges`. Default: the only judge.")
     rubric: str | list[Criterion] | None = Field(
         default=None,
-        description="Text, or a list of `{criterion, weight}`. "
+        description="Text, a list of `{criterion, weight}`, `faithful`, `relevant` or `correct`. "
         "Default: grounding 0.4, completeness 0.3, format 0.3.",
     )
     threshold: float = Field(
-        default=0.7, ge=0, le=1, description="The lowest score that passes, from 0 to 1."
+        default=_THRESHOLD,
+        description="The lowest score that passes. With a `scale` it is on that scale, and by "
+        "default as far up it. At the bottom of the scale, the check only measures.",
+    )
+    scale: list[int] | None = Field(
+        default=None, description="The worst and the best rating, as in `[1, 5]`. Default: 0 to 1."
     )
     reference: str | None = Field(default=None, description="A good answer, for the judge to see.")
     trajectory: bool = Field(default=False, description="Show the judge the agent's steps too.")
+    retrieved: bool = Field(default=False, description="Show the judge the retrieved passages too.")
+    always: bool = Field(default=False, description="Ask the judge even if a code check failed.")
 
     stage = "judge"
     callee = "a judge"
@@ -55,10 +85,55 @@ class Judge(CallingCheck):
             raise ValueError("the rubric is empty: write one, or leave it out for the default")
         return rubric
 
+    @field_validator("scale")
+    @classmethod
+    def _rises(cls, scale: list[int] | None) -> list[int] | None:
+        if scale is not None and not (len(scale) == 2 and 0 < scale[1] - scale[0] <= _MOST_RATINGS):
+            raise ValueError(
+                f"write the worst and the best rating, at most {_MOST_RATINGS} apart, as in [1, 5]"
+            )
+        return scale
+
+    @model_validator(mode="after")
+    def _has_a_threshold_on_its_scale(self) -> Self:
+        low, high = self._ends
+        if self.scale and "threshold" not in self.model_fields_set:
+            self.__dict__["threshold"] = round(low + _THRESHOLD * (high - low), 9)
+        if not low <= self.threshold <= high:
+            fix = "" if self.scale else ", or give a scale, as in [1, 5]"
+            raise ValueError(f"threshold must be from {low} to {high}{fix}")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _keep_threshold(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Json]:
+        """Left out as the default, 0.7 on a scale would be read back as far up that scale."""
+        fields: dict[str, Json] = serialize(self)
+        return fields | {"threshold": self.threshold} if self.scale else fields
+
+    @property
+    def _ends(self) -> tuple[int, int]:
+        return (self.scale[0], self.scale[1]) if self.scale else (0, 1)
+
+    @property
+    def waits(self) -> bool:
+        return not self.always
+
     @property
     def criteria(self) -> tuple[Criterion, ...]:
         """The rubric in effect."""
-        return tuple(self.rubric) if isinstance(self.rubric, list) else _criteria(self.rubric)
+        listed = tuple(self.rubric) if isinstance(self.rubric, list) else _criteria(self.rubric)
+        if not self.scale:
+            return listed
+        # Part of the rubric, so that a calibration on one scale is not quoted for another.
+        rating = " (Rate it from {} to {}.)".format(*self.scale)
+        return tuple(c.model_copy(update={"criterion": c.criterion + rating}) for c in listed)
+
+    def score_info(self) -> ScoreInfo:
+        return shared_info(id=self.id, kind=self.kind, scale=self._ends)
+
+    @property
+    def _scoring(self) -> Scoring:
+        return MEASURES if self.threshold == self._ends[0] and not self.negate else DECIDES
 
     def needs(self) -> Needs:
         return Needs(models={"judge": self.judge}, rubric=self.criteria)
@@ -71,13 +146,24 @@ class Judge(CallingCheck):
         outcome, blocks = evidence.outcome, task_blocks(evidence.prompt, evidence.context)
         if self.reference:
             blocks.append(Block("reference", "A correct answer, for reference", self.reference))
+        passages = outcome.retrieved
+        if self.retrieved or (self.rubric == "faithful" and passages is not None):
+            if passages is None or any(passage.text is None for passage in passages):
+                return Verdict.not_evaluated("the text of the retrieved passages is not known")
+            found = "\n\n".join(f"[{passage.id}] {passage.text}" for passage in passages)
+            blocks.append(Block("passages", "What the assistant retrieved", found or "(nothing)"))
         if self.trajectory:
             if outcome.steps is None or outcome.steps_incomplete:
                 return Verdict.not_evaluated("the whole trajectory is not known")
             steps = "\n".join(_step(number, step) for number, step in enumerate(outcome.steps, 1))
             blocks.append(Block("steps", "The assistant's steps", steps or "(none)"))
         blocks.append(Block("answer", "The answer to grade", outcome.text))
-        return await grade(self.criteria, self.threshold, blocks, evidence.prompt.case_id, ask)
+        rubric = Rubric(self.criteria, self.threshold, self._ends if self.scale else None)
+        verdict = await grade(rubric, blocks, evidence.prompt.case_id, ask)
+        if verdict.observed is None:
+            return verdict
+        score = self.score_info().off_scale(verdict.observed)
+        return replace(verdict, score=score, scoring=self._scoring)
 
 
 def _step(number: int, step: Step) -> str:

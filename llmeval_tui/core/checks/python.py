@@ -8,15 +8,21 @@ from pydantic import Field, field_validator
 from llmeval_tui.core.checks.base import Kind, Needs
 from llmeval_tui.core.checks.calling import CallingCheck, Evidence, Services
 from llmeval_tui.core.checks.files import relative
+from llmeval_tui.core.checks.scored import DECIDES, ThresholdCheck, shared_info
+from llmeval_tui.core.model.score import ScoreInfo, Scoring
+from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.model.verdict import Verdict
 
 
-class Python(CallingCheck):
-    """Your own function accepts the answer. It is imported only when the suite runs."""
+class Python(CallingCheck, ThresholdCheck):
+    """Your own function accepts or scores the answer. It is imported only when the suite runs."""
 
     kind: Kind[Literal["python"]]
     entry: str = Field(description="`module:function` or `file.py:function`.")
+    args: dict[str, Json] | None = Field(
+        default=None, description="Passed to the function by keyword, after the answer."
+    )
 
     stage = "code"
     callee = "a Python check"
@@ -42,17 +48,25 @@ class Python(CallingCheck):
 
     async def grade(self, evidence: Evidence, services: Services) -> Verdict:
         """The function's own words go in the detail: they may quote."""
-        match value := await services.call(self.entry, evidence.outcome.text, {}):
-            case bool(passed):
-                detail = ""
-            case [bool(passed), str(detail)]:
-                pass
-            case _:
-                return Verdict.error(
-                    f"{self.entry} returned no clear verdict",
-                    f"{self.entry} returned {excerpt(repr(value))}. "
-                    'Return True or False, or a pair such as (False, "why").',
-                )
-        if passed:
-            return Verdict("passed", detail=detail)
-        return Verdict("failed", f"{self.entry} rejected the answer", detail)
+        value = returned = await services.call(self.entry, evidence.outcome.text, self.args or {})
+        detail = ""
+        if isinstance(value, list) and len(value) == 2 and isinstance(value[1], str):
+            value, detail = value
+        if value is True:
+            return Verdict("passed", "", detail, score=1.0, scoring=DECIDES)
+        if value is False:
+            reason = f"{self.entry} rejected the answer"
+            return Verdict("failed", reason, detail, score=0.0, scoring=DECIDES)
+        if isinstance(value, int | float) and 0 <= value <= 1:
+            return self._scored(float(value), detail)
+        return Verdict.error(
+            f"{self.entry} returned no clear verdict",
+            f"{self.entry} returned {excerpt(repr(returned))}. Return True, False or a score "
+            'from 0 to 1, alone or in a pair such as (False, "why").',
+        )
+
+    def score_info(self) -> ScoreInfo:
+        return shared_info(id=self.id, kind=self.kind, tentative=self.threshold is None)
+
+    def _unanswered(self, *, wrong: bool) -> Scoring:
+        return DECIDES  # Only a number from the function shows that it only measures.

@@ -47,6 +47,14 @@ class Failure:
     """Every other call to this target would fail alike, so its configuration stops."""
 
 
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """Something that a retriever found."""
+
+    id: str
+    text: str | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Outcome:
     """An answer, how it was reached and what it cost. None means unknown."""
@@ -70,6 +78,8 @@ class Outcome:
     attempts: int = 1
     recorded_pass: bool | None = None
     """A transcript's own pass or fail, graded as the check `outcome`."""
+    retrieved: tuple[Passage, ...] | None = None
+    """What the agent says that it retrieved, best first."""
 
     @property
     def complete(self) -> bool:

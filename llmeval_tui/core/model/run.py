@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import Field
 
+from llmeval_tui.core.model.score import ScoreInfo
 from llmeval_tui.core.model.strict import Strict
 from llmeval_tui.core.model.trial import CaseRow, TrialRow
 
@@ -75,6 +76,8 @@ class RunInfo:
     source: Literal["suite", "rescore", "traces", "report"] = "suite"
     configurations: tuple[ConfigurationInfo, ...] = ()
     judges: tuple[JudgeInfo, ...] = ()
+    scored_checks: tuple[ScoreInfo, ...] = ()
+    """Of the whole suite, so that every shard has the same."""
     gate: Gate | None = None
     """As written in the suite. Without one, every case must pass."""
     repeats: int | None = 1
@@ -112,3 +115,19 @@ class RunTable:
     """Every planned case, in suite order."""
     rows: Sequence[TrialRow]
     """By configuration, then case, then repeat; traces are in the order of their files."""
+
+    def scored_checks(self) -> list[ScoreInfo]:
+        """Those worth showing: a function that only ever passed or failed is left out."""
+        declared = self.info.scored_checks
+        if not any(check.tentative for check in declared):
+            return list(declared)
+        measured = {m.id for row in self.rows for m in row.scored if m.scoring.only_measures}
+        return [check for check in declared if not check.tentative or check.id in measured]
+
+    @property
+    def only_measures(self) -> bool:
+        """No check of any trial could have failed."""
+        return bool(self.rows) and all(
+            0 < len(row.checks) == sum(mark.scoring.only_measures for mark in row.scored)
+            for row in self.rows
+        )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from llmeval_tui.core.model.outcome import Category, Outcome
+from llmeval_tui.core.model.score import ScoreMark, Scoring
 from llmeval_tui.core.model.verdict import CheckResult, CheckStatus
 
 TrialStatus: TypeAlias = Literal["passed", "failed", "error"]
@@ -62,6 +63,9 @@ class Trial:
 
     def row(self) -> "TrialRow":
         outcome = self.outcome
+        scored = [
+            (c.id, c.verdict.scoring, c.verdict.score) for c in self.checks if c.verdict.scoring
+        ]
         return TrialRow(
             *self.key,
             status=self.status,
@@ -80,6 +84,8 @@ class Trial:
                 CheckMark(check.id, check.kind, check.verdict.status, len(check.verdict.violations))
                 for check in self.checks
             ),
+            scored=tuple([ScoreMark(name, scoring) for name, scoring, _ in scored]),
+            scores=tuple([score for _, _, score in scored]),
         )
 
 
@@ -111,6 +117,17 @@ class TrialRow(NamedTuple):
     judge_score: float | None = None
     steps: int | None = None
     checks: tuple[CheckMark, ...] = ()
+    scored: tuple[ScoreMark, ...] = ()
+    """One for each scored check of the case, whether or not it gave a score."""
+    scores: tuple[float | None, ...] = ()
+    """In the order of `scored`. They are kept apart because rows share their marks."""
+
+    def score(self, check_id: str) -> tuple[float | None, Scoring] | None:
+        """None if the case has no such check. A missing score is None within the pair."""
+        for mark, score in zip(self.scored, self.scores, strict=True):
+            if mark.id == check_id:
+                return score, mark.scoring
+        return None
 
     @property
     def key(self) -> TrialKey:

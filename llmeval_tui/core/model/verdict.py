@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from llmeval_tui.core.model.score import Scoring
+
 CheckStatus: TypeAlias = Literal["passed", "failed", "not_evaluated", "error"]
 
 
@@ -23,8 +25,11 @@ class Verdict:
     detail: str = ""
     """Expected against observed, a diff or a judge's reasoning. It quotes freely."""
     observed: int | float | None = None
-    """A count, a time, a cost or a judge's score."""
+    """A count, a time, a cost or a judge's score on its own scale."""
     violations: tuple[Violation, ...] = ()
+    score: float | None = None
+    """From 0 to 1. None if the check is not scored, or if its score is missing."""
+    scoring: Scoring | None = None
 
     @property
     def passed(self) -> bool:
@@ -63,6 +68,10 @@ class CheckResult:
     kind: str
     verdict: Verdict
     by_judge: bool = False
+
+    def __bool__(self) -> bool:
+        """So that `assert all(results)` means what it seems to."""
+        return self.verdict.passed
 
     def __post_init__(self) -> None:
         if self.kind == "judge":  # Earlier records say so by their kind alone.

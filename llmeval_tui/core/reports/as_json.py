@@ -77,7 +77,8 @@ def _baseline(table: RunTable) -> dict[str, Json]:
 
 
 def _row(row: TrialRow) -> dict[str, Json]:
-    return known(**row._asdict()) | {"checks": [mark._asdict() for mark in row.checks]}
+    lists = {"scored": as_data(row.scored) or None, "scores": row.scores or None}
+    return known(**row._asdict() | lists) | {"checks": [mark._asdict() for mark in row.checks]}
 
 
 def _without(value: object, *names: str) -> dict[str, Json]:

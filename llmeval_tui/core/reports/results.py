@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from llmeval_tui.core.files.json_text import known
 from llmeval_tui.core.model.codec import Codec
-from llmeval_tui.core.model.outcome import Category, Failure
+from llmeval_tui.core.model.outcome import Category, Failure, Passage
 from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.step import Step
@@ -37,12 +37,23 @@ class _Violation(Record):
     message: str
 
 
+class _Scoring(Record):
+    only_measures: bool
+    expected: str | None = None
+    given: str | None = None
+    right_fields: tuple[str, ...] = ()
+    wrong_fields: tuple[str, ...] = ()
+
+
 class _Check(Record):
     id: str
     kind: str
     passed: Annotated[Derived, From("verdict.passed")] = None
     status: Annotated[CheckStatus, From("verdict.status")]
     observed: Annotated[Count | float | None, From("verdict.observed")] = None
+    score: Annotated[float | None, From("verdict.score"), Field(ge=0, le=1)] = None
+    scoring: Annotated[_Scoring | None, From("verdict.scoring")] = None
+    by_judge: bool = False
     reason: Annotated[str, From("verdict.reason")] = ""
     violations: Annotated[tuple[_Violation, ...], From("verdict.violations")] = ()
     detail: Annotated[str, From("verdict.detail", quotes=True)] = ""
@@ -138,6 +149,7 @@ class Result(Record):
     error_message: Annotated[
         str, From(lambda t: t.outcome.failure and t.outcome.failure.message, quotes=True)
     ] = ""
+    retrieved: Annotated[tuple[Passage, ...] | None, From("outcome.retrieved", quotes=True)] = None
     trajectory: Annotated[tuple[Step, ...] | None, From("outcome.steps", quotes=True)] = None
 
     @model_validator(mode="after")

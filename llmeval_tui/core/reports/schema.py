@@ -20,6 +20,7 @@ from llmeval_tui.core.model.run import (
     RunInfo,
     RunTable,
 )
+from llmeval_tui.core.model.score import ScoreInfo
 from llmeval_tui.core.model.trial import CaseRow, TrialRow
 from llmeval_tui.core.reports.record import Amount, Count, Derived, From, Id, Record
 from llmeval_tui.core.store.records import INFOS
@@ -60,6 +61,7 @@ class Run(Record):
     interrupted: bool = False
     configurations: tuple[ConfigurationInfo, ...] = Field(max_length=MAX_CONFIGURATIONS)
     judges: tuple[JudgeInfo, ...] = Field(default_factory=tuple)  # Written even when empty.
+    scored_checks: tuple[ScoreInfo, ...] = ()
     gate: Gate | None = None
     repeats: int | None = Field(default=None, ge=1, le=1000)
     shard: tuple[Count, Count] | None = None

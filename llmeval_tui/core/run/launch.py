@@ -1,9 +1,8 @@
 """The ways into the engine: a new run, a resumed one, and one over answers that already exist."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunInfo, RunTable
@@ -19,7 +18,6 @@ from llmeval_tui.core.run.planning.preflight import preflight
 from llmeval_tui.core.store.recorder import Recorder
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
-from llmeval_tui.core.suite.suite import Suite
 
 
 @dataclass
@@ -51,7 +49,7 @@ def new_run(store: Store, whole: Job, baseline: RunTable | None = None) -> Prepa
     """`whole` has the suite as it was loaded, before the options' filters."""
     job, places = planned_job(whole)
     preflight(job)
-    info = describe(store, job, whole.suite.sha256, checks_of(job.suite))
+    info = describe(store, job, whole.suite.sha256, whole.suite)
     return stored(store, job, info, places, baseline)
 
 
@@ -102,7 +100,3 @@ def stored(
         scrub=job.keys.scrub,
     )
     return PreparedRun(store, recorder, job)
-
-
-def checks_of(suite: Suite) -> Iterator[Check]:
-    return (check for case in suite.cases for check in case.checks)

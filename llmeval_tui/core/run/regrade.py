@@ -15,7 +15,7 @@ from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.run.fingerprint import Fingerprinter, same_in_suite
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.run.launch import PreparedRun, checks_of, planned_job, stored
+from llmeval_tui.core.run.launch import PreparedRun, planned_job, stored
 from llmeval_tui.core.run.overrides import OWN_PROVIDER
 from llmeval_tui.core.run.planning.dependencies import Dependencies
 from llmeval_tui.core.run.planning.describe import describe
@@ -48,7 +48,7 @@ def rescored_run(
     """A new run with the checks of `whole.suite`, and those answers of `source` that still fit."""
     job, places = planned_job(whole)
     preflight(job, generates=False)
-    info = describe(store, job, whole.suite.sha256, checks_of(job.suite))
+    info = describe(store, job, whole.suite.sha256, whole.suite)
     owned = {c.id for c in source.info.configurations if c.provider == OWN_PROVIDER}
     configurations = tuple(
         replace(c, provider=OWN_PROVIDER, simulated=False) if c.id in owned else c
@@ -93,8 +93,9 @@ def imported_run(
     and a diagnostic stands for one that could not be read. `source` is where they were stored.
     """
     pattern = Dependencies(job).pin(Case(id="", input="", checks=checks))
-    preflight(replace(job, suite=replace(job.suite, cases=(pattern,))), generates=False)
-    info = describe(store, job, sha256_of(CASES.to_data(pattern)), checks)
+    sample = replace(job, suite=replace(job.suite, cases=(pattern,)))
+    preflight(sample, generates=False)
+    info = describe(store, sample, sha256_of(CASES.to_data(pattern)), sample.suite)
     unread = source.info.unread if source else 0
     # Until the last answer is in, the run counts as incomplete, in case it is killed.
     info = replace(info, source="traces", repeats=None, unread=unread + 1)

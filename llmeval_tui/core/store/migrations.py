@@ -99,5 +99,10 @@ CREATE TABLE counts (
 );
 """
 
-MIGRATIONS: tuple[str, ...] = (_TO_1,)
+_TO_2 = """
+ALTER TABLE trials ADD COLUMN scored TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE trials ADD COLUMN scores TEXT NOT NULL DEFAULT '[]';
+"""
+
+MIGRATIONS: tuple[str, ...] = (_TO_1, _TO_2)
 """Script N takes a store from format N to N + 1. Statements are split at semicolons."""

@@ -29,7 +29,11 @@ _PROMPT_AND_CHECKS = (
     "checks",
     "dependencies_sha256",
 )
-_TRIAL_SLOTS = ", ".join("?" * (len(TrialRow._fields) + 3))
+_TRIAL_COLUMNS = ("run", "position", *TrialRow._fields, "body")
+_SAVE_TRIAL = (
+    f"REPLACE INTO trials ({', '.join(_TRIAL_COLUMNS)})"
+    f" VALUES ({', '.join('?' * len(_TRIAL_COLUMNS))})"
+)
 
 
 @dataclass(slots=True)
@@ -97,7 +101,7 @@ class Recorder:
                 "DELETE FROM trials WHERE run = ? AND position = ?", [a[:2] for a in answers]
             )
             connection.executemany("REPLACE INTO answers VALUES (?,?,?,?,?,?,?,?,?)", answers)
-            connection.executemany(f"REPLACE INTO trials VALUES ({_TRIAL_SLOTS})", trials)
+            connection.executemany(_SAVE_TRIAL, trials)
             connection.executemany("REPLACE INTO judge_replies VALUES (?, ?, ?, ?)", replies)
             counts.forget(self._database, run)
             if batch.paid_usd:
@@ -146,6 +150,5 @@ class Recorder:
         return self.run.number, position, *identity, answer.generated_at, body
 
     def _trial_values(self, position: int, trial: Trial) -> tuple[object, ...]:
-        *figures, checks = trial.row()
         body = self.scrub(records.trial_body(trial))
-        return self.run.number, position, *figures, records.write_list(checks), body
+        return self.run.number, position, *records.write_row(trial.row(), self.scrub), body

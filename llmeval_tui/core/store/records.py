@@ -1,16 +1,18 @@
 """What the store keeps, and the JSON that each thing is kept as."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from sys import intern
 from typing import Any
 
-from llmeval_tui.core.model.codec import Codec
+from llmeval_tui.core.model.codec import Codec, to_json
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.run import RunInfo, RunTable
+from llmeval_tui.core.model.score import ScoreMark
 from llmeval_tui.core.model.trial import CaseRow, CheckMark, Reuse, Trial, TrialKey, TrialRow
 
 
@@ -42,6 +44,7 @@ INFOS: Codec[RunInfo] = Codec(RunInfo)
 OPTIONS: Codec[RunOptions] = Codec(RunOptions)
 OUTCOMES: Codec[Outcome] = Codec(Outcome)
 TABLES: Codec[RunTable] = Codec(RunTable)
+_SCORE_MARKS: Codec[tuple[ScoreMark, ...]] = Codec(tuple[ScoreMark, ...])
 _TRIALS: Codec[Trial] = Codec(Trial)
 
 
@@ -55,14 +58,22 @@ def read_trial(trial_body: str, answer_body: str) -> Trial:
     return _TRIALS.from_data({**json.loads(trial_body), "outcome": outcome})
 
 
+def write_row(row: TrialRow, scrub: Callable[[str], str]) -> tuple[object, ...]:
+    *figures, checks, scored, scores = row
+    if not scored:
+        return *figures, write_list(checks), "[]", "[]"
+    return *figures, write_list(checks), scrub(_write_score_marks(scored)), to_json(scores)
+
+
 def read_row(*columns: Any) -> TrialRow:
     _, case_id, name, repeat, status, eligible, fresh, category, *rest = columns
-    elapsed_ms, reuse_ms, tokens, cost_usd, judged, judge_usd, score, steps, checks = rest
+    elapsed_ms, reuse_ms, tokens, cost_usd, judged, judge_usd, score, steps, *lists = rest
+    checks, scored, scores = lists
     # Interned, so that 100,000 rows share their words instead of each holding a copy.
     return TrialRow._make((
         intern(case_id), intern(name), repeat, intern(status), eligible == 1, fresh == 1, category,
         elapsed_ms, reuse_ms, tokens, cost_usd, judged == 1, judge_usd, score, steps,
-        _read_marks(checks),
+        _read_marks(checks), _read_score_marks(scored), _read_scores(scores),
     ))  # fmt: skip
 
 
@@ -83,6 +94,27 @@ def write_list(items: tuple[Any, ...]) -> str:
 @lru_cache(maxsize=4096)
 def _read_marks(text: str) -> tuple[CheckMark, ...]:
     return tuple(CheckMark(*mark) for mark in json.loads(text))
+
+
+@lru_cache(maxsize=4096)
+def _write_score_marks(marks: tuple[ScoreMark, ...]) -> str:
+    return _SCORE_MARKS.dumps(marks)
+
+
+@lru_cache(maxsize=4096)
+def _read_score_marks(text: str) -> tuple[ScoreMark, ...]:
+    # Labels and fields make many combinations of few marks, so each mark is shared too.
+    return () if text == "[]" else tuple(map(_shared, _SCORE_MARKS.loads(text)))
+
+
+@lru_cache(maxsize=16_384)
+def _shared(mark: ScoreMark) -> ScoreMark:
+    return mark
+
+
+@lru_cache(maxsize=4096)
+def _read_scores(text: str) -> tuple[float | None, ...]:
+    return tuple(json.loads(text))
 
 
 @lru_cache(maxsize=4096)

@@ -9,7 +9,7 @@ from typing import Annotated, Self
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError, model_validator
 
 from llmeval_tui.core.model.limits import MAX_NESTING, MAX_STEPS, MAX_TOKENS, too_deep
-from llmeval_tui.core.model.outcome import Category, Failure, Outcome
+from llmeval_tui.core.model.outcome import Category, Failure, Outcome, Passage
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json, Name, Strict
@@ -88,6 +88,8 @@ def read_report(report: dict[str, Json], prices: Prices | None) -> Outcome:
             outcome = replace(outcome, steps=_read_steps(steps))
             if len(steps) > MAX_STEPS:
                 return ended_by(TOO_MANY_STEPS, outcome)
+        if (retrieved := report.get("retrieved")) is not None:
+            outcome = replace(outcome, retrieved=_read_passages(retrieved))
         if report.get("usage") is not None:
             usage = _read_usage(report["usage"])
             cost_usd = prices.cost_usd(usage) if prices else None
@@ -143,6 +145,19 @@ def _read_steps(steps: Json) -> tuple[Step, ...]:
     if not isinstance(steps, list):
         raise CallError("The agent's steps cannot be read. Give them as a list of objects.")
     return tuple(read_step(step, number) for number, step in enumerate(steps[:MAX_STEPS], 1))
+
+
+def _read_passages(found: Json) -> tuple[Passage, ...]:
+    """An id alone will do. Other fields, such as a retriever's own score, are passed over."""
+    passages = []
+    for item in found if isinstance(found, list) else [None]:
+        name, text = (item.get("id"), item.get("text")) if isinstance(item, dict) else (item, None)
+        if type(name) not in (str, int) or not isinstance(text, str | None):
+            raise CallError(
+                'The agent\'s "retrieved" cannot be read. Give a list of {id, text}, best first.'
+            )
+        passages.append(Passage(str(name), text))
+    return tuple(passages)
 
 
 class _ReportedUsage(BaseModel, defer_build=True):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.judges import rubric as rubric_module
-from llmeval_tui.core.model.outcome import Category, Failure, Outcome
+from llmeval_tui.core.model.outcome import Category, Failure, Outcome, Passage
 from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.step import Step
 from tests.support.judges import Replies, grade, scores
@@ -103,7 +103,8 @@ UNUSABLE = {
     "bare score": '{"criterion_1": 1}',
     "above": scores(8),
     "below": scores(-0.1),
-    "text": scores("1"),
+    "text": scores("high"),
+    "text out of range": scores("4"),
     "true": scores(True),
     "null": scores(None),
     "nan": scores(float("nan")),
@@ -120,6 +121,71 @@ async def test_an_unusable_reply_is_an_error_after_one_more_try(reply):
     assert (verdict.status, verdict.observed) == ("error", None)
     assert f"Reply 2:\n{reply}" in verdict.detail
     assert len(ask.asked) == 2
+
+
+@pytest.mark.parametrize("reply", [scores("0.75"), '{"reason": "Warm words.", "score": 0.75}'])
+async def test_a_single_plain_verdict_is_used(reply):
+    assert (await graded(Replies(reply))).score == 0.75
+
+
+async def test_a_bare_verdict_is_no_verdict_on_several_criteria_nor_when_the_answer_has_it():
+    bare = '{"reason": "Warm words.", "score": 1}'
+    assert (await graded(Replies(bare), rubric=weighted(1, 1))).status == "error"
+    assert (await graded(Replies(bare), answer=bare)).status == "error"
+
+
+@pytest.mark.parametrize(
+    ("rubric", "status"),
+    [
+        ("Rate the summary from 1 (useless) to 5 (excellent).", "error"),
+        ("Give it a score out of 10.", "error"),
+        ("On a scale of 0-100, how clear is it?", "error"),
+        ("Use a 1–5 scale.", "error"),
+        ("1 = rude, 3 = curt, 5 = warm", "error"),
+        ("Lists 1 to 5 reasons.", "passed"),
+        ("Score it from 0 to 1.", "passed"),
+        ("Gives the interest rate of 2.1 to 5 percent.", "passed"),
+    ],
+)
+async def test_a_1_is_not_full_marks_where_the_rubric_has_another_scale(rubric, status):
+    assert (await graded(Replies(scores(1)), rubric=rubric)).status == status
+
+
+@pytest.mark.parametrize(
+    ("rating", "fields", "status", "score"),
+    [
+        (1, {}, "failed", 0),
+        (3, {}, "failed", 0.5),
+        (4, {}, "passed", 0.75),
+        (3, {"threshold": 3}, "passed", 0.5),
+        (4, {"negate": True}, "failed", 0.25),
+        (0, {}, "error", None),
+        (6, {}, "error", None),
+    ],
+)
+async def test_a_scale_is_asked_for_and_holds_the_threshold(rating, fields, status, score):
+    ask = Replies(scores(rating))
+    verdict = await graded(ask, rubric="Rate it from 1 to 5.", scale=[1, 5], **fields)
+    assert (verdict.status, verdict.score) == (status, score)
+    assert "1 (worst) to 5 (best)" in ask.asked[0].instructions
+
+
+@pytest.mark.parametrize(("fields", "threshold"), [({}, 7), ({"threshold": 0.7}, 0.7)])
+def test_a_threshold_on_a_scale_is_stored_as_it_is(fields, threshold):
+    stored = judge(scale=[0, 10], **fields).model_dump(exclude_defaults=True)
+    assert Judge.model_validate(stored).threshold == threshold
+
+
+@pytest.mark.parametrize("fields", [{"rubric": "faithful"}, {"retrieved": True}])
+async def test_the_judge_is_shown_the_passages_or_is_not_asked(fields):
+    ask = Replies(scores(1))
+    check = judge(**{"rubric": "relevant", **fields})
+    found = Outcome(text="x", retrieved=(Passage("d1", "Refunds take 5 days."),))
+    assert (await grade(check, PROMPT, found, "", ask)).passed
+    assert "[d1] Refunds take 5 days." in ask.asked[0].input
+    assert re.search("Faithfulness: |Relevance: ", ask.asked[0].instructions)
+    only_ids = replace(found, retrieved=(Passage("d1"),))
+    assert (await grade(check, PROMPT, only_ids, "", ask)).status == "not_evaluated"
 
 
 async def test_a_missing_criterion_is_an_error():

@@ -34,7 +34,9 @@ async def test_only_a_clear_value_is_a_verdict(check):
         "answer == 'private'": "passed",
         "False": "failed",
         "True, 'fine'": "passed",
-        **dict.fromkeys(["None", "1", "0.4", "'False'", "[False]", "{'pass': False}"], "error"),
+        **dict.fromkeys(
+            ["None", "2", "-0.4", "float('nan')", "'False'", "[False]", "{'pass': False}"], "error"
+        ),
     }
     assert {source: (await check(source)).status for source in expected} == expected
 

@@ -84,7 +84,11 @@ class Grader:
                 if check.stage != stage or not isinstance(check, CallingCheck):
                     continue
                 services = CheckServices(self._models, planned.key, evidence, session)
-                verdict = await check.evaluate_with(evidence, services) if ready else _SKIPPED
+                verdict = (
+                    await check.evaluate_with(evidence, services)
+                    if ready or not check.waits
+                    else _SKIPPED
+                )
                 if verdict.status != "error":
                     services.keep()
                 grading.verdicts[index] = verdict
@@ -97,7 +101,7 @@ class Grader:
         if answer.redacted:
             verdicts = [_REDACTED if verdict == TEXT_UNKNOWN else verdict for verdict in verdicts]
         checks = [
-            CheckResult(check.id, check.kind, verdict, check.stage == "judge")
+            check.result(verdict, outcome)
             for check, verdict in zip(planned.case.checks, verdicts, strict=True)
         ]
         if outcome.recorded_pass is not None:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from llmeval_tui.core.checks.base import Check
+from llmeval_tui.core.checks.scored import scored_checks
 from llmeval_tui.core.judges.identity import judge_identity, same_family
 from llmeval_tui.core.judges.rubric import Criterion
 from llmeval_tui.core.model.run import ConfigurationInfo, JudgeInfo, RunInfo
@@ -12,14 +13,16 @@ from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.overrides import OWN_PROVIDER
 from llmeval_tui.core.store.store import Store, new_run_id
 from llmeval_tui.core.suite.schema import Configuration, SuiteSettings
+from llmeval_tui.core.suite.suite import Suite
 
 _RUBRICS_LISTED = 20
 """A rubric made from a template differs in every case."""
 
 
-def describe(store: Store, job: Job, suite_sha256: str, checks: Iterable[Check]) -> RunInfo:
+def describe(store: Store, job: Job, suite_sha256: str, whole: Suite) -> RunInfo:
+    """`whole` has the cases from before any filter or shard."""
     settings = job.suite.settings
-    judges = tuple(_judges(store, settings, checks)) if settings.judges else ()
+    judges = tuple(_judges(store, settings, _checks(job.suite))) if settings.judges else ()
     return RunInfo(
         id=new_run_id(),
         created_at=time.time(),
@@ -30,6 +33,7 @@ def describe(store: Store, job: Job, suite_sha256: str, checks: Iterable[Check])
         objective=settings.objective,
         configurations=tuple(_configuration(c, job) for c in settings.configurations),
         judges=judges,
+        scored_checks=scored_checks(_checks(whole)),
         gate=settings.gate,
         repeats=settings.run.repeats,
         shard=job.options.shard,
@@ -37,6 +41,10 @@ def describe(store: Store, job: Job, suite_sha256: str, checks: Iterable[Check])
         own_ids=tuple(sorted(job.overrides.ids)),
         notes=tuple(_kinship_notes(settings, {judge.id for judge in judges})),
     )
+
+
+def _checks(suite: Suite) -> Iterator[Check]:
+    return (check for case in suite.cases for check in case.checks)
 
 
 def _configuration(configuration: Configuration, job: Job) -> ConfigurationInfo:

@@ -23,8 +23,6 @@ class JudgeChoice:
     def __post_init__(self) -> None:
         if self.rubric is not None and not self.rubric.strip():
             raise InputError("--rubric is empty. Write one, or leave it out.")
-        if self.threshold is not None and not 0 <= self.threshold <= 1:
-            raise InputError(f"--threshold must be from 0 to 1, not {self.threshold}.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +36,7 @@ class ChosenJudge:
     def one_check(self) -> Judge:
         """The check for answers that belong to no case."""
         checks = [check for _, check in self.checks] or [self.fallback]
-        require_alike(checks, ("rubric", "threshold", "negate", "trajectory"))
+        require_alike(checks, ("rubric", "threshold", "scale", "negate", "trajectory", "retrieved"))
         return checks[0]
 
     def pairwise_rubric(self) -> str | None:
@@ -64,10 +62,13 @@ def choose_judge(suite: Suite, choice: JudgeChoice) -> ChosenJudge:
     [name] = named
     given = {"judge": name, "rubric": choice.rubric, "threshold": choice.threshold}
     changes = {field: value for field, value in given.items() if value is not None}
+    for low, high in {check.score_info().scale for _, check in checks} or {(0, 1)}:
+        if choice.threshold is not None and not low <= choice.threshold <= high:
+            raise InputError(f"--threshold must be from {low} to {high}, not {choice.threshold}.")
     return ChosenJudge(
         judges[name],
         tuple((case_id, check.model_copy(update=changes)) for case_id, check in checks),
-        Judge.model_validate({"kind": "judge", **changes}),
+        Judge(kind="judge").model_copy(update=changes),
     )
 
 
@@ -98,6 +99,6 @@ def _checks(suite: Suite, choice: JudgeChoice) -> list[tuple[str, Judge]]:
 
 def _as_text(check: Judge) -> str | None:
     if not isinstance(check.rubric, list):
-        return check.rubric
+        return check.rubric and check.model_copy(update={"scale": None}).criteria[0].criterion
     weighted = zip(check.rubric, shares(check.rubric), strict=True)
     return "\n".join(f"- {item.criterion} (weight {float(share):.0%})" for item, share in weighted)
