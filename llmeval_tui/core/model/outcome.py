@@ -14,6 +14,7 @@ class Category(StrEnum):
 
     INCOMPLETE = "incomplete"
     REFUSED = "refused"
+    MALFORMED = "malformed_output"
     STEP_LIMIT = "step_limit"
 
     DEADLINE_EXCEEDED = "deadline_exceeded"
@@ -35,7 +36,7 @@ class Category(StrEnum):
         return self in _FINAL
 
 
-_FINAL = frozenset({Category.INCOMPLETE, Category.REFUSED, Category.STEP_LIMIT})
+_FINAL = frozenset({Category.INCOMPLETE, Category.REFUSED, Category.MALFORMED, Category.STEP_LIMIT})
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,12 @@ from llmeval_tui.core.targets.base import Resources
 from llmeval_tui.core.targets.failures import cannot_start, failure_of
 
 _VARIABLE = re.compile(r"\{\{\s*([^\W\d]\w*)\s*\}\}")
+_FRAMED = {
+    "an event stream": re.compile(r"\s*((:|event:|id:|retry:).*\n\s*)*data:.*\n\r?\n|data: ?[{\[]"),
+    "a stream of JSON": re.compile(r'\s*(\w:)?(\{.*\}|".*")\r?\n\s*(\w:["{\[]|\{")'),
+    "a web page": re.compile(r"\s*<(!doctype html|html[\s>])", re.IGNORECASE),
+}
+"""Bodies in which an answer, if there is one, is cut into pieces or buried."""
 
 
 class HttpAgent:
@@ -85,6 +91,12 @@ class HttpAgent:
                     f'The reply has no "output": {_shown(reply)}. Set output_pointer to the '
                     'answer, such as /reply, or to "" for the whole reply.'
                 )
+            for what, start in _FRAMED.items():
+                if reply is text and start.match(text):
+                    raise CallError(
+                        f"The reply is {what}, not an answer: {_shown(text)}. Have the endpoint "
+                        'send one JSON object, or set output_pointer to "" to grade it as it is.'
+                    )
             report["output"] = reply if isinstance(reply, str) else text
         if self._spec.steps_pointer is not None:
             report["steps"] = self._found(reply, self._spec.steps_pointer, "steps_pointer")

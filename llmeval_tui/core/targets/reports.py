@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Annotated, Self
 
-from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError, model_validator
+from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
 from llmeval_tui.core.model.limits import MAX_NESTING, MAX_STEPS, MAX_TOKENS, too_deep
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome, Passage
@@ -25,6 +25,11 @@ _REPORT_START = re.compile(r"""\s*\{\s*["']output["']\s*:""")
 _REAL_YEARS = range(1971, 2200)
 """Programs write the year 1 or 1970 for a time that was never set."""
 _LONGEST_STEP_MS = 10**10
+
+_CACHE_COUNTS = {
+    "cache_read_tokens": re.compile(r"(\w+_)?(cache_read|cache_hit|cached)(_tokens)?"),
+    "cache_write_tokens": re.compile(r"(\w+_)?cache_(write|creation)(_tokens)?"),
+}
 
 _Count = Annotated[int, Field(ge=0, le=MAX_TOKENS)]
 
@@ -161,24 +166,32 @@ def _read_passages(found: Json) -> tuple[Passage, ...]:
 
 
 class _ReportedUsage(BaseModel, defer_build=True):
-    """Our names, or a usage object just as OpenAI's or Anthropic's SDK gives it."""
+    """Our names, or a usage object just as a vendor's SDK or a framework gives it."""
 
     input_tokens: _Count = Field(validation_alias=AliasChoices("input_tokens", "prompt_tokens"))
     output_tokens: _Count = Field(
         validation_alias=AliasChoices("output_tokens", "completion_tokens")
     )
-    cache_read_tokens: _Count | None = Field(
-        default=None,
-        validation_alias=AliasChoices(
-            "cache_read_tokens",
-            AliasPath("prompt_tokens_details", "cached_tokens"),
-            AliasPath("input_tokens_details", "cached_tokens"),
-        ),
-    )
+    cache_read_tokens: _Count | None = None
     cache_write_tokens: _Count | None = None
-    # Anthropic leaves these two out of its input count.
+    # Anthropic leaves these two out of `input_tokens`. LiteLLM has them in `prompt_tokens`.
+    prompt_tokens: _Count | None = None
     cache_read_input_tokens: _Count | None = None
     cache_creation_input_tokens: _Count | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_cache_counts(cls, usage: Json) -> Json:
+        """Each library has its own names for these, at the top or among its details."""
+        if not isinstance(usage, dict):
+            return usage
+        groups = [usage, *(value for value in usage.values() if isinstance(value, dict))]
+        counts = [item for group in groups for item in group.items() if type(item[1]) is int]
+        found = {
+            ours: max((n for name, n in counts if theirs.fullmatch(str(name))), default=None)
+            for ours, theirs in _CACHE_COUNTS.items()
+        }
+        return found | {name: value for name, value in usage.items() if value is not None}
 
     @model_validator(mode="after")
     def _adds_up(self) -> Self:
@@ -189,7 +202,7 @@ class _ReportedUsage(BaseModel, defer_build=True):
     def usage(self) -> Usage:
         read, written = self.cache_read_input_tokens or 0, self.cache_creation_input_tokens or 0
         return Usage(
-            self.input_tokens + read + written,
+            self.prompt_tokens or self.input_tokens + read + written,
             self.output_tokens,
             self.cache_read_tokens or read,
             self.cache_write_tokens or written,

@@ -62,8 +62,25 @@ async def test_by_default_the_case_goes_in_and_a_report_comes_out(run, received)
 
 
 @pytest.mark.parametrize(
+    ("reply", "what"),
+    [
+        ('data: {"delta": "MA"}\n\ndata: {"delta": "PLE"}\n\n', "an event stream"),
+        (": hello\r\n\r\nevent: token\r\ndata: MA\r\n\r\n", "an event stream"),
+        ('{"delta": "MA"}\n{"delta": "PLE"}\n', "a stream of JSON"),
+        ('0:"MA"\n0:"PLE"\n', "a stream of JSON"),
+        ("\n<!DOCTYPE html><title>Sign in</title>", "a web page"),
+    ],
+)
+async def test_a_stream_or_a_page_is_graded_only_on_request(run, reply, what):
+    assert f"The reply is {what}" in (await run(reply)).failure.message
+    assert (await run(reply, output_pointer="")).text == reply
+
+
+@pytest.mark.parametrize(
     ("reply", "pointer", "text"),
     [
+        ("data: none was found", None, "data: none was found"),
+        ("<b>Yes</b>", None, "<b>Yes</b>"),
         ("plain", None, "plain"),
         ('"quoted"', None, "quoted"),
         ("1.10", None, "1.10"),

@@ -74,6 +74,10 @@ def test_steps_past_the_limit_are_a_final_failure():
     "usage",
     [
         {"input_tokens": 1000, "cache_read_tokens": 800, "output_tokens": 100},
+        {"input_tokens": 1000, "input_token_details": {"cache_read": 800}, "output_tokens": 100},
+        {"input_tokens": 1000, "details": {"priority_cache_read": 800}, "output_tokens": 100},
+        {"prompt_tokens": 1000, "prompt_cache_hit_tokens": 800, "completion_tokens": 100},
+        {"prompt_tokens": 1000, "cache_read_input_tokens": 800, "completion_tokens": 100},
         {"input_tokens": 200, "cache_read_input_tokens": 800, "output_tokens": 100},
         {
             "prompt_tokens": 1000,

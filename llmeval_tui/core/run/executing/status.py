@@ -11,6 +11,7 @@ from llmeval_tui.core.suite.schema import Configuration
 _WHAT_HAPPENED = {
     Category.INCOMPLETE: "the answer was cut off",
     Category.REFUSED: "the model refused to answer",
+    Category.MALFORMED: "the model wrote a tool call or an output that cannot be read",
     Category.STEP_LIMIT: "the agent reached the step cap without answering",
     Category.DEADLINE_EXCEEDED: "no answer came in time",
     Category.CANCELED: "the call was canceled",
