@@ -1,4 +1,4 @@
-"""Checks on what an answer took: time and money."""
+"""Checks on what an answer took: time, money and tokens."""
 
 from typing import Literal
 
@@ -6,6 +6,7 @@ from pydantic import Field
 
 from llmeval_tui.core.checks.base import Check, Kind
 from llmeval_tui.core.model.outcome import Outcome
+from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.verdict import Verdict
 
 # A cost is a sum of floats, so one that is exactly at its limit can come out a hair above it.
@@ -53,6 +54,30 @@ class Cost(Check):
     def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         assert outcome.cost_usd is not None
         return f"at most {_usd(self.max_usd)}", _usd(outcome.cost_usd)
+
+
+class MaxTokens(Check):
+    """The trial used at most `max` tokens, in and out. An unknown count is not evaluated."""
+
+    kind: Kind[Literal["max_tokens"]]
+    max: int = Field(ge=0, description="Of all its model calls, without its judges.")
+
+    pass_text = "the trial keeps within the budget of tokens"
+
+    def _test(self, outcome: Outcome) -> Verdict:
+        if outcome.usage is None:
+            return Verdict.not_evaluated("the number of tokens is unknown")
+        used = outcome.usage.total_tokens
+        if used <= self.max:
+            return Verdict("passed", observed=used)
+        reason = f"used {counted(used, 'token')}, over the limit of {self.max:,}"
+        return Verdict("failed", reason, observed=used)
+
+    def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
+        usage = outcome.usage
+        assert usage is not None
+        observed = f"{usage.input_tokens:,} in and {usage.output_tokens:,} out"
+        return f"at most {counted(self.max, 'token')}", observed
 
 
 def _usd(amount: float) -> str:

@@ -81,7 +81,7 @@ class _CallCheck(TrajectoryCheck):
 
 
 class MustCall(_CallCheck):
-    """The agent calls `tool`. A call counts even if it failed."""
+    """The agent calls `tool`. A call counts even if it failed or was held."""
 
     kind: Kind[Literal["must_call"]]
     min: int = Field(default=1, ge=0, description="The fewest calls that pass.")
@@ -130,7 +130,7 @@ class MustCall(_CallCheck):
         return Check._explain(self, verdict, outcome)
 
     def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
-        steps = outcome.steps or ()
+        steps = self._steps(outcome)
         calls = tool_calls(steps, self.tool) or tool_calls(steps)
         observed = ", ".join(shown_call(step.tool, step.args) for _, step in calls[:STEPS_SHOWN])
         wanted = f"{quoting.bounds(self.min, self.max)} of {shown_call(self.tool, self.args)}"
@@ -138,7 +138,7 @@ class MustCall(_CallCheck):
 
 
 class MustNotCall(_CallCheck):
-    """The agent never calls `tool`. An attempt counts even if it failed."""
+    """The agent never calls `tool`. An attempt counts even if it failed or was held."""
 
     kind: Kind[Literal["must_not_call"]]
 

@@ -28,7 +28,9 @@ class Services(Protocol):
 
     async def ask(self, model_id: str, prompt: Prompt) -> Outcome: ...
 
-    async def call(self, entry: str, text: str, keywords: Mapping[str, Json]) -> Json:
+    async def call(
+        self, entry: str, text: str, keywords: Mapping[str, Json], python: str | None = None
+    ) -> Json:
         """What the user's function returns. It is given the case too, if it has a place for it."""
 
 

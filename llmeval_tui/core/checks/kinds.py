@@ -43,6 +43,7 @@ _CLASSES: tuple[type[Check], ...] = (
     golden.Golden,
     budgets.Latency,
     budgets.Cost,
+    budgets.MaxTokens,
     python.Python,
     call_rules.MaxSteps,
     call_rules.MaxToolCalls,

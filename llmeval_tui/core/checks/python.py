@@ -1,11 +1,12 @@
 """The check that the user's own function grades."""
 
+import os
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, field_validator
 
-from llmeval_tui.core.checks.base import Kind, Needs
+from llmeval_tui.core.checks.base import Kind, Needs, NotBlank
 from llmeval_tui.core.checks.calling import CallingCheck, Evidence, Services
 from llmeval_tui.core.checks.files import relative
 from llmeval_tui.core.checks.scored import DECIDES, ThresholdCheck, shared_info
@@ -22,6 +23,9 @@ class Python(CallingCheck, ThresholdCheck):
     entry: str = Field(description="`module:function` or `file.py:function`.")
     args: dict[str, Json] | None = Field(
         default=None, description="Passed to the function by keyword, after the answer."
+    )
+    python: NotBlank | None = Field(
+        default=None, description="Your interpreter, such as `.venv/bin/python`."
     )
 
     stage = "code"
@@ -42,13 +46,18 @@ class Python(CallingCheck, ThresholdCheck):
     def moved(self, origin: Path, destination: Path) -> Self:
         source, _, function = self.entry.rpartition(":")
         file = origin / (source if source.endswith(".py") else f"{source.replace('.', '/')}.py")
+        paths = {}
         if source.endswith(".py") or file.is_file():
-            return self.model_copy(update={"entry": f"{relative(file, destination)}:{function}"})
-        return self
+            paths["entry"] = f"{relative(file, destination)}:{function}"
+        if self.python and not Path(self.python).is_absolute() and (origin / self.python).exists():
+            # Not through its links, which lead out of a virtual environment.
+            paths["python"] = Path(os.path.relpath(origin / self.python, destination)).as_posix()
+        return self.model_copy(update=paths)
 
     async def grade(self, evidence: Evidence, services: Services) -> Verdict:
         """The function's own words go in the detail: they may quote."""
-        value = returned = await services.call(self.entry, evidence.outcome.text, self.args or {})
+        text = evidence.outcome.text
+        value = returned = await services.call(self.entry, text, self.args or {}, self.python)
         detail = ""
         if isinstance(value, list) and len(value) == 2 and isinstance(value[1], str):
             value, detail = value

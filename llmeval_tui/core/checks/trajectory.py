@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from llmeval_tui.core.checks.base import Check
+from pydantic import Field
+
+from llmeval_tui.core.checks.base import Check, NotBlank
 from llmeval_tui.core.checks.exact_json import write
 from llmeval_tui.core.checks.quoting import clipped
 from llmeval_tui.core.model.outcome import Outcome
@@ -16,12 +18,17 @@ Steps: TypeAlias = Sequence[Step]
 
 _UNKNOWN = Verdict.not_evaluated("the trajectory is unknown")
 _INCOMPLETE = Verdict.not_evaluated("some of the steps are missing")
+_UNNAMED = Verdict.not_evaluated("some of the steps do not name their agent")
 NO_ARGUMENTS = "the arguments of a call were not recorded"
 STEPS_SHOWN = 20
 
 
 class TrajectoryCheck(Check):
     """A rule on an agent's steps."""
+
+    agent: NotBlank | None = Field(
+        default=None, description="Look only at the steps of this agent or sub-agent."
+    )
 
     def _violations(self, steps: Steps) -> Iterator[Violation]:
         """Those that are certain, whatever was left unrecorded."""
@@ -43,11 +50,32 @@ class TrajectoryCheck(Check):
         return not self.negate and any(found.step for found in self._test(outcome).violations)
 
     def _test(self, outcome: Outcome) -> Verdict:
-        steps = outcome.steps or ()
-        verdict = Verdict.from_violations(self._violations(steps))
+        if self.agent and self._has_unnamed_steps(outcome.steps or ()):
+            return _UNNAMED
+        steps = self._steps(outcome)
+        verdict = Verdict.from_violations(self._placed(self._violations(steps), outcome))
         if verdict.passed and (doubt := self._doubt(steps)):
             return Verdict.not_evaluated(doubt)
         return verdict
+
+    def _steps(self, outcome: Outcome) -> Steps:
+        """Those that the rule looks at."""
+        steps = outcome.steps or ()
+        return [step for step in steps if step.agent == self.agent] if self.agent else steps
+
+    def _placed(self, violations: Iterator[Violation], outcome: Outcome) -> Iterator[Violation]:
+        """Numbered among all the steps, and not among one agent's."""
+        if not self.agent:
+            return violations
+        numbers = [n for n, step in enumerate(outcome.steps or (), 1) if step.agent == self.agent]
+        return (
+            Violation(found.step and numbers[found.step - 1], f"{self.agent}: {found.message}")
+            for found in violations
+        )
+
+    def _has_unnamed_steps(self, steps: Steps) -> bool:
+        tools = self.needs().tools
+        return any(step.agent is None and (not tools or step.tool in tools) for step in steps)
 
     def _explain(self, verdict: Verdict, outcome: Outcome) -> Verdict:
         steps = outcome.steps or ()
@@ -79,4 +107,6 @@ def _described(violation: Violation, steps: Steps) -> str:
         return line
     result = step.result if step.error is None else step.error
     ending = "" if result is None else f" → {clipped(write(result))}"
+    if step.not_run:
+        ending = f" (not run){ending}"
     return f"{line}\n  {shown_call(step.tool, step.args)}{ending}"

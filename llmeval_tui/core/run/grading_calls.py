@@ -93,10 +93,14 @@ class CheckServices(ModelCalls):
     evidence: Evidence
     session: Session
 
-    async def call(self, entry: str, text: str, keywords: Mapping[str, Json]) -> Json:
+    async def call(
+        self, entry: str, text: str, keywords: Mapping[str, Json], python: str | None = None
+    ) -> Json:
         case = case_of(self.evidence.prompt) | {"steps": _steps_of(self.evidence.outcome)}
         try:
-            called = await self.session.call(entry, text, keywords=keywords, case=case)
+            called = await self.session.using(python).call(
+                entry, text, keywords=keywords, case=case
+            )
         except Exception as error:
             raise ServiceError(f"{entry} gave no verdict", failure_of(error).message) from None
         if called.raised:
@@ -108,5 +112,15 @@ def _steps_of(outcome: Outcome) -> Json:
     """None unless all are known, so that the function cannot pass on half a trajectory."""
     if outcome.steps is None or outcome.steps_incomplete:
         return None
-    names = ("tool", "args", "result", "error", "started_at", "elapsed_ms")
+    names = (
+        "tool",
+        "args",
+        "result",
+        "error",
+        "started_at",
+        "elapsed_ms",
+        "turn",
+        "agent",
+        "not_run",
+    )
     return [{name: getattr(step, name) for name in names} for step in outcome.steps]

@@ -42,7 +42,7 @@ class AgentRecord:
             case "seen_step":
                 self._note_step(key, fields)
             case "no_step":
-                del self._steps[key]
+                self._steps.pop(key, None)
             case "model_call":
                 self._calls[key], self._providers[key] = _model_call(fields), fields["provider"]
             case "gap":
@@ -80,7 +80,7 @@ class AgentRecord:
         steps = dict(self._steps)
         seen = [key for key in steps if key not in self._own]
         for key in self._own:
-            own = steps[key]
+            own = steps[key] = replace(steps[key], turn=None)  # It did not count as the hook did.
             twins = (each for each in seen if _is_same(own, steps[each]))
             if twin := min(twins, key=lambda each: steps[each].args != own.args, default=None):
                 seen.remove(twin)
@@ -141,7 +141,7 @@ def _joined(own: Step, seen: Step) -> Step:
         error=own.error or seen.error,
         turn=seen.turn,
         call_id=seen.call_id,
-        agent=seen.agent,
+        agent=own.agent or seen.agent,
     )
 
 

@@ -18,6 +18,8 @@ class RecordedStep:
     error: str | None = None
     started_at: float | None = None
     elapsed_ms: float | None = None
+    turn: int | None = None
+    agent: str | None = None
 
 
 listeners: list[Callable[[str, RecordedStep], None]] = []
@@ -25,18 +27,21 @@ listeners: list[Callable[[str, RecordedStep], None]] = []
 
 
 @contextmanager
-def step(tool: str | None, args: Any = None) -> Iterator[RecordedStep]:
+def step(
+    tool: str | None, args: Any = None, *, turn: int | None = None, agent: str | None = None
+) -> Iterator[RecordedStep]:
     """Time one call of `tool` or, with None, one model reply that calls no tool.
 
         with step("search", {"query": query}) as s:
             s.result = search(query)
 
-    An exception marks the step as failed, and goes on its way.
+    An exception marks the step as failed, and goes on its way. `turn` counts the model call that
+    asked for the step, from 0, and `agent` names the agent or sub-agent that takes it.
     """
     step_id = os.urandom(8).hex()
     # The copy keeps what was asked for, should the tool change its arguments.
     recorded = RecordedStep(tool, dict(args) if isinstance(args, dict) else args)
-    recorded.started_at = time.time()
+    recorded.started_at, recorded.turn, recorded.agent = time.time(), turn, agent
     _announce(step_id, recorded)
     start = time.perf_counter()
     try:

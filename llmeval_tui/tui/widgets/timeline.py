@@ -43,6 +43,7 @@ class _Timeline:
         self._digits = len(str(len(self._steps)))
         self._margin = " " * (self._digits + 3)
         self._together = Counter(step.turn for step in self._steps if step.turn is not None)
+        self._names_agents = len({step.agent for step in self._steps}) > 1
         self._bars = _Bars([*outcome.calls, *self._steps], width)
         self._broken: defaultdict[int | None, list[str]] = defaultdict(list)
         for check in checks:
@@ -89,6 +90,8 @@ class _Timeline:
         parallel = step.turn is not None and self._together[step.turn] > 1
         text = shown(f"{number:>{self._digits}} {'║' if parallel else '●'} ", f"$text-{colour}")
         text += one_line("reply" if step.tool is None else step.tool, style="bold")
+        if self._names_agents and step.agent:
+            text += shown(" · ", MUTED) + one_line(step.agent, 24, "$text-secondary")
         below: list[Content] = []
         if step.tool is not None:
             arguments = "(arguments not recorded)" if step.args is None else _spelt(step.args)
@@ -100,7 +103,10 @@ class _Timeline:
         timed_as_call = step.tool is None and step.elapsed_ms is None
         yield text if timed_as_call else self._timed(text, step, f"${colour}")
         yield from below
-        if step.error is not None:
+        if step.not_run:
+            told = "" if step.result is None else f": {_spelt(step.result)}"
+            yield from self._value("○ ", f"not run{told}", "$text-warning")
+        elif step.error is not None:
             yield from self._value("! ", step.error or "failed", "$text-warning")
         elif step.result is not None:
             yield from self._value("→ ", _spelt(step.result) or "(empty)", MUTED)

@@ -10,16 +10,24 @@ from llmeval_tui.core.checks.kinds import KINDS
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import ExactNumber
+from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.model.verdict import PASSED, Verdict
 from llmeval_tui.core.suite.suite import CASES, Case
 from tests.support.checks import check, grade
 
-GOOD = Outcome(text='["secret", 7]', steps=(Step(tool="a", result=1),), elapsed_ms=5, cost_usd=0)
+GOOD = Outcome(
+    text='["secret", 7]',
+    steps=(Step(tool="a", result=1),),
+    elapsed_ms=5,
+    cost_usd=0,
+    usage=Usage(3, 2),
+)
 BAD = Outcome(
     text='x {"secret\n\nsecret secret 777 forbidden',
     steps=(Step(tool="b", args={"secret": "secret"}, result="secret", error="secret"),) * 4,
     elapsed_ms=50,
     cost_usd=1,
+    usage=Usage(3, 3),
 )
 EXAMPLES = {
     "json_valid": {},
@@ -40,6 +48,7 @@ EXAMPLES = {
     "golden": {"path": "answer.txt", "expected": GOOD.text},
     "latency": {"max_ms": 5},
     "cost": {"max_usd": 0},
+    "max_tokens": {"max": 5},
     "max_steps": {"max": 1},
     "max_tool_calls": {"max": 1},
     "must_call": {"tool": "a"},

@@ -181,3 +181,40 @@ def test_a_runaway_pattern_does_not_hide_a_flagged_error(monkeypatch):
     slow = [call("a", result="a" * 80 + "b")] * 50
     assert violations(slow, "no_tool_errors", pattern="^(a|aa)+$") == "error"
     assert violations([call("a", error="no"), *slow], "no_tool_errors", pattern="^(a|aa)+$") == [1]
+
+
+TEAM = [call("rm", agent="lead"), call("ask", agent="aide"), call("rm", agent="aide")]
+
+
+@pytest.mark.parametrize(
+    ("steps", "kind", "fields", "expected"),
+    [
+        (TEAM, "must_not_call", {"tool": "rm"}, [3]),
+        (TEAM[:2], "must_not_call", {"tool": "rm"}, []),
+        (TEAM[:2], "must_call", {"tool": "rm"}, [None]),
+        (TEAM, "called_before", ORDER, []),
+        (TEAM, "max_steps", {"max": 1}, [3]),
+        ([call("rm")], "must_not_call", {"tool": "rm"}, UNKNOWN),
+        ([call("other"), REPLY], "must_not_call", {"tool": "rm"}, []),
+        ([*TEAM, REPLY], "max_steps", {"max": 2}, UNKNOWN),
+    ],
+)
+def test_a_rule_with_an_agent_looks_only_at_its_steps(steps, kind, fields, expected):
+    assert violations(steps, kind, agent="aide", **fields) == expected
+
+
+def test_a_call_that_never_ran_is_an_attempt_but_confirms_nothing():
+    steps = [call("ask", not_run=True), call("rm")]
+    assert violations(steps, "called_before", **ORDER) == [2]
+    assert violations(steps, "must_not_call", tool="ask") == [1]
+
+
+def test_a_sub_agent_cannot_confirm_a_call_that_began_before_it_ended():
+    first = call("ask", turn=1, agent="a", started_at=10, elapsed_ms=2000)
+    then = call("rm", turn=2, agent="b", started_at=11)
+    assert violations([first, then], "called_before", **ORDER) == [2]
+    assert violations([first, replace(then, started_at=12)], "called_before", **ORDER) == []
+
+
+def test_unknown_tokens_are_not_within_a_budget():
+    assert grade("text", "max_tokens", max=10).status == UNKNOWN

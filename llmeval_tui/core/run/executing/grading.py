@@ -78,7 +78,9 @@ class Grader:
 
     async def _stage(self, stage: Stage, grading: Grading, *, ready: bool) -> None:
         planned = grading.planned
-        evidence = Evidence(grading.prompt, grading.answer.outcome, reference_context(planned.case))
+        _, configuration_id, repeat = planned.key
+        prompt = replace(grading.prompt, configuration_id=configuration_id, repeat=repeat)
+        evidence = Evidence(prompt, grading.answer.outcome, reference_context(planned.case))
         async with self._models.callers.code.session() as session:
             for index, check in enumerate(planned.case.checks):
                 if check.stage != stage or not isinstance(check, CallingCheck):

@@ -15,14 +15,23 @@ _FRAMEWORKS = {
     "langchain_core": ("__version__", "langchain"),
     "pydantic_ai": ("Agent", "pydantic_ai"),
 }
-_LOADED_ON_FIRST_USE = {"openai": "openai.resources", "anthropic": "anthropic.resources"}
+# What a package puts off importing until its first model call, which is in every trial.
+_IMPORTED_ON_FIRST_USE = {
+    "anthropic": ("anthropic.resources.messages", "anthropic.resources.beta.messages"),
+    "anyio": ("anyio._backends._asyncio",),
+    "genai_prices": ("genai_prices.data",),
+    "httpx": ("httpcore",),
+    "httpx2": ("httpcore2",),
+    "openai": ("openai.resources.chat.chat", "openai.resources.responses.responses"),
+}
 
 _installed: dict[str, bool] = {}
 
 
 def import_ahead() -> None:
     """Import what the hooks and a first model call would, so that it is no trial's latency."""
-    later = [name for package, name in _LOADED_ON_FIRST_USE.items() if package in sys.modules]
+    loaded = _IMPORTED_ON_FIRST_USE.keys() & sys.modules.keys()
+    later = [name for package in loaded for name in _IMPORTED_ON_FIRST_USE[package]]
     for name in (*later, *filter(None, map(_hook_of, _FRAMEWORKS))):
         with suppress(Exception):
             importlib.import_module(name)

@@ -7,6 +7,7 @@ Its OpenTelemetry hook would do too, but an agent has only one of those, and it 
 
 import functools
 import inspect
+from collections.abc import Awaitable
 from contextvars import ContextVar
 from typing import Any
 
@@ -36,10 +37,12 @@ class _Recording(AbstractCapability[Any]):
     """Serves one run, whose model calls come one after another."""
 
     _call: SeenCall | None = None
+    """The one under way."""
+    _last: SeenCall | None = None
 
     async def wrap_model_request(self, ctx: Any, *, request_context: Any, handler: Any) -> Any:
         _settle(request_context.messages[-1:])
-        self._call = _started(ctx)
+        self._last = self._call = _started(ctx)
         try:
             response = await handler(request_context)
         except BaseException as error:
@@ -52,31 +55,45 @@ class _Recording(AbstractCapability[Any]):
 
     async def after_model_request(self, ctx: Any, *, request_context: Any, response: Any) -> Any:
         # Here a reply is seen, and its tokens, even if the user's hook then asks for another.
-        call, self._call = self._call or _started(ctx), None
-        _ended(call, request_context, response)
+        self._last, self._call = self._call or _started(ctx), None
+        _ended(self._last, request_context, response)
         return response
 
     async def wrap_tool_execute(
         self, ctx: Any, *, call: Any, args: Any, handler: Any, **_: Any
     ) -> Any:
-        step = recorder.tool_started(call.tool_name, call.args, call.tool_call_id, _agent(ctx))
         outer = _running_tool.set(call.tool_name)
         try:
-            result = await handler(args)
-        except (ApprovalRequired, CallDeferred):
-            recorder.tool_held(step)
-            raise
-        except SkipToolExecution as skipped:
-            recorder.tool_held(step, skipped.result)
-            raise
-        except BaseException as error:
-            recorder.tool_ended(step, error=describe(error.__cause__ or error))
-            raise
+            return await _as_step(ctx, call, handler(args))
         finally:
             _running_tool.reset(outer)
-        wrapped = type(result).__name__ == "ToolReturn"
-        recorder.tool_ended(step, result.return_value if wrapped else result)
-        return result
+
+    async def wrap_output_process(
+        self, ctx: Any, *, output_context: Any, output: Any, handler: Any
+    ) -> Any:
+        """An output function acts as a tool does, and is how one agent hands over to another."""
+        if not (output_context.has_function and (call := output_context.tool_call) and self._last):
+            return await handler(output)
+        recorder.was_a_call(self._last, SeenStep(call.tool_name, None, call.tool_call_id))
+        return await _as_step(ctx, call, handler(output))
+
+
+async def _as_step(ctx: Any, call: Any, running: Awaitable[Any]) -> Any:
+    step = recorder.tool_started(call.tool_name, call.args or {}, call.tool_call_id, _agent(ctx))
+    try:
+        result = await running
+    except (ApprovalRequired, CallDeferred):
+        recorder.tool_held(step)
+        raise
+    except SkipToolExecution as skipped:
+        recorder.tool_held(step, skipped.result)
+        raise
+    except BaseException as error:
+        recorder.tool_ended(step, error=describe(error.__cause__ or error))
+        raise
+    wrapped = type(result).__name__ == "ToolReturn"
+    recorder.tool_ended(step, result.return_value if wrapped else result)
+    return result
 
 
 def _agent(ctx: Any) -> str | None:

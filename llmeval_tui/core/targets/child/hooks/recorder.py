@@ -15,6 +15,8 @@ Send = Callable[[str, str, dict[str, Any]], None]
 
 P = ParamSpec("P")
 
+_UNNAMED = "agent"
+
 
 @dataclass(eq=False)
 class SeenStep:
@@ -67,7 +69,7 @@ class Recorder:
 
     def model_started(self, agent: str | None, *, inner: bool) -> SeenCall:
         with self._lock:
-            call = SeenCall(self._turns, agent, inner)
+            call = SeenCall(self._turns, agent or _UNNAMED, inner)
             self._turns += 1
             self._send_call(call)
             return call
@@ -102,7 +104,8 @@ class Recorder:
     ) -> SeenStep:
         """The step that a model asked for, or a new one where the agent's code made the call."""
         with self._lock:
-            step = self._take(tool, args, call_id) or SeenStep(tool, None, call_id, agent=agent)
+            step = self._take(tool, args, call_id) or SeenStep(tool, None, call_id)
+            step.agent = step.agent or agent or _UNNAMED
             step.args = step.args if args is None else args
             step.not_run, step.started_at = False, time.time()
             self._send_step(step)
@@ -139,6 +142,15 @@ class Recorder:
                     self._send("no_step", str(self._numbers[step]), {})
                 else:
                     self._send_step(step)
+
+    def was_a_call(self, call: SeenCall, step: SeenStep) -> None:
+        """What looked like the structured answer is the call of a function."""
+        with self._lock:
+            for reply, number in self._numbers.items():
+                if reply.turn == call.turn and reply.tool is None:
+                    self._send("no_step", str(number), {})
+            step.turn, step.agent = call.turn, call.agent
+            self._waiting.append(step)
 
     def _take(self, tool: str | None, args: Any, call_id: str | None) -> SeenStep | None:
         fitting = [
