@@ -14,16 +14,25 @@ _TRIALS = {
 }
 
 
-def run_table(drawn, *, critical=(), changed=(), first_case=0, rows=None, **info):
+def run_table(drawn, *, critical=(), changed=(), first_case=0, rows=None, cases=None, **info):
     """A table from a text per configuration, with cases c0, c1 and so on.
 
     A letter is a trial: Passed, Reused, Failed, Cut off, Error, X for canceled, or `.` for pending.
-    With spaces, each word is the repeats of one case. `rows` overrides fields by configuration.
+    With spaces, each word is the repeats of one case. `rows` overrides fields by configuration,
+    and `cases` gives a case's fields from its number.
     """
     words = {name: text.split() if " " in text else list(text) for name, text in drawn.items()}
     first = next(iter(words.values()), [])
     ids = [f"c{first_case + number}" for number in range(len(first))]
-    cases = [CaseRow(id, "new" if id in changed else "old", critical=id in critical) for id in ids]
+    cases = [
+        CaseRow(
+            id,
+            "new" if id in changed else "old",
+            critical=id in critical,
+            **(cases(number) if cases else {}),
+        )
+        for number, id in enumerate(ids)
+    ]
     trials = [
         TrialRow(case_id, name, repeat, **_TRIALS[letter] | (rows or {}).get(name, {}))
         for name, side in words.items()
@@ -36,6 +45,7 @@ def run_table(drawn, *, critical=(), changed=(), first_case=0, rows=None, **info
         "created_at": 0.0,
         "suite_id": "suite",
         "status": "finished",
+        "judged_alone": True,
         "repeats": len(first[0]) if first else 1,
         "configurations": tuple(ConfigurationInfo(id=name, provider="openai") for name in drawn),
     }

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from llmeval_tui.core.analysis.candidates import Candidate
 from llmeval_tui.core.analysis.metrics import AXES
 from llmeval_tui.core.analysis.pairing import Pairing
-from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults, observed_rate
+from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults
+from llmeval_tui.core.analysis.tags import Shares, shares_by_tag
 from llmeval_tui.core.model.trial import CaseRow
-from llmeval_tui.core.stats.differences import DifferenceEstimate, paired
-from llmeval_tui.core.stats.rates import Rate
+from llmeval_tui.core.stats.differences import DifferenceEstimate, Mean
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +72,7 @@ def rates_by_check(side: ConfigurationResults) -> list[GroupRate]:
     groups = []
     for name in dict.fromkeys(name for name, _ in marks):
         passed, failed = marks[name, "passed"], marks[name, "failed"]
-        rate = Rate.of(list(shares[name].values()), passed + failed) if name in shares else None
+        rate = side.rate(shares[name], passed + failed) if name in shares else None
         unscored = marks[name, "error"] + marks[name, "not_evaluated"]
         groups.append(_group(name, rate, passed, failed, unscored))
     return groups
@@ -91,28 +91,23 @@ def weakest_first(columns: Sequence[Mapping[str, GroupRate]]) -> list[str]:
 
 
 def differences_by_tag(a: ConfigurationResults, b: ConfigurationResults) -> list[GroupDifference]:
-    scored = Pairing(a, b).scored
-    groups: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
-    for case in b.table.cases:
-        if pair := scored.get(case.id):
-            for tag in set(case.tags):
-                groups[tag].append((pair[0].worst, pair[1].worst))
-    return _differences(dict(sorted(groups.items())))
+    pairing = Pairing(a, b)
+    return _differences(pairing, shares_by_tag(pairing))
 
 
 def differences_by_check(a: ConfigurationResults, b: ConfigurationResults) -> list[GroupDifference]:
     """For each check, on the paired cases where both sides had it evaluated."""
-    scored, before = Pairing(a, b).scored, _check_shares(a)
+    pairing, before = Pairing(a, b), _check_shares(a)
     groups = {
-        name: [
-            (before[name][case_id], share)
+        name: {
+            case_id: (before[name][case_id], share)
             for case_id, share in shares.items()
-            if case_id in scored and case_id in before[name]
-        ]
+            if case_id in pairing.scored and case_id in before[name]
+        }
         for name, shares in _check_shares(b).items()
         if name in before
     }
-    return _differences({name: pairs for name, pairs in groups.items() if pairs})
+    return _differences(pairing, {name: pairs for name, pairs in groups.items() if pairs})
 
 
 def violations_by_rule(side: ConfigurationResults) -> list[RuleViolations]:
@@ -152,24 +147,24 @@ def frontier(candidates: Sequence[Candidate], axis: str) -> list[Point]:
 def _rates_by(
     side: ConfigurationResults, names_of: Callable[[CaseRow], Iterable[str]]
 ) -> list[GroupRate]:
-    groups: defaultdict[str, list[CaseCounts]] = defaultdict(list)
+    groups: defaultdict[str, dict[str, CaseCounts]] = defaultdict(dict)
     for case in side.table.cases:
         if tally := side.due.get(case.id):
             for name in set(names_of(case)):
-                groups[name].append(tally)
+                groups[name][case.id] = tally
     return [
         _group(
             name,
-            observed_rate(tallies),
-            passed=sum(tally.passed for tally in tallies),
-            failed=sum(tally.failed for tally in tallies),
-            unscored=sum(tally.unknown for tally in tallies),
+            side.observed_rate(tallies),
+            passed=sum(tally.passed for tally in tallies.values()),
+            failed=sum(tally.failed for tally in tallies.values()),
+            unscored=sum(tally.unknown for tally in tallies.values()),
         )
         for name, tallies in sorted(groups.items())
     ]
 
 
-def _group(name: str, rate: Rate | None, passed: int, failed: int, unscored: int) -> GroupRate:
+def _group(name: str, rate: Mean | None, passed: int, failed: int, unscored: int) -> GroupRate:
     mean, interval = (rate.mean, rate.interval()) if rate else (None, (0.0, 1.0))
     return GroupRate(name, mean, interval, passed, failed, unscored)
 
@@ -191,14 +186,14 @@ def _check_shares(side: ConfigurationResults) -> dict[str, dict[str, float]]:
     return shares
 
 
-def _differences(groups: Mapping[str, Sequence[tuple[float, float]]]) -> list[GroupDifference]:
+def _differences(pairing: Pairing, groups: Mapping[str, Shares]) -> list[GroupDifference]:
     return [
         GroupDifference(
             name,
             cases=len(pairs),
-            a=sum(a for a, _ in pairs) / len(pairs),
-            b=sum(b for _, b in pairs) / len(pairs),
-            estimate=paired([b - a for a, b in pairs], len(groups)),
+            a=sum(a for a, _ in pairs.values()) / len(pairs),
+            b=sum(b for _, b in pairs.values()) / len(pairs),
+            estimate=pairing.estimate({case: b - a for case, (a, b) in pairs.items()}, len(groups)),
         )
         for name, pairs in groups.items()
     ]

@@ -8,7 +8,7 @@ from typing import Any
 from llmeval_tui.core.analysis.decision import Decision, unless_unread
 from llmeval_tui.core.analysis.gate import GateTest
 from llmeval_tui.core.analysis.metrics import METRICS
-from llmeval_tui.core.analysis.results import ConfigurationResults, mean, observed_rate
+from llmeval_tui.core.analysis.results import ConfigurationResults, mean
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.stats.rates import pass_at_k, pass_hat_k
 
@@ -46,6 +46,9 @@ class Candidate:
     mean_steps: float | None
     standing: str
     """One sentence on why it was selected or lost."""
+    rank_interval: tuple[int, int] | None = None
+    """Its best and worst plausible place, from 1, if the objective is a pass rate or a score."""
+    could_be_best: bool | None = None
     metrics: Mapping[str, float | None] = field(default_factory=dict, hash=False)
     """The figures that have no field above, by their names in JSON."""
 
@@ -65,7 +68,7 @@ def assess(side: ConfigurationResults) -> Candidate:
     """A side's figures. Its standing covers the gate alone, until the selection is made."""
     rows, tallies = side.rows, side.due.values()
     alike = Counter(tallies).items()
-    rate = observed_rate(tallies)
+    rate = side.observed_rate(side.due)
     repeats: list[tuple[int, int]] = []
     for tally, cases in alike:
         if rate and tally.finished:
@@ -76,7 +79,7 @@ def assess(side: ConfigurationResults) -> Candidate:
     test = GateTest(side)
     gate = unless_unread(test.decide(), side.table.info.unread)
     meets_gate = gate.status == "holds"
-    eligible = meets_gate and test.met_by_eligible_results()
+    eligible = meets_gate and (side.table.info.seeks_quality or test.met_by_eligible_results())
     return Candidate(
         configuration_id=side.configuration_id,
         cases_passed=sum(cases for t, cases in alike if t.eligible == t.planned),

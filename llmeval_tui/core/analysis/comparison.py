@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.decision import Decision, unless_unread
 from llmeval_tui.core.analysis.evidence import Evidence, Method, weigh
-from llmeval_tui.core.analysis.headline import advice, caveats, headline
+from llmeval_tui.core.analysis.headline import advice, caveats, headline, tags_named
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.analysis.results import ConfigurationResults, mean, unknown_trials
+from llmeval_tui.core.analysis.tags import fallen_tags
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import TrialRow
@@ -44,7 +45,7 @@ class Overlap:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Comparison:
-    """Differences are B less A. Tuples of text hold case ids, except `caveats`."""
+    """Differences are B less A. Tuples of text hold case ids, except `caveats` and tags."""
 
     a: Compared
     b: Compared
@@ -76,6 +77,8 @@ class Comparison:
     """`cases_needed` as a sentence, for an inconclusive verdict."""
     caveats: tuple[str, ...]
     decision: Decision
+    regressed_tags: tuple[str, ...] = ()
+    """Tags on which B is surely worse, whatever the overall verdict."""
 
     @property
     def cost_change(self) -> float | None:
@@ -117,6 +120,8 @@ def compare(
         for side, name, rate in zip((a, b), pairing.names, rates, strict=True)
     )
     needed = cases_needed(difference, estimate.spread or Spread(), comparisons)
+    tags = fallen_tags(pairing)
+    decision = decide(pairing, evidence, max_regressions, tags)
     unread = {side.table.info.id: side.table.info.unread for side in (a, b)}
     return Comparison(
         a=first,
@@ -140,10 +145,11 @@ def compare(
         pending=tuple(case_id for case_id, (x, y) in shared if x.pending or y.pending),
         cases_needed=needed,
         difference_sought=difference,
-        headline=headline(pairing, evidence),
+        headline=headline(pairing, evidence, tags),
         advice=advice(evidence, difference, needed),
         caveats=tuple(caveats(pairing, evidence, comparisons)),
-        decision=unless_unread(decide(pairing, evidence, max_regressions), sum(unread.values())),
+        decision=unless_unread(decision, sum(unread.values())),
+        regressed_tags=tags,
     )
 
 
@@ -165,16 +171,20 @@ def _change(before: float | None, after: float | None) -> float | None:
     return after / before - 1 if before and after is not None else None
 
 
-def decide(pairing: Pairing, evidence: Evidence, max_regressions: int | None) -> Decision:
+def decide(
+    pairing: Pairing, evidence: Evidence, max_regressions: int | None, tags: Sequence[str]
+) -> Decision:
     a, b = pairing.names
     if failure := _failure(pairing, evidence, max_regressions):
         return Decision("fails", f"{b} {failure}.")
     if doubt := _doubt(pairing, evidence, max_regressions):
         return Decision("undecided", f"{b} cannot be judged against {a}: {doubt}.")
-    better = evidence.estimate.verdict == "better"
+    better = evidence.estimate.verdict == "better" and evidence.settled
     finding = f"is better than {a}" if better else f"is not shown to be worse than {a}"
     if regressed := pairing.regressed:
         finding += f", though {counted(len(regressed), 'case')} regressed"
+    if tags:
+        finding += f", and {tags_named(tags)} fell"
     aside = f" The {evidence.unknown} could not change that." if evidence.unknown else ""
     return Decision("holds", f"{b} {finding}.{aside}")
 
@@ -202,7 +212,7 @@ def _doubt(pairing: Pairing, evidence: Evidence, max_regressions: int | None) ->
     if evidence.estimate.difference is None:
         cause = f", with {evidence.unknown}" if evidence.unknown else ""
         return f"there are no scored cases to compare{cause}"
-    if not evidence.settled:
+    if evidence.could_be_worse:
         return f"{evidence.unknown} could change the verdict"
     at_risk = [case_id for case_id, (a, b) in pairing.shared.items() if b.worst < a.best]
     critical = [case_id for case_id in at_risk if case_id in pairing.critical]

@@ -8,8 +8,12 @@ from llmeval_tui.core.model.text import counted
 
 Status: TypeAlias = Literal["holds", "fails", "undecided"]
 
+GATE_HOLDS = "The gate holds"
+NO_REGRESSION = "No regression is shown"
+ONLY_MEASURED = "Only measured"
+
 _EXIT_CODES = {"holds": 0, "fails": 1, "undecided": 3}
-_TITLES = {"holds": "The gate holds", "fails": "The gate fails", "undecided": "No verdict"}
+_TITLES = {"fails": "The gate fails", "undecided": "No verdict"}
 _REASONS_SHOWN = 3
 
 
@@ -28,8 +32,8 @@ class Decision:
     def grounds(self) -> str:
         return " ".join(self.reasons) or self.sentence
 
-    def titled(self, scope: str = "") -> "Decision":
-        title = _TITLES[self.status] + scope
+    def titled(self, if_holds: str = GATE_HOLDS, scope: str = "") -> "Decision":
+        title = _TITLES.get(self.status, if_holds) + scope
         reasons = self.reasons or (self.sentence,)
         return Decision(self.status, f"{title}. {self.sentence}", title, reasons)
 

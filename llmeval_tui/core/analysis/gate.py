@@ -14,7 +14,9 @@ from llmeval_tui.core.analysis.results import (
 )
 from llmeval_tui.core.model.run import Gate
 from llmeval_tui.core.model.text import counted
-from llmeval_tui.core.stats.rates import Rate, cases_to_show
+from llmeval_tui.core.stats.differences import Mean
+from llmeval_tui.core.stats.normal import ALPHA, critical_z
+from llmeval_tui.core.stats.rates import cases_to_show
 
 _ROUNDING = 1e-12
 """A mean of thirds can fall a hair short of the rate that it equals."""
@@ -28,11 +30,14 @@ def _nearest(level: float, tally: CaseCounts) -> float:
 
 
 class GateTest:
-    """A gate applied to one side: the one given, or else the run's, or else the default."""
+    """A gate applied to one side: the one given, or else the one in force for its run."""
 
     def __init__(self, side: ConfigurationResults, gate: Gate | None = None) -> None:
         self._side = side
-        self._gate = gate or side.table.info.gate or Gate()
+        self._gate = gate or side.table.info.gate_in_force
+        # Where one configuration is enough, each of them is another chance to pass by luck.
+        self._tries = len(side.table.info.configurations) if self._gate.require == "any" else 1
+        self._z = critical_z(ALPHA / self._tries)
         # Stopping when the results look striking biases an interval on them, so a confident gate
         # counts the skipped trials as unknown.
         self._tallies: Mapping[str, CaseCounts] = side.tallies if self._gate.confident else side.due
@@ -51,6 +56,10 @@ class GateTest:
             return Decision("fails", f"{name} {self._failure(bool(unknown))}.")
         return Decision("undecided", f"Whether {name} meets the gate depends on {unknown}.")
 
+    @property
+    def could_fail(self) -> bool:
+        return bool(self._gate.min_pass_rate or self._side.critical)
+
     def met_by_eligible_results(self) -> bool:
         fresh = any(row.fresh for row in self._side.rows)
         return fresh and self._met(lambda tally: tally.eligible / tally.planned)
@@ -66,17 +75,20 @@ class GateTest:
         if any(share(self._tallies[case_id]) < 1 for case_id in self._side.critical):
             return False
         rate = self._rate(share)
-        tested = rate.interval()[0] if self._gate.confident else rate.mean
+        tested = rate.interval(self._z)[0] if self._gate.confident else rate.mean
         return tested >= self._gate.min_pass_rate - _ROUNDING
 
-    def _rate(self, share: Callable[[CaseCounts], float]) -> Rate:
-        return Rate.of(list(map(share, self._tallies.values())), self._trials)
+    def _rate(self, share: Callable[[CaseCounts], float]) -> Mean:
+        shares = dict(zip(self._tallies, map(share, self._tallies.values()), strict=True))
+        return self._side.rate(shares, self._trials)
 
     def _success(self, unknown: bool) -> str:
         rate = self._rate(_WORST)
         if rate.mean == 1 and not self._gate.confident:
             return f"passed {rate.cases:,} of {counted(rate.cases, 'case')}"
         measure = self._measure(rate, "at least " if unknown else "")
+        if not self._gate.min_pass_rate:
+            return f"{measure}, and every critical one" if self._side.critical else measure
         return f"{measure}, which meets the gate of {figures.exact_rate(self._gate.min_pass_rate)}"
 
     def _failure(self, unknown: bool) -> str:
@@ -94,15 +106,20 @@ class GateTest:
         rate = self._rate(_BEST)
         measure = self._measure(rate, "at most " if unknown else "")
         shortfall = f"{measure}, below the gate of {figures.exact_rate(needed)}"
-        if self._gate.confident and rate.cases < (fewest := cases_to_show(needed)):
-            return f"{shortfall}, which takes at least {counted(fewest, 'case')} to show"
+        units = self._side.units
+        distinct = len({units.get(case_id, case_id) for case_id in self._tallies})
+        if self._gate.confident and distinct < (fewest := cases_to_show(needed, self._z)):
+            shortfall += f", which takes at least {counted(fewest, 'case')} to show"
+            if distinct < rate.cases:
+                shortfall += f", and copies and groups leave {distinct:,}"
         return shortfall
 
-    def _measure(self, rate: Rate, qualifier: str) -> str:
+    def _measure(self, rate: Mean, qualifier: str) -> str:
         needed = self._gate.min_pass_rate
         shown = figures.rate_beside(rate.mean, needed)
         measure = f"passed {qualifier}{shown} of {counted(rate.cases, 'case')}"
         if not self._gate.confident:
             return measure
-        low = figures.rate_beside(rate.interval()[0], needed)
-        return f"{measure} ({low} at the low end of its interval)"
+        low = figures.rate_beside(rate.interval(self._z)[0], needed)
+        widened = f", widened as {self._tries} configurations were tried" if self._tries > 1 else ""
+        return f"{measure} ({low} at the low end of its interval{widened})"

@@ -1,12 +1,24 @@
 """A comparison in words that need no statistics."""
 
+from collections.abc import Sequence
+
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.evidence import FEW_CASES, Evidence
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.model.text import counted
 
 
-def headline(pairing: Pairing, evidence: Evidence) -> str:
+def headline(pairing: Pairing, evidence: Evidence, tags: Sequence[str]) -> str:
+    """`tags` are those that fell."""
+    fell = f" It is surely worse on {tags_named(tags)}." if tags else ""
+    return _on_pass_rate(pairing, evidence) + fell
+
+
+def tags_named(tags: Sequence[str]) -> str:
+    return f"the {'tags' if len(tags) > 1 else 'tag'} {figures.names(tags)}"
+
+
+def _on_pass_rate(pairing: Pairing, evidence: Evidence) -> str:
     a, b = pairing.names
     estimate = evidence.estimate
     if estimate.difference is None:
@@ -53,6 +65,10 @@ def caveats(pairing: Pairing, evidence: Evidence, comparisons: int) -> list[str]
         )
     if evidence.method == "paired" and 0 < evidence.cases <= FEW_CASES:
         found.append(f"With only {counted(evidence.cases, 'case')}, any verdict is rough.")
+    if not pairing.equal_repeats:
+        found.append("The sides have unequal repeats, which the range allows for.")
+    if pairing.groups(pairing.scored):
+        found.append("The range counts each group, and each set of exact copies, as one case.")
     if comparisons > 1:
         found.append(f"The range is widened because {comparisons} comparisons were made together.")
     apart = {

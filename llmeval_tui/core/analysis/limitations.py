@@ -6,6 +6,7 @@ from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.candidates import Candidate
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.text import counted, plain
+from llmeval_tui.core.model.trial import shared_units
 from llmeval_tui.core.stats.rates import wilson
 
 _SMALL_SUITE = 30
@@ -17,6 +18,8 @@ def limitations(table: RunTable, candidates: Sequence[Candidate]) -> list[str]:
     found = [
         *_simulated(info),
         *_missing(info, candidates),
+        *_retried(info),
+        *_related(table),
         *_sample(candidates),
         *_estimated(table),
         *map(plain, info.notes),
@@ -56,6 +59,27 @@ def _missing(info: RunInfo, candidates: Sequence[Candidate]) -> Iterator[str]:
         yield (
             f"The run stopped early, after {counted(stop.cases, 'case')}. Pass rates cover only "
             "the cases run, and their own intervals do not allow for the stop."
+        )
+
+
+def _retried(info: RunInfo) -> Iterator[str]:
+    for name, causes in info.retried.items():
+        each = ", ".join(f"{n:,} {plain(cause).replace('_', ' ')}" for cause, n in causes.items())
+        yield (
+            f"{figures.name(name)} had {counted(sum(causes.values()), 'error')} ({each}) that "
+            "resume tried again. Its figures count only each trial's last try."
+        )
+
+
+def _related(table: RunTable) -> Iterator[str]:
+    units = shared_units(table.cases)
+    kinds = {bool(case.group) for case in table.cases if case.id in units}
+    if units:
+        words = {True: "share a group", False: "are exact copies"}
+        how = " or ".join(words[grouped] for grouped in sorted(kinds))
+        yield (
+            f"{len(units):,} of {counted(len(table.cases), 'case')} {how}, so intervals count "
+            f"them as {len(set(units.values())):,}."
         )
 
 

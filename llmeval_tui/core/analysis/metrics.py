@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from llmeval_tui.core.analysis.figures import dollars, milliseconds, rate, tokens
 from llmeval_tui.core.analysis.results import ConfigurationResults, mean
 from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.core.model.trial import TrialRow
 from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.stats.percentiles import percentile
 
@@ -26,9 +27,11 @@ class Metric:
     _: KW_ONLY
     read: Callable[["Candidate"], float | None] | None = None
     """In place of `measure`, for a column that shows what a candidate already holds."""
+    text: Callable[["Candidate"], str] | None = None
+    """In place of `show`, for a cell that says more than the value."""
     only_in: Literal["app", "reports"] | None = None
-    usual: float | None = None
-    """A value that is not worth a column, if all candidates have it."""
+    usual: tuple[float | None, ...] = ()
+    """Values that are not worth a column, if no candidate has another."""
     warns: bool = False
     highest_first: bool = False
     summed: bool = False
@@ -37,6 +40,8 @@ class Metric:
     """What sentences and axes call it, per trial."""
     objective: str = ""
     """Its name as a suite's `objective`."""
+    of_trial: Callable[[ConfigurationResults, TrialRow], float | None] | None = None
+    """For an objective that is a cost, to tell a real gap from noise."""
     axis: str = ""
     """Its name as an axis against the pass rate."""
 
@@ -45,21 +50,47 @@ class Metric:
             return self.read(candidate)
         return getattr(candidate, self.key, candidate.metrics.get(self.key))
 
+    def cell(self, candidate: "Candidate") -> str:
+        return self.text(candidate) if self.text else self.show(self.of(candidate))
+
     def per_trial(self, candidate: "Candidate") -> float | None:
         """So that a configuration with trials missing does not look cheaper for it."""
         value = self.of(candidate)
         return value / candidate.finished if value and self.summed else value
 
 
-PASS_RATE = Metric("pass_rate", "Pass", rate, highest_first=True)
+PASS_RATE = Metric(
+    "pass_rate", "Pass", rate, highest_first=True, noun="pass rate", objective="pass_rate"
+)
 """It leads every table, with its interval."""
 
 METRICS = (
+    Metric(
+        "rank_interval",
+        "Rank",
+        read=lambda c: c.rank_interval and sum(c.rank_interval) / 2,
+        text=lambda c: "–".join(map(str, dict.fromkeys(c.rank_interval or ()))),
+        usual=(None,),
+    ),
+    Metric(
+        "could_be_best",
+        "Best?",
+        lambda yes: "could be" if yes else "no",
+        usual=(None,),
+        highest_first=True,
+    ),
     Metric("cases_total", "Cases", only_in="reports"),
-    Metric("errors", "Errors", usual=0, warns=True),
-    Metric("pending", "Not run", usual=0, only_in="reports"),
-    Metric("pending", "Pending", usual=0, only_in="app"),
-    Metric("flaky", "Flaky", read=lambda c: len(c.flaky), usual=0, warns=True),
+    Metric("errors", "Errors", usual=(0,), warns=True),
+    Metric(
+        "retried_errors",
+        "Retried",
+        measure=lambda side: sum(side.table.info.retried.get(side.configuration_id, {}).values()),
+        usual=(0,),
+        warns=True,
+    ),
+    Metric("pending", "Not run", usual=(0,), only_in="reports"),
+    Metric("pending", "Pending", usual=(0,), only_in="app"),
+    Metric("flaky", "Flaky", read=lambda c: len(c.flaky), usual=(0,), warns=True),
     Metric(
         "mean_first_run_ms",
         "Mean time",
@@ -68,6 +99,7 @@ METRICS = (
         only_in="reports",
         noun="mean latency",
         objective="latency",
+        of_trial=ConfigurationResults.time_ms,
         axis="latency",
     ),
     Metric("p50_ms", "p50", milliseconds, lambda s: percentile(s.times_ms, 0.5), only_in="app"),
@@ -80,6 +112,7 @@ METRICS = (
         summed=True,
         noun="cost per trial",
         objective="priced_cost",
+        of_trial=lambda _, row: row.cost_usd,
         axis="cost",
     ),
     Metric(
@@ -90,6 +123,7 @@ METRICS = (
         summed=True,
         noun="token count per trial",
         objective="generated_tokens",
+        of_trial=lambda _, row: row.tokens,
     ),
     Metric(
         "mean_steps",
@@ -97,7 +131,7 @@ METRICS = (
         lambda steps: f"{steps:.1f}",
         lambda side: mean([row.steps for row in side.rows if row.steps is not None]),
         only_in="app",
-        usual=1,
+        usual=(1, None),
     ),
     Metric(
         "judge_usd",
@@ -106,8 +140,11 @@ METRICS = (
         lambda side: total_of(row.judge_usd for row in side.rows if row.judged),
     ),
 )
-OBJECTIVES = {metric.objective: metric for metric in METRICS if metric.objective}
 AXES = dict(sorted((metric.axis, metric) for metric in METRICS if metric.axis))
+
+
+def objective_of(info: RunInfo) -> Metric:
+    return next(metric for metric in (PASS_RATE, *METRICS) if metric.objective == info.objective)
 
 
 def columns(
@@ -124,7 +161,7 @@ def columns(
                 read=lambda c: c.pass_hat_k[k - 1] if c.pass_hat_k else None,
                 highest_first=True,
             )
-        telling = metric.usual is None or set(map(metric.of, candidates)) - {metric.usual, None}
+        telling = any(metric.of(candidate) not in metric.usual for candidate in candidates)
         applies = bool(info.judges) or metric.key != "judge_usd"
         if telling and applies and metric.only_in in (None, where):
             yield metric

@@ -1,11 +1,13 @@
 """Matching two sides like with like, and keeping account of what does not match."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults
+from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults, groups_of
 from llmeval_tui.core.model.run import EarlyStop
+from llmeval_tui.core.stats.differences import DifferenceEstimate, paired
+from llmeval_tui.core.stats.scores import paired_scores
 
 
 def pair_configurations(baseline: Sequence[str], current: Sequence[str]) -> list[tuple[str, str]]:
@@ -84,6 +86,25 @@ class Pairing:
             for case_id, pair in self.shared.items()
             if not (pair[0].unknown or pair[1].unknown)
         }
+
+    @cached_property
+    def equal_repeats(self) -> bool:
+        return all(a.planned == b.planned for a, b in self.shared.values())
+
+    @property
+    def units(self) -> Mapping[str, Hashable]:
+        """As the candidate has them, since a baseline may be older than the suite's groups."""
+        return self.b.units or self.a.units
+
+    def groups(self, case_ids: Iterable[str]) -> list[Hashable] | None:
+        return groups_of(self.units, case_ids)
+
+    def estimate(self, differences: Mapping[str, float], comparisons: float) -> DifferenceEstimate:
+        """From each case's share of passes on b less that on a, by the method that fits them."""
+        values, groups = list(differences.values()), self.groups(differences)
+        if groups or not self.equal_repeats:
+            return paired_scores(values, groups, comparisons)
+        return paired(values, comparisons)
 
     @cached_property
     def regressed(self) -> tuple[str, ...]:

@@ -6,15 +6,27 @@ from dataclasses import dataclass
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.candidates import Candidate, assess
 from llmeval_tui.core.analysis.comparison import Comparison, compare
-from llmeval_tui.core.analysis.decision import Decision, all_of, any_of
+from llmeval_tui.core.analysis.decision import (
+    GATE_HOLDS,
+    NO_REGRESSION,
+    ONLY_MEASURED,
+    Decision,
+    all_of,
+    any_of,
+)
 from llmeval_tui.core.analysis.gate import GateTest
 from llmeval_tui.core.analysis.limitations import limitations
+from llmeval_tui.core.analysis.metrics import objective_of
 from llmeval_tui.core.analysis.pairing import pair_configurations
-from llmeval_tui.core.analysis.results import ConfigurationResults
+from llmeval_tui.core.analysis.results import ConfigurationResults, unknown_trials
 from llmeval_tui.core.analysis.selection import Selection, select
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.run import Gate, RunInfo, RunTable
+from llmeval_tui.core.stats.normal import ALPHA
 
+_NOTHING_COULD_FAIL = Decision(
+    "holds", "Nothing in this run could fail: no case is critical, and no gate sets a bar."
+)
 _NOTHING_PAIRS = Decision(
     "undecided", "The baseline has none of this run's configuration ids, so nothing is compared."
 )
@@ -33,6 +45,20 @@ class Report:
     decision: Decision
 
     @property
+    def made_together(self) -> int:
+        """How many comparisons share one risk of a false verdict."""
+        return _made_together(self.info, len(self.comparisons), self.baseline is not None)
+
+    @property
+    def false_alarm_risk(self) -> float | None:
+        """At most how often the baseline would fail this run if nothing had changed."""
+        return (
+            _false_alarm_risk(self.comparisons) / max(1, self.made_together)
+            if self.baseline
+            else None
+        )
+
+    @property
     def recommends(self) -> bool:
         """A selection is advice to use it only where the whole run has ended and its gate holds."""
         whole = self.info.status == "finished" and not self.info.shard
@@ -42,11 +68,15 @@ class Report:
         return self.selection is not None and self.selection.configuration_id == configuration_id
 
     def ranked(self) -> list[Candidate]:
-        """The selection, and then by pass rate."""
-        return sorted(
+        """By the objective if that is quality. Otherwise the selection, and then by pass rate."""
+        order = sorted(
             self.candidates,
             key=lambda c: (not self.is_selected(c.configuration_id), -(c.pass_rate or 0)),
         )
+        if self.info.seeks_quality:
+            value = objective_of(self.info).of
+            order.sort(key=lambda c: (value(c) is None, -(value(c) or 0)))
+        return order
 
 
 def summarise(
@@ -57,8 +87,9 @@ def summarise(
     info, sides = table.info, ConfigurationResults.each(table)
     candidates, selection, note = select(info, sides, [assess(side) for side in sides])
     pairs = _against(baseline, sides) if baseline else [(sides[0], side) for side in sides[1:]]
+    together = _made_together(info, len(pairs), baseline is not None)
     comparisons = tuple(
-        compare(a, b, max_regressions=max_regressions, comparisons=len(pairs)) for a, b in pairs
+        compare(a, b, max_regressions=max_regressions, comparisons=together) for a, b in pairs
     )
     found = limitations(table, candidates)
     if baseline:
@@ -71,8 +102,18 @@ def summarise(
         limitations=tuple(found),
         comparisons=comparisons,
         baseline=baseline.info if baseline else None,
-        decision=_decide(info, sides, candidates, comparisons, baseline is not None),
+        decision=_decide(info, sides, candidates, comparisons, selection, baseline is not None),
     )
+
+
+def _made_together(info: RunInfo, comparisons: int, has_baseline: bool) -> int:
+    """Against a baseline each stands alone, or adding configurations would hide a regression."""
+    return 1 if has_baseline and info.judged_alone else comparisons
+
+
+def _false_alarm_risk(comparisons: Sequence[Comparison]) -> float:
+    """Only one side of each interval raises an alarm."""
+    return min(1.0, len(comparisons) * ALPHA / 2)
 
 
 def _against(
@@ -89,6 +130,12 @@ def _baseline_limitations(
     compared = {comparison.b.configuration_id for comparison in comparisons}
     if alone := [side.configuration_id for side in sides if side.configuration_id not in compared]:
         yield f"The baseline has nothing to compare {figures.names(alone)} with."
+    if len(comparisons) > 1 and sides[0].table.info.judged_alone:
+        risk = figures.exact_rate(_false_alarm_risk(comparisons))
+        yield (
+            "Each configuration is judged against its own baseline as if it ran alone, so the "
+            f"combined risk of a false alarm is up to {risk}."
+        )
     if baseline.simulated:
         yield "The baseline's answers are simulated."
 
@@ -98,12 +145,16 @@ def _decide(
     sides: Sequence[ConfigurationResults],
     candidates: Sequence[Candidate],
     comparisons: Sequence[Comparison],
+    selection: Selection | None,
     has_baseline: bool,
 ) -> Decision:
     combine = all_of if info.gate and info.gate.require == "all" else any_of
     gate = combine([candidate.gate for candidate in candidates])
     compared = [comparison.decision for comparison in comparisons] or [_NOTHING_PAIRS]
+    could_fail = any(GateTest(side).could_fail for side in sides)
+    if_holds = GATE_HOLDS
     if has_baseline:
+        if_holds = GATE_HOLDS if info.gate and could_fail else NO_REGRESSION
         if comparisons:
             compared += _unpaired(sides, comparisons)
         decision = all_of([*compared, gate] if info.gate else compared)
@@ -113,9 +164,30 @@ def _decide(
         decision = all_of(compared if critical.status == "holds" else [*compared, critical])
     else:
         decision = gate
+        if gate.status == "holds" and not could_fail:
+            decision, if_holds = _NOTHING_COULD_FAIL, ONLY_MEASURED
+        if info.seeks_quality and selection and not info.gate:
+            decision = all_of([decision, *_open_selection(sides, candidates, selection)])
     if info.shard:
-        return decision.titled(f" on shard {info.shard[0]} of {info.shard[1]}")
-    return decision.titled(" on the cases run before the early stop" if info.early_stop else "")
+        return decision.titled(if_holds, f" on shard {info.shard[0]} of {info.shard[1]}")
+    scope = " on the cases run before the early stop" if info.early_stop else ""
+    return decision.titled(if_holds, scope)
+
+
+def _open_selection(
+    sides: Sequence[ConfigurationResults], candidates: Sequence[Candidate], selection: Selection
+) -> Iterator[Decision]:
+    """With no gate the selection is the run's whole answer, so it must not rest on a gap."""
+    winner = next(side for side in sides if side.configuration_id == selection.configuration_id)
+    least, _ = winner.rate_bounds
+    rivals = [
+        side
+        for side, candidate in zip(sides, candidates, strict=True)
+        if side is not winner and candidate.gate.status != "fails" and side.rate_bounds[1] > least
+    ]
+    if unknown := rivals and unknown_trials(t for s in (winner, *rivals) for t in s.due.values()):
+        names = figures.names([side.configuration_id for side in rivals])
+        yield Decision("undecided", f"{unknown} could put {names} ahead of {winner.name}.")
 
 
 def _unpaired(

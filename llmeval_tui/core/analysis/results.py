@@ -1,7 +1,7 @@
 """One configuration's part of a run, counted case by case."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -10,10 +10,10 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.run import ConfigurationInfo, RunTable
 from llmeval_tui.core.model.text import counted
-from llmeval_tui.core.model.trial import TrialRow
+from llmeval_tui.core.model.trial import TrialRow, shared_units
 from llmeval_tui.core.model.usage import total_of
-from llmeval_tui.core.stats.pass_rate import pass_rate
-from llmeval_tui.core.stats.rates import Rate
+from llmeval_tui.core.stats.differences import Mean
+from llmeval_tui.core.stats.pass_rate import pass_rate, rate_of
 
 _MOST_STEPS = 10
 
@@ -75,6 +75,7 @@ class ConfigurationResults:
         sides = [cls(table, configuration.id) for configuration in table.info.configurations]
         for side in sides:
             side._rows_to_search = rows[side.configuration_id]
+            side.units = sides[0].units
         return sides
 
     @property
@@ -96,7 +97,42 @@ class ConfigurationResults:
     @cached_property
     def times_ms(self) -> Sequence[float]:
         """Of the trials that were timed, in rising order."""
-        return sorted(row.elapsed_ms for row in self.rows if row.elapsed_ms is not None)
+        return sorted(time for time in map(self.time_ms, self.rows) if time is not None)
+
+    def time_ms(self, row: TrialRow) -> float | None:
+        """A timeout counts at its limit, or hanging would make a configuration look fast."""
+        limit_s = self.table.info.timeout_s
+        if limit_s and row.error_category == Category.DEADLINE_EXCEEDED:
+            return limit_s * 1000
+        return row.elapsed_ms
+
+    @property
+    def timeouts(self) -> int:
+        return sum(row.error_category == Category.DEADLINE_EXCEEDED for row in self.rows)
+
+    @cached_property
+    def units(self) -> Mapping[str, Hashable]:
+        """By id, the cases that count as one with others: a group's, and exact copies."""
+        return shared_units(self.table.cases)
+
+    def groups(self, case_ids: Iterable[str]) -> list[Hashable] | None:
+        return groups_of(self.units, case_ids)
+
+    def rate(self, shares: Mapping[str, float], trials: int) -> Mean:
+        """The mean of each case's share of passes, by case id."""
+        return rate_of(list(shares.values()), trials, self.groups(shares))
+
+    @property
+    def rate_bounds(self) -> tuple[float, float]:
+        """The pass rate should all the unknown trials fail, and should they all pass."""
+        due = self.due.values()
+        return mean([tally.worst for tally in due]) or 0, mean([tally.best for tally in due]) or 0
+
+    def observed_rate(self, tallies: Mapping[str, CaseCounts]) -> Mean | None:
+        """The pass rate of finished trials, where an error is no pass. None if none was scored."""
+        cases = [(tally.passed, tally.finished) for tally in tallies.values() if tally.finished]
+        groups = self.groups(case_id for case_id, tally in tallies.items() if tally.finished)
+        return pass_rate(cases, sum(tally.errors for tally in tallies.values()), groups)
 
     @cached_property
     def critical(self) -> frozenset[str]:
@@ -136,9 +172,11 @@ class ConfigurationResults:
         }
 
 
-def observed_rate(tallies: Collection[CaseCounts]) -> Rate | None:
-    """The pass rate of finished trials, where an error is no pass. None if none was scored."""
-    return pass_rate([(t.passed, t.finished) for t in tallies], sum(t.errors for t in tallies))
+def groups_of(units: Mapping[str, Hashable], case_ids: Iterable[str]) -> list[Hashable] | None:
+    """The units of these cases as `core.stats` takes them. None if each stands alone."""
+    groups = list(map(units.get, case_ids)) if units else []
+    shared = [group for group in groups if group is not None]
+    return groups if len(set(shared)) < len(shared) else None
 
 
 def share_levels(tallies: Iterable[CaseCounts]) -> list[float]:

@@ -1,15 +1,21 @@
 """Which eligible configuration does best on the objective, and why each other one lost."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.candidates import Candidate
-from llmeval_tui.core.analysis.metrics import OBJECTIVES, Metric
+from llmeval_tui.core.analysis.metrics import PASS_RATE, objective_of
+from llmeval_tui.core.analysis.ranking import ranks, surely_beats
 from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.core.model.text import counted
+
+_DIGITS = 12
+"""Means of thirds that are equal can differ beyond this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,85 +37,142 @@ class SelectionResult(NamedTuple):
 def select(
     info: RunInfo, sides: Sequence[ConfigurationResults], candidates: Sequence[Candidate]
 ) -> SelectionResult:
-    measure = OBJECTIVES[info.objective]
-    ranked = sorted(
-        (value, _reuse_ms(candidate), candidate.configuration_id, candidate)
-        for candidate in candidates
-        if candidate.eligible and (value := _value(measure, candidate)) is not None
-    )
-    contenders = [candidate for *_, candidate in ranked]
-    placed = tuple(
-        replace(candidate, standing=_standing(candidate, contenders, measure))
-        for candidate in candidates
-    )
-    if not contenders:
-        return SelectionResult(placed, None, f"Nothing is selected: {_why_none(placed, measure)}")
-
-    winner = contenders[0]
-    competing = {candidate.configuration_id for candidate in contenders}
-    rivals = [side for side in sides if side.configuration_id in competing]
-    simulated = any(side.simulated for side in rivals)
-    note = [_why_selected(contenders, measure)]
-    if open_ids := [c.configuration_id for c in candidates if c.gate.status == "undecided"]:
-        note.append(f"That may change once the results of {figures.names(open_ids)} are complete.")
-    if simulated:
-        note.append("The figures are simulated.")
-    metric, why = measure.key, " ".join(note)
-    if info.objective == "priced_cost":
-        listed = any(side.configuration.listed_prices for side in rivals)
-        metric += "_at_listed_prices" if listed else "_at_supplied_prices"
-    selection = Selection(
-        winner.configuration_id,
-        metric,
-        "simulated_fixture_suite_only" if simulated else "observed_suite_only",
-        f"It {why}",
-    )
-    return SelectionResult(placed, selection, f"{figures.name(winner.configuration_id)} {why}")
+    if info.seeks_quality and len(sides) > 1:
+        candidates = [
+            replace(candidate, rank_interval=rank.interval, could_be_best=rank.could_be_best)
+            for candidate, rank in zip(candidates, ranks(objective_of(info), sides), strict=True)
+        ]
+    selector = _Selector(info, sides, candidates)
+    placed = tuple(replace(c, standing=selector.standing(c)) for c in candidates)
+    if (selection := selector.selection()) is None:
+        return SelectionResult(placed, None, f"Nothing is selected: {selector.why_none()}")
+    name, why = figures.name(selection.configuration_id), " ".join(selector.account())
+    return SelectionResult(placed, replace(selection, grounds=f"It {why}"), f"{name} {why}")
 
 
-def _value(measure: Metric, candidate: Candidate) -> float | None:
-    untimed = measure.objective == "latency" and candidate.first_run_samples < candidate.scored
-    return None if untimed else measure.per_trial(candidate)
+class _Selector:
+    def __init__(
+        self, info: RunInfo, sides: Sequence[ConfigurationResults], candidates: Sequence[Candidate]
+    ) -> None:
+        self._info, self._candidates, self._metric = info, candidates, objective_of(info)
+        self._sides = {side.configuration_id: side for side in sides}
+        self._eligible = [candidate for candidate in candidates if candidate.eligible]
+        sign = -1 if self._metric.highest_first else 1
+        ordered = sorted(
+            (round(sign * value, _DIGITS), self._reuse_ms(c), c.configuration_id, c)
+            for c in self._eligible
+            if (value := self._value(c)) is not None
+        )
+        self._contenders = [candidate for *_, candidate in ordered]
+        self._tied = {name for value, _, name, _ in ordered if value == ordered[0][0]}
+        self._simulated = any(self._side(c).simulated for c in self._contenders)
 
+    def selection(self) -> Selection | None:
+        if not self._contenders:
+            return None
+        key = self._metric.key
+        if self._info.objective == "priced_cost":
+            listed = any(self._side(c).configuration.listed_prices for c in self._contenders)
+            key += "_at_listed_prices" if listed else "_at_supplied_prices"
+        return Selection(
+            self._contenders[0].configuration_id,
+            key,
+            "simulated_fixture_suite_only" if self._simulated else "observed_suite_only",
+        )
 
-def _why_selected(contenders: Sequence[Candidate], measure: Metric) -> str:
-    count, noun, shown = len(contenders), measure.noun, measure.show(_value(measure, contenders[0]))
-    if count == 1:
-        return f"is selected as the only one that qualifies ({noun} {shown})."
-    return f"is selected: of the {count} that qualify, it has the lowest {noun} ({shown})."
+    def account(self) -> Iterator[str]:
+        """Why the winner won, without its name, and then what to know before using it."""
+        yield self._why_selected()
+        yield from self._too_close()
+        yield from self._passes_less()
+        if self._info.objective == "latency":
+            yield from self._timeouts()
+        if ids := [c.configuration_id for c in self._candidates if c.gate.status == "undecided"]:
+            yield f"That may change once the results of {figures.names(ids)} are complete."
+        if self._simulated:
+            yield "The figures are simulated."
 
+    def standing(self, candidate: Candidate) -> str:
+        if not candidate.eligible:
+            return candidate.standing
+        name, value, metric = self._side(candidate).name, self._value(candidate), self._metric
+        has_gate = self._info.gate or not self._info.seeks_quality
+        its = f"{name} {'meets the gate' if has_gate else 'is not selected'}"
+        its += f"{', but' if has_gate else ':'} its {metric.noun} is"
+        if value is None:
+            return f"{its} unknown."
+        winner, shown = self._contenders[0], metric.show(value)
+        if candidate is winner:
+            return f"{name} {self._why_selected()}"
+        rival, best = self._side(winner).name, metric.show(self._value(winner))
+        if candidate.configuration_id in self._tied:
+            slower = self._reuse_ms(winner) < self._reuse_ms(candidate)
+            tiebreak = "reuse time" if slower else "the order of ids"
+            return f"{name} ties with {rival} on {metric.noun} ({shown}), and loses on {tiebreak}."
+        if shown != best:
+            return f"{its} {shown}, against {best} for {rival}."
+        side = "lower" if metric.highest_first else "higher"
+        return f"{its} a hair {side} than {rival}'s: both round to {shown}."
 
-def _reuse_ms(candidate: Candidate) -> float:
-    return math.inf if candidate.mean_reuse_ms is None else candidate.mean_reuse_ms
-
-
-def _standing(candidate: Candidate, contenders: Sequence[Candidate], measure: Metric) -> str:
-    if not candidate.eligible:
-        return candidate.standing
-    name, value = figures.name(candidate.configuration_id), _value(measure, candidate)
-    if value is None:
-        return f"{name} meets the gate, but its {measure.noun} is unknown."
-    winner, shown = contenders[0], measure.show(value)
-    if candidate is winner:
-        return f"{name} {_why_selected(contenders, measure)}"
-    rival, lowest = figures.name(winner.configuration_id), _value(measure, winner)
-    if value == lowest:
-        tiebreak = "reuse time" if _reuse_ms(winner) < _reuse_ms(candidate) else "the order of ids"
-        return f"{name} ties with {rival} on {measure.noun} ({shown}), and loses on {tiebreak}."
-    against = (
-        "just above that" if shown == measure.show(lowest) else f"against {measure.show(lowest)}"
-    )
-    return f"{name} meets the gate, but its {measure.noun} is {shown}, {against} for {rival}."
-
-
-def _why_none(candidates: Sequence[Candidate], measure: Metric) -> str:
-    if eligible := [c.configuration_id for c in candidates if c.eligible]:
+    def why_none(self) -> str:
+        noun, eligible = self._metric.noun, [c.configuration_id for c in self._eligible]
         if len(eligible) == 1:
-            name = figures.name(eligible[0])
-            return f"only {name} qualifies, and its {measure.noun} is unknown."
-        return f"the {measure.noun} of {figures.names(eligible)} is unknown."
-    if passing := next((c for c in candidates if c.meets_gate), None):
-        return passing.standing
-    if any(candidate.gate.status == "undecided" for candidate in candidates):
-        return "the results are incomplete, and no configuration has met the gate so far."
-    return "no configuration meets the gate."
+            return f"only {figures.name(eligible[0])} qualifies, and its {noun} is unknown."
+        if eligible:
+            return f"the {noun} of {figures.names(eligible)} is unknown."
+        if passing := next((c for c in self._candidates if c.meets_gate), None):
+            return passing.standing
+        if any(candidate.gate.status == "undecided" for candidate in self._candidates):
+            return "the results are incomplete, and no configuration has met the gate so far."
+        return "no configuration meets the gate."
+
+    def _side(self, candidate: Candidate) -> ConfigurationResults:
+        return self._sides[candidate.configuration_id]
+
+    def _value(self, candidate: Candidate) -> float | None:
+        if self._info.objective == "latency":
+            rows = self._side(candidate).rows
+            if any(row.elapsed_ms is None and row.status != "error" for row in rows):
+                return None
+        return self._metric.per_trial(candidate)
+
+    def _reuse_ms(self, candidate: Candidate) -> float:
+        """Only a fixture's breaks a tie. A live one is the time of a read from our own store."""
+        written = self._info.mode == "fixture" and not self._info.seeks_quality
+        time = candidate.mean_reuse_ms
+        return time if written and time is not None else math.inf
+
+    def _why_selected(self) -> str:
+        metric, count = self._metric, len(self._contenders)
+        shown = metric.show(self._value(self._contenders[0]))
+        if count == 1:
+            return f"is selected as the only one that qualifies ({metric.noun} {shown})."
+        best = f"{'highest' if metric.highest_first else 'lowest'} {metric.noun}"
+        return f"is selected: of the {count} that qualify, it has the {best} ({shown})."
+
+    def _too_close(self) -> Iterator[str]:
+        winner, *rivals = map(self._side, self._contenders)
+        close = takewhile(lambda r: not surely_beats(self._metric, winner, r, len(rivals)), rivals)
+        if ids := [side.configuration_id for side in close]:
+            yield f"It cannot be told from {figures.names(ids)}: the gap could be noise."
+
+    def _passes_less(self) -> Iterator[str]:
+        winner, rivals = self._contenders[0], len(self._eligible) - 1
+        for other in sorted(self._eligible, key=lambda c: -(c.pass_rate or 0)):
+            if (other.pass_rate or 0) <= (winner.pass_rate or 0):
+                return
+            if surely_beats(PASS_RATE, self._side(other), self._side(winner), rivals):
+                yield (
+                    f"It passes surely less often than {self._side(other).name} "
+                    f"({figures.rate(winner.pass_rate)} against {figures.rate(other.pass_rate)}), "
+                    "which the objective pass_rate would prefer."
+                )
+                return
+
+    def _timeouts(self) -> Iterator[str]:
+        if count := sum(self._side(candidate).timeouts for candidate in self._contenders):
+            calls = counted(count, "call")
+            if self._info.timeout_s is None:
+                yield f"Latency leaves out {calls} that timed out."
+            else:
+                yield f"Latency counts {calls} that timed out as {self._info.timeout_s:g} s each."

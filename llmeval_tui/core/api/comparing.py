@@ -199,7 +199,7 @@ def _reporter(runs: Mapping[str, OpenRun], a: SideRef, b: SideRef) -> OpenRun | 
 def _made_together(runs: Mapping[str, OpenRun], a: SideRef, b: SideRef) -> int:
     """Swapping sides keeps the report's correction, or a swap could turn doubt into a verdict."""
     reporter = _reporter(runs, a, b) or _reporter(runs, b, a)
-    return len(reporter.report.comparisons) if reporter else 1
+    return reporter.report.made_together if reporter else 1
 
 
 def _table(run_id: str, runs: Mapping[str, OpenRun], reporter: OpenRun | None) -> RunTable:

@@ -10,7 +10,7 @@ from llmeval_tui.core.model.score import ScoreInfo
 from llmeval_tui.core.model.strict import Strict
 from llmeval_tui.core.model.trial import CaseRow, TrialRow
 
-Objective: TypeAlias = Literal["latency", "generated_tokens", "priced_cost"]
+Objective: TypeAlias = Literal["latency", "generated_tokens", "priced_cost", "pass_rate"]
 Mode: TypeAlias = Literal["live", "fixture"]
 RunStatus: TypeAlias = Literal["running", "finished", "partial"]
 
@@ -79,7 +79,7 @@ class RunInfo:
     scored_checks: tuple[ScoreInfo, ...] = ()
     """Of the whole suite, so that every shard has the same."""
     gate: Gate | None = None
-    """As written in the suite. Without one, every case must pass."""
+    """As written in the suite. `gate_in_force` has the default."""
     repeats: int | None = 1
     """Trials planned per case and configuration; None for traces, where it varies by case."""
     shard: tuple[int, int] | None = None
@@ -89,7 +89,14 @@ class RunInfo:
     capped: tuple[str, ...] = ()
     """Those that the run's spend cap stopped, which only a higher one lets go on."""
     interrupted: bool = False
+    timeout_s: float | None = None
+    """How long a call could take. None if no call was made, or the run is too old to say."""
+    retried: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    """The errors that a resume tried again, counted by configuration id and then category."""
     early_stop: EarlyStop | None = None
+    judged_alone: bool = False
+    """Each configuration faces its baseline as if it ran alone. In runs that were recorded without
+    this, the comparisons share one risk, and they keep the figures that they had."""
     unread: int = 0
     """Records of the input that could not be read, so that the result is incomplete."""
     spent_usd: float | None = None
@@ -100,6 +107,15 @@ class RunInfo:
     """The configurations and judges that a Python program's own provider or target answers for."""
     notes: tuple[str, ...] = ()
     """Limitations that only the engine could know, such as having been the bottleneck."""
+
+    @property
+    def seeks_quality(self) -> bool:
+        """The objective is to answer best, so nothing is timed and reused answers count."""
+        return self.objective == "pass_rate"
+
+    @property
+    def gate_in_force(self) -> Gate:
+        return self.gate or Gate(min_pass_rate=0 if self.seeks_quality else 1)
 
     @property
     def simulated(self) -> bool:

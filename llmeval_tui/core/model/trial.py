@@ -1,5 +1,7 @@
 """One case, asked once of one configuration, and graded."""
 
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -145,3 +147,16 @@ class CaseRow(NamedTuple):
     critical: bool = False
     place: int = 0
     """Its index among the run's cases before any sharding, by which shards are merged."""
+    group: str = ""
+
+    @property
+    def unit(self) -> Hashable:
+        """What it has in common with the cases that count as one with it, or None."""
+        return ("group", self.group) if self.group else None
+
+
+def shared_units(cases: Sequence[CaseRow]) -> dict[str, Hashable]:
+    """By id, the unit of each case that shares it with another."""
+    sizes = Counter(case.unit for case in cases)
+    shared = {unit for unit, size in sizes.items() if unit is not None and size > 1}
+    return {case.id: case.unit for case in cases if case.unit in shared} if shared else {}

@@ -36,6 +36,7 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
         filters=Filters.write(options) or None,
         max_regressions=options.max_regressions,
         decision=_decision(report.decision),
+        false_alarm_risk=report.false_alarm_risk,
         selection=_without(report.selection, "grounds") if report.selection else None,
         selection_note=report.selection_note,
         limitations=iter(report.limitations),

@@ -36,9 +36,12 @@ class _Case:
     tags: tuple[str, ...]
     critical: bool
     place: Count
+    group: Id = ""
 
     def row(self) -> CaseRow:
-        return CaseRow(self.id, self.sha256, self.complexity, self.tags, self.critical, self.place)
+        return CaseRow(
+            self.id, self.sha256, self.complexity, self.tags, self.critical, self.place, self.group
+        )
 
 
 class Run(Record):
@@ -59,6 +62,8 @@ class Run(Record):
         From(lambda run: "finished" if run.status == "finished" else "partial"),
     ]
     interrupted: bool = False
+    timeout_s: Amount | None = None
+    retried: dict[Id, dict[Id, Count]] = Field(default={})
     configurations: tuple[ConfigurationInfo, ...] = Field(max_length=MAX_CONFIGURATIONS)
     judges: tuple[JudgeInfo, ...] = Field(default_factory=tuple)  # Written even when empty.
     scored_checks: tuple[ScoreInfo, ...] = ()
@@ -67,6 +72,7 @@ class Run(Record):
     shard: tuple[Count, Count] | None = None
     early_stop: EarlyStop | None = None
     stopped: dict[str, str] = Field(default={})
+    judged_alone: bool = False
     unread: Count = 0
     spent_usd: Amount | None = None
     notes: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from llmeval_tui.core.analysis import figures, metrics
 from llmeval_tui.core.analysis.candidates import Candidate
 from llmeval_tui.core.analysis.comparison import Comparison
-from llmeval_tui.core.analysis.decision import Decision
+from llmeval_tui.core.analysis.decision import NO_REGRESSION, Decision
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.model.prompt import Prompt
@@ -20,6 +20,7 @@ from llmeval_tui.core.reports.results import simulated_ids
 from llmeval_tui.core.store.stored_run import StoredRun
 
 _GATE_WORDS = {"holds": "meets the gate", "fails": "fails the gate", "undecided": "undecided"}
+_CRITICAL_WORDS = {"holds": "qualifies", "fails": "fails a critical case", "undecided": "undecided"}
 _OVERLAP = {
     "better": "lie apart, in favour of {b}",
     "worse": "lie apart, in favour of {a}",
@@ -113,7 +114,7 @@ def of_comparison(
     return ReportView(
         subject=figures.name(after.suite_id),
         facts=[f"baseline {_run_fact(before)}", f"candidate {_run_fact(after)}"],
-        decision=comparison.decision.titled(),
+        decision=comparison.decision.titled(NO_REGRESSION),
         simulated=changes.a.simulated or changes.b.simulated,
         comparisons=[comparison],
         findings_title="Regressions",
@@ -158,10 +159,11 @@ def comparison_notes(comparison: Comparison) -> list[str]:
 
 
 def case_lists(c: Comparison, most: int) -> Iterator[tuple[str, list[str]]]:
-    """Each list of cases that is not empty, with its label and at most `most` names."""
+    """Each list of cases or tags that is not empty, with its label and at most `most` names."""
     lists = {
         "Critical regressions": c.critical_regressions,
         "New critical failures": c.new_critical_failures,
+        "Tags that fell": c.regressed_tags,
         "Regressed": c.regressed,
         "Fixed": c.fixed,
         "Changed, so not paired": c.changed,
@@ -196,17 +198,18 @@ def _candidate_lines(report: Report) -> list[CandidateLine]:
     columns = [
         metric
         for metric in metrics.columns(report.info, report.candidates, "reports")
-        if any(metric.show(metric.of(c)) not in ("0", figures.UNKNOWN) for c in report.candidates)
+        if any(metric.cell(c) not in ("0", figures.UNKNOWN) for c in report.candidates)
     ]
+    words = _GATE_WORDS if report.info.gate or not report.info.seeks_quality else _CRITICAL_WORDS
     return [
         CandidateLine(
             c,
             simulated=c.configuration_id in simulated,
             selected=(selected := report.is_selected(c.configuration_id)),
-            badge="selected" if selected else _GATE_WORDS[c.gate.status],
-            cells={metric.heading: metric.show(metric.of(c)) for metric in columns},
+            badge="selected" if selected else words[c.gate.status],
+            cells={metric.heading: metric.cell(c) for metric in columns},
         )
-        for c in report.candidates
+        for c in (report.ranked() if report.info.seeks_quality else report.candidates)
     ]
 
 

@@ -91,8 +91,10 @@ def stored(
     places: Sequence[int] | None = None,
     baseline: RunTable | None = None,
 ) -> PreparedRun:
+    if info.source == "suite":
+        info = replace(info, timeout_s=job.suite.settings.run.timeout)
     recorder = store.create(
-        info,
+        replace(info, judged_alone=baseline is not None),
         suite=job.suite,
         places=places,
         options=job.options,

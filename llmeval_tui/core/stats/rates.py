@@ -56,9 +56,9 @@ def rate_interval(case_rates: Sequence[float], trials: int) -> tuple[float, floa
     return Rate.of(case_rates, trials).interval()
 
 
-def cases_to_show(rate: float) -> int:
+def cases_to_show(rate: float, z: float = Z95) -> int:
     """How many cases, all passing, lift the interval's lower end to `rate`, which is below 1."""
-    return math.ceil(rate * Z95**2 / (1 - rate))
+    return math.ceil(rate * z**2 / (1 - rate))
 
 
 def pass_hat_k(cases: Iterable[tuple[int, int]]) -> tuple[float, ...]:

@@ -26,7 +26,7 @@ def _cell(metric: Metric, candidate: Candidate) -> Content:
     value = metric.of(candidate)
     if value is None:
         return shown(figures.UNKNOWN, MUTED)
-    return shown(metric.show(value), "$text-warning" if value and metric.warns else "")
+    return shown(metric.cell(candidate), "$text-warning" if value and metric.warns else "")
 
 
 def status_mark(report: Report, candidate: Candidate) -> Content:
@@ -49,6 +49,7 @@ class CandidateTable(LineTable):
         self._report = report
         self._order: Sequence[Candidate] = ()
         self._titles: list[str] = []
+        self._highest_first: set[str] = set()
         self._sorted_by: str | None = None
         self._reversed = False
 
@@ -63,6 +64,7 @@ class CandidateTable(LineTable):
         unknown = [f for f in others if all(f.of(c) is None for c in report.candidates)]
         wanted = [metrics.PASS_RATE, *(figure for figure in others if figure not in unknown)]
         self._order = self._sorted(wanted)
+        self._highest_first = {figure.heading for figure in wanted if figure.highest_first}
         self._titles = ["Configuration", *(figure.heading for figure in wanted)]
         rows = [
             [self._label(c), self._rate(c), *(_cell(figure, c) for figure in wanted[1:])]
@@ -118,7 +120,7 @@ class CandidateTable(LineTable):
         name = self._titles[index]
         title = "Pass rate (95%)" if name == "Pass" else name
         if name == self._sorted_by:
-            title += " ▼" if name.lower().startswith("pass") != self._reversed else " ▲"
+            title += " ▼" if (name in self._highest_first) != self._reversed else " ▲"
         width = max([len(title), *(cell.cell_length for cell in cells)])
         return Column(title, width, align="left" if index < 2 else "right")
 

@@ -153,10 +153,10 @@ def test_the_fastest_eligible_one_is_selected_and_each_is_told_why():
     ]
 
 
-def test_ties_go_to_reuse_time_and_then_the_id():
-    drawn = {"b": "P", "a": "P"}
-    assert report(drawn).selection.configuration_id == "a"
-    assert report(drawn, rows={"b": {"reuse_ms": 0.5}}).selection.configuration_id == "b"
+def test_ties_go_to_the_id_unless_fixtures_give_reuse_times():
+    drawn, quicker = {"b": "P", "a": "P"}, {"b": {"reuse_ms": 0.5}}
+    assert report(drawn, rows=quicker).selection.configuration_id == "a"
+    assert report(drawn, rows=quicker, mode="fixture").selection.configuration_id == "b"
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_a_baseline():
 
 
 def test_an_outcome_between_the_worst_and_the_best_can_be_the_one_that_fails():
-    before, after = "P" * 11, "FP FP {}P PP FP PP PP PP PP PP {}F"
+    before, after = "PP " * 11, "FP FP {}P PP FP PP PP PP PP PP {}F"
     statuses = [against(before, after.format(*pair)) for pair in ("FF", "FP", "PP")]
     assert statuses == ["holds", "fails", "holds"]
     assert against(before, after.format("E", "E")) == "undecided"

@@ -16,9 +16,9 @@ from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow
 from llmeval_tui.core.providers.base import OnText
 from llmeval_tui.core.run.spending.budget import Budget
+from llmeval_tui.core.stats.differences import Mean
 from llmeval_tui.core.stats.pass_rate import pass_rate
 from llmeval_tui.core.stats.percentiles import percentile
-from llmeval_tui.core.stats.rates import Rate
 
 _CHECKS_SHOWN = 64
 _FLIGHTS_SHOWN = 4
@@ -33,7 +33,7 @@ class _ConfigurationTally:
         self._checks: dict[str, Counter[str]] = {}
         self._cases: defaultdict[str, tuple[int, int]] = defaultdict(lambda: (0, 0))
         self._cost_usd: float | None = 0
-        self._rate: Rate | None = None
+        self._rate: Mean | None = None
         self._rated = 0
 
     def add(self, row: TrialRow) -> None:
