@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 from llmeval_tui.core.checks.base import Needs
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.extras import missing_extra
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.providers.prices import pricer_for
@@ -90,7 +91,7 @@ def _fixture_problems(suite: Suite, judges: Sequence[JudgeSpec]) -> Iterator[str
 
 def _cluster_problems(job: Job) -> Iterator[str]:
     if find_spec("distributed") is None:
-        yield "--dask needs Dask. Install it with: pip install 'llmeval-tui[dask]'"
+        yield missing_extra("dask", "--dask")
     if job.overrides.ids:
         yield "A program's own providers and targets cannot be sent to a Dask cluster."
 
