@@ -115,6 +115,8 @@ def run(
     output = Output(format, files, with_outputs, collector, inputs=suite.files)
     if path is None:
         say("No suite is named, so this is the built-in sample.")
+    for warning in suite.warnings:
+        say(f"warning: {warning}")
     if dry_run:
         _show_estimate(suite.id, estimate_run(suite, chosen), format)
     else:

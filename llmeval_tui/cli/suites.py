@@ -53,6 +53,8 @@ def validate(
             valid = False
             show(plain(str(error)))
         else:
+            for warning in suite.warnings:
+                show(plain(f"warning: {warning}"))
             cases = counted(len(suite.cases), "case")
             configurations = counted(len(suite.configurations), "configuration")
             show(plain(f"{path} is valid: {cases}, {configurations}."))

@@ -1,8 +1,7 @@
 """Finding a table's header under any title, and matching its names however they are spelt."""
 
-import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -20,7 +19,35 @@ class Record(NamedTuple):
 def plain_name(header: str) -> str:
     """A header as a variable's name: `Best Answer` is `best_answer`."""
     folded = unicodedata.normalize("NFKC", header).strip().lower()
-    return "_".join(re.findall(r"\w+", folded)) or folded
+    # Vowel signs and tone marks belong to their words, though `\w` leaves them out.
+    kept = (
+        c if c.isalnum() or c == "_" or unicodedata.category(c)[0] == "M" else " " for c in folded
+    )
+    return "_".join("".join(kept).split()) or folded
+
+
+def variable_name(header: str) -> str:
+    """How a template can spell a column. No name starts with a digit, so `7b` is `_7b`."""
+    name = header if header.isidentifier() else plain_name(header)
+    return f"_{name}" if name[:1].isdigit() else name
+
+
+def by_plain_name(headers: Iterable[str]) -> dict[str, str]:
+    """Of headers that share a plain name, as `C` and `C++` do, one that is all letters has it."""
+    sharing: dict[str, list[str]] = {}
+    for header in headers:
+        sharing.setdefault(plain_name(header), []).append(header)
+    found = {}
+    for name, alike in sharing.items():
+        owners = alike if len(alike) == 1 else [each for each in alike if spelling(each) == name]
+        if len(owners) == 1:
+            found[name] = owners[0]
+    return found
+
+
+def spelling(header: str) -> str:
+    """Headers that differ in no more than letter case and spacing are the same header."""
+    return "_".join(unicodedata.normalize("NFKC", header).lower().split())
 
 
 def matches(record: Record, expected: Collection[str]) -> int:

@@ -45,6 +45,12 @@ def _refuse(word: str) -> NoReturn:
 STRICT = json.JSONDecoder(
     object_pairs_hook=_unique, parse_float=ExactNumber, parse_constant=_refuse
 )
+ROWS = json.JSONDecoder(
+    object_pairs_hook=_unique,
+    parse_float=ExactNumber,
+    parse_constant=lambda word: None if word == "NaN" else _refuse(word),
+)
+"""Python and data frames write NaN for a missing value."""
 
 
 def read_json(source: Source) -> tuple[Json, list[Diagnostic]]:

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
-from llmeval_tui.core.files.json_reader import STRICT, syntax_problem
+from llmeval_tui.core.files.json_reader import ROWS, syntax_problem
 from llmeval_tui.core.files.json_stream import JsonStream, JsonSyntaxError, ValueTooLongError
 from llmeval_tui.core.files.source import TOO_DEEP
 from llmeval_tui.core.files.text_stream import ROW_TOO_LARGE, read_lines, too_large
@@ -21,7 +21,7 @@ _OBJECT_FIX = 'Write each row as {"name": value, …}: one a line, or all in one
 
 
 def json_objects(path: Path, encoding: str | None) -> Iterator[Found]:
-    lines = read_lines(path, encoding, newline="\n")
+    lines = read_lines(path, encoding, newline="")
     for number, first in enumerate(lines, start=1):
         if first.lstrip().startswith("["):
             yield from _list_objects(str(path), chain(["\n" * (number - 1) + first], lines))
@@ -39,7 +39,7 @@ def _line_objects(file: str, lines: Iterator[str], first: int) -> Iterator[Found
         if not line.strip():
             continue
         try:
-            yield _row(file, number, STRICT.decode(line.rstrip()))
+            yield _row(file, number, ROWS.decode(line.rstrip()))
         except json.JSONDecodeError as error:
             yield Diagnostic(file, number, error.pos + 1, *syntax_problem(error))
         except (ValueError, RecursionError) as error:
@@ -64,7 +64,7 @@ def _list_objects(file: str, pieces: Iterator[str]) -> Iterator[Found]:
             size -= len(piece)
         return "".join(parts)
 
-    stream = JsonStream(read, STRICT, MAX_TEXT_BYTES)
+    stream = JsonStream(read, ROWS, MAX_TEXT_BYTES)
     line = 1
     try:
         for _ in stream.members("[", "]"):

@@ -6,7 +6,14 @@ from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 from llmeval_tui.core.files.csv_reader import csv_records
-from llmeval_tui.core.files.header import SAMPLED_RECORDS, Record, find_header, plain_name
+from llmeval_tui.core.files.header import (
+    SAMPLED_RECORDS,
+    Record,
+    by_plain_name,
+    find_header,
+    plain_name,
+    spelling,
+)
 from llmeval_tui.core.files.json_rows import json_objects
 from llmeval_tui.core.files.xlsx_reader import xlsx_records
 from llmeval_tui.core.model.errors import Diagnostic, InputError, SuiteError
@@ -125,13 +132,14 @@ def _table_rows(
 def _columns(path: Path, header: Record, names: dict[str, str]) -> dict[str, int]:
     """Each named column's index. One without a name, such as a data frame's index, is passed by."""
     columns, seen = {}, set()
+    owners = by_plain_name(header.cells)
     for index, cell in enumerate(header.cells):
         if not (name := plain_name(cell)):
             continue
-        if name in seen:
+        if spelling(cell) in seen or (name in names and name not in owners):
             message = f"two columns are named {quoted(cell)}"
             fix = 'Rename one. If this row is not the header, set "header_row".'
             raise SuiteError([Diagnostic(str(path), header.line, 1, message, fix)])
-        seen.add(name)
-        columns[names.get(name, cell.strip())] = index
+        seen.add(spelling(cell))
+        columns[names[name] if name in names and owners[name] == cell else cell.strip()] = index
     return columns

@@ -156,7 +156,10 @@ PROVIDERS: dict[str, ProviderKind] = {
         example="[{text: Hello}]",
     ),
     "recorded": ProviderKind(
-        name="recorded", answers="recording", opens="targets.recorded:Recorded"
+        name="recorded",
+        answers="recording",
+        opens="targets.recorded:Recorded",
+        other_settings="column output_pointer",
     ),
     "python": ProviderKind(
         name="python",

@@ -117,7 +117,10 @@ class Spec(Strict):
         default=None, description="`http`: the JSON body, with `{{ input }}` and other variables."
     )
     output_pointer: str | None = Field(
-        default=None, description="`http`: a JSON pointer to the answer."
+        default=None, description="`http`, `recorded`: a JSON pointer to the answer."
+    )
+    column: Name | None = Field(
+        default=None, description="`recorded`: the column with the answers. Default: `output`."
     )
     steps_pointer: str | None = Field(
         default=None, description="`http`: a JSON pointer to the steps."

@@ -17,9 +17,10 @@ from llmeval_tui.core.providers.written_keys import written_keys
 from llmeval_tui.core.suite.cases import CaseBuilder, Entry
 from llmeval_tui.core.suite.check_lists import CheckBuilder
 from llmeval_tui.core.suite.compatibility import Pairs, body_omits, body_variables
-from llmeval_tui.core.suite.datasets import dataset_entries
+from llmeval_tui.core.suite.datasets import ColumnUse, dataset_entries
 from llmeval_tui.core.suite.defaults import template_names
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
+from llmeval_tui.core.suite.row_fields import holds_checks, misplaced_fields
 from llmeval_tui.core.suite.schema import (
     CaseEntry,
     Configuration,
@@ -52,7 +53,8 @@ def assemble(document: Document, directory: Path, path: Path | None) -> Suite:
         raise problems.error()
     datasets = [directory / dataset["path"] for dataset in data.get("datasets") or ()]
     files = (path, *datasets) if path else tuple(datasets)
-    return Suite(settings, cases, directory.absolute(), path, files, assembly.filled_in)
+    warnings = tuple(problems.warnings.values())
+    return Suite(settings, cases, directory.absolute(), path, files, assembly.filled_in, warnings)
 
 
 class _Assembly:
@@ -93,15 +95,25 @@ class _Assembly:
             list(self._names("tools", "name").values()),
         )
         builder = CaseBuilder(defaults, pairs, self._checks, problems)
+        self._refuse_checks_in(defaults.vars, ("defaults",), used)
+        answers = {each.spec.column for each in self._configurations.values() if each.spec.column}
+        use = ColumnUse(used, answers, defaults.input)
         for index, dataset in self._valid_items(Dataset, "datasets").items():
             keys = ("datasets", index)
-            for entry in dataset_entries(dataset, keys, self._directory, used, problems):
+            for entry in dataset_entries(dataset, keys, self._directory, use, problems):
                 builder.add(entry)
         for entry in self._written_entries():
+            self._refuse_checks_in(entry.variables, ("cases", entry.place), used)
+            entry.unused = list(misplaced_fields(entry.variables, used))
             builder.add(entry)
         if not builder.cases and not problems:
             problems.add(("cases",), "the suite has no cases", 'Add "cases" or "datasets".')
         return tuple(builder.cases)
+
+    def _refuse_checks_in(self, variables: Json, keys: Json, used: set[str]) -> None:
+        """Checks that are never applied would let a wrong answer pass."""
+        if holds_checks(variables.get("checks")):
+            self._problems.add_under(keys, misplaced_fields({"checks": None}, used))
 
     def _check_configuration(self, configuration: Configuration, keys: Keys) -> None:
         spec = configuration.spec

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.files.source import Keys
@@ -11,7 +11,7 @@ from llmeval_tui.core.files.text_stream import too_large
 from llmeval_tui.core.model.errors import Diagnostic
 from llmeval_tui.core.model.limits import MAX_CASES, MAX_CHECKS, MAX_TEXT_BYTES, MIB
 from llmeval_tui.core.model.prompt import Message, RecordedResult
-from llmeval_tui.core.model.strict import ExactNumber, Json
+from llmeval_tui.core.model.strict import ExactNumber, Json, as_text
 from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.suite.check_lists import CheckBuilder, with_ids
 from llmeval_tui.core.suite.compatibility import Pairs
@@ -22,7 +22,8 @@ from llmeval_tui.core.suite.defaults import (
     Variables,
     render,
 )
-from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
+from llmeval_tui.core.suite.nested_values import WHOLE_CHAT
+from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems, RowPlace
 from llmeval_tui.core.suite.schema import CaseEntry, ContextItem, Defaults
 from llmeval_tui.core.suite.suite import Case
 from llmeval_tui.core.suite.template_errors import TemplateLimitError
@@ -30,11 +31,6 @@ from llmeval_tui.core.suite.templates import is_template, template
 
 _NO_VARIABLES: Variables = {}
 _NOTHING_MORE = CaseEntry.model_construct(id="")
-
-
-class RowPlace(NamedTuple):
-    file: str
-    line: int
 
 
 @dataclass(slots=True, kw_only=True)
@@ -52,8 +48,12 @@ class Entry:
     critical: bool | None
     output: str | None
     written: CaseEntry = _NOTHING_MORE
-    """The fields that only a case written in the suite has."""
+    """The fields that are lists or mappings."""
     checks: Sequence[Json] = ()
+    chat: list[Json] | None = None
+    """The messages that a row gave as its input."""
+    unused: Sequence[Problem] = ()
+    """What looks meant for the case, and is only a variable."""
 
 
 class CaseBuilder:
@@ -78,6 +78,8 @@ class CaseBuilder:
             case = self._case(entry, own_checks)
             for problem in self._problems_of(entry, case):
                 self._report(entry, problem)
+            if entry.unused:
+                self._warn(entry, case)
             self.cases.append(case)
         except FillError as error:
             self._report_template(entry, error)
@@ -106,19 +108,40 @@ class CaseBuilder:
             message = f"it has {count:,} checks, more than the limit of {MAX_CHECKS}"
             self._report(entry, Problem(("checks",), message, "Split it into several cases."))
             return ()
-        if isinstance(entry.place, RowPlace):
+        if not entry.checks:
             return ()
-        keys: Keys = ("cases", entry.place, "checks")
-        items = with_ids(list(entry.checks), keys, self._problems, self._default_checks.ids)
-        return self._checks.build_all(items, keys, self._problems, f"case {quoted(entry.id)}")
+        with self._inside(entry) as case_keys:
+            keys = (*case_keys, "checks")
+            items = with_ids(list(entry.checks), keys, self._problems, self._default_checks.ids)
+            owner = "in its checks" if isinstance(entry.place, RowPlace) else _name(entry)
+            return self._checks.build_all(items, keys, self._problems, owner)
+
+    def _warn(self, entry: Entry, case: Case) -> None:
+        """Unless the user's own code is handed the variables, and may well read them."""
+        if not (self._pairs.reads_all or any(check.needs().variables for check in case.checks)):
+            with self._inside(entry) as keys:
+                for problem in entry.unused:
+                    self._problems.warn(problem._replace(keys=(*keys, *problem.keys)))
+
+    @contextmanager
+    def _inside(self, entry: Entry) -> Iterator[Keys]:
+        """The keys under which the entry's problems are placed."""
+        if isinstance(entry.place, RowPlace):
+            with self._problems.in_row(entry.place):
+                yield ()
+        else:
+            yield "cases", entry.place
 
     def _case(self, entry: Entry, own_checks: tuple[Check, ...]) -> Case:
         defaults, written = self._defaults, entry.written
         variables = {**defaults.vars, **entry.variables} if defaults.vars else entry.variables
         scope = {"case_id": entry.id, "instructions": "", **variables}
         for name, text in ("input", entry.input), ("instructions", entry.instructions):
-            if text is not None:
+            # A row's list, object or number stays what it is, for a template to reach into.
+            if text is not None and (not text or text != as_text(scope.get(name))):
                 scope[name] = text
+        if entry.chat:
+            scope[WHOLE_CHAT] = entry.chat
         text = _wrapped("input", defaults.input, entry.input, scope)
         instructions = _wrapped("instructions", defaults.instructions, entry.instructions, scope)
         scope.setdefault("input", text)
@@ -224,10 +247,10 @@ def _name(entry: Entry) -> str:
     return "this row" if entry.id_is_derived else f"case {quoted(entry.id)}"
 
 
-def _wrapped(name: str, default: str | None, overrides: str | None, scope: Variables) -> str:
+def _wrapped(name: str, default: str | None, own: str | None, scope: Variables) -> str:
     """The case's own text, unless it has none or the default wraps it."""
-    if default is None or (overrides is not None and name not in template(default).names):
-        return overrides or ""
+    if default is None or (own is not None and name not in template(default).names):
+        return own or ""
     return render(default, scope, ("defaults", name))
 
 

@@ -7,7 +7,7 @@ from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.wording import closest, quoted, suggest
 from llmeval_tui.core.suite.defaults import FillError, render
 from llmeval_tui.core.suite.problems import Problem
-from llmeval_tui.core.suite.prompts import rendered_bytes, variant_variables
+from llmeval_tui.core.suite.prompts import recorded_answer, rendered_bytes, variant_variables
 from llmeval_tui.core.suite.schema import Configuration
 from llmeval_tui.core.suite.suite import Case
 from llmeval_tui.core.suite.template_errors import UnknownVariableError
@@ -34,9 +34,7 @@ class Pairs:
             for keys, text in texts_in(variant, ("configurations", index, "prompt")):
                 self._templates.setdefault(text, keys)
         valid = configurations.values()
-        self._recorded = next(
-            (each for each in valid if each.spec.kind.answers == "recording"), None
-        )
+        self._recorded = [each for each in valid if each.spec.kind.answers == "recording"]
         self._caps = {
             each.id: cap for each in valid if (cap := each.spec.max_context_bytes) is not None
         }
@@ -44,12 +42,13 @@ class Pairs:
             (each.id for each in valid if body_omits(each.spec, "messages")), None
         )
         self.need_input = any(map(_sends_input, valid))
+        self.reads_all = any(map(takes_all_variables, valid))
 
     def problems(self, case: Case) -> Iterator[Problem]:
         """Raises FillError if the case cannot fill a prompt variant or a request's body."""
-        if self._recorded and case.output is None:
-            message = f'it has no "output" for the configuration {quoted(self._recorded.id)}'
-            yield Problem((), message, 'The provider "recorded" grades each case\'s "output".')
+        for each in self._recorded:
+            if recorded_answer(each.spec, case) is None:
+                yield _no_answer(each, case)
         for name in case.fixtures or ():
             if name not in self._ids:
                 message = f"a fixture is for the unknown configuration {quoted(name)}"
@@ -110,6 +109,23 @@ def body_omits(spec: Spec, name: str) -> bool:
     """Whether the spec has a `body` of its own, in which `{{ name }}` has no place."""
     used = (PLAIN_VARIABLE.findall(text) for _, text in texts_in(spec.body))
     return spec.body is not None and not any(name in names for names in used)
+
+
+def takes_all_variables(configuration: Configuration) -> bool:
+    """It is handed the whole case, and what it reads of that cannot be seen."""
+    spec = configuration.spec
+    return spec.kind.answers == "agent" and spec.body is None
+
+
+def _no_answer(configuration: Configuration, case: Case) -> Problem:
+    column, pointer = configuration.spec.column, configuration.spec.output_pointer
+    wanted = quoted(column or "output")
+    fix = f'The provider "recorded" grades each case\'s {wanted}.'
+    if column and column not in case.variables:
+        fix = suggest(column, case.variables, "columns") or fix
+    elif pointer and (column or case.output is not None):
+        wanted = f"value at {quoted(pointer)} of {wanted}"
+    return Problem((), f"it has no {wanted} for the configuration {quoted(configuration.id)}", fix)
 
 
 def _sends_input(configuration: Configuration) -> bool:

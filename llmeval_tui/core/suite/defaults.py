@@ -9,6 +9,7 @@ from llmeval_tui.core.files.yaml_reader import Unquoted, plain_scalar
 from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.suite.check_lists import CheckBuilder, validate_check, with_ids
+from llmeval_tui.core.suite.nested_values import opened_for
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.schema import Defaults
 from llmeval_tui.core.suite.shapes import ANY, CHECK, Shape
@@ -33,7 +34,7 @@ class FillError(Exception):
 
 def render(text: str, variables: Variables, keys: Keys) -> str:
     try:
-        return template(text).render(variables)
+        return template(text).render(opened_for(text, variables))
     except TemplateError as error:
         raise FillError(keys, error) from None
 
@@ -128,7 +129,7 @@ def _filled(value: Json, shape: Shape, variables: Variables, keys: Keys) -> Json
     if not isinstance(value, str) or not is_template(value):
         return value
     try:
-        return _converted(template(value).value(variables), shape)
+        return _converted(template(value).value(opened_for(value, variables)), shape)
     except TemplateError as error:
         raise FillError(keys, error) from None
 

@@ -1,7 +1,8 @@
 """Gathering a file's problems, so that the user sees them all at once."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -24,6 +25,11 @@ class Problem(NamedTuple):
     at_key: bool = False
 
 
+class RowPlace(NamedTuple):
+    file: str
+    line: int
+
+
 class InvalidError(InputError):
     """A value has problems, whose keys start from that value."""
 
@@ -39,13 +45,31 @@ class Problems:
         """Each with its group of like problems, if it has one."""
         self._group_sizes: Counter[Hashable] = Counter()
         self._concealed_lines: set[int] = set()
+        self._row: RowPlace | None = None
+        self.warnings: dict[str, Diagnostic] = {}
+        """What may be a mistake, but leaves the suite valid. The first of each message."""
         self.extend(document.problems)
 
     def __bool__(self) -> bool:
         return bool(self._found)
 
     def add(self, keys: Keys, message: str, fix: str = "", at_key: bool = False) -> None:
-        self.extend([self.locate(keys, message, fix, at_key)])
+        group = self._row and (self._row.file, message)
+        if not group or self.admit(group):
+            self.extend([self.locate(keys, message, fix, at_key)], group)
+
+    def warn(self, problem: Problem) -> None:
+        if problem.message not in self.warnings:
+            self.warnings[problem.message] = replace(self.locate(*problem), source="")
+
+    @contextmanager
+    def in_row(self, row: RowPlace) -> Iterator[None]:
+        """Meanwhile, problems are placed at a dataset's row, whatever their keys."""
+        self._row = row
+        try:
+            yield
+        finally:
+            self._row = None
 
     def add_under(self, keys: Keys, problems: Iterable[Problem], owner: str = "") -> None:
         for inner, message, fix, at_key in problems:
@@ -65,6 +89,8 @@ class Problems:
         return self._group_sizes[group] <= shown
 
     def locate(self, keys: Keys, message: str, fix: str = "", at_key: bool = False) -> Diagnostic:
+        if self._row:
+            return Diagnostic(*self._row, 1, message, fix)
         return self._document.diagnostic(keys, message, fix, at_key=at_key)
 
     def conceal(self, keys: Keys) -> None:

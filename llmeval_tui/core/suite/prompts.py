@@ -3,9 +3,12 @@
 import json
 from collections.abc import Iterable, Sequence
 
+from llmeval_tui.core.checks.json_values import find
 from llmeval_tui.core.model.prompt import Prompt
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.model.text import utf8
+from llmeval_tui.core.suite.nested_values import opened_for, parsed
 from llmeval_tui.core.suite.schema import Configuration, ContextItem, SuiteSettings
 from llmeval_tui.core.suite.suite import Case
 from llmeval_tui.core.suite.templates import template
@@ -16,9 +19,9 @@ def build_prompt(settings: SuiteSettings, configuration: Configuration, case: Ca
     if variant := configuration.prompt:
         variables = variant_variables(case)
         if variant.instructions is not None:
-            instructions = template(variant.instructions).render(variables)
+            instructions = _filled(variant.instructions, variables)
         if variant.input is not None:
-            text = template(variant.input).render(variables)
+            text = _filled(variant.input, variables)
     kept_ids: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
     if case.context:
@@ -33,7 +36,7 @@ def build_prompt(settings: SuiteSettings, configuration: Configuration, case: Ca
         case_id=case.id,
         variables=case.variables,
         max_steps=settings.run.max_steps,
-        recorded_output=case.output,
+        recorded_output=recorded_answer(configuration.spec, case),
         tool_results=case.tool_results,
         context_kept=kept_ids,
         context_left_out=left_out,
@@ -46,12 +49,28 @@ def reference_context(case: Case) -> str:
 
 
 def variant_variables(case: Case) -> dict[str, Json]:
+    own = case.variables.get("input")
     return {
         "case_id": case.id,
         **case.variables,
-        "input": case.input,
+        "input": own if own and as_text(own) == case.input else case.input,
         "instructions": case.instructions,
     }
+
+
+def recorded_answer(spec: Spec, case: Case) -> str | None:
+    """The case's `output` or the spec's `column`, at its `output_pointer`. None if it has none."""
+    value = case.output if spec.column is None else case.variables.get(spec.column)
+    if spec.output_pointer and spec.kind.answers == "recording":
+        try:
+            value = find(parsed(value), spec.output_pointer)
+        except LookupError:
+            return None
+    return None if value is None else as_text(value)
+
+
+def _filled(text: str, variables: dict[str, Json]) -> str:
+    return template(text).render(opened_for(text, variables))
 
 
 def rendered_bytes(item: ContextItem) -> int:

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.checks.kinds import KINDS
-from llmeval_tui.core.files.yaml_reader import Unquoted
+from llmeval_tui.core.files.yaml_reader import Unquoted, plain_scalar
 from llmeval_tui.core.model.strict import ExactNumber, Json, as_text
 from llmeval_tui.core.suite.schema import CaseEntry, Defaults
 
@@ -67,6 +67,8 @@ _UNSET: dict[str, Json] = {
 
 def resolve(value: Json, shape: Shape) -> Json:
     """`value` as plain JSON, with each unquoted scalar read as its field wants it."""
+    if type(value) is str:
+        return value if str in shape.scalars else _quoted_number(value, shape)
     if type(value) is Unquoted:
         return _scalar(value, shape)
     if type(value) is list:
@@ -76,7 +78,7 @@ def resolve(value: Json, shape: Shape) -> Json:
     fields, other = shape.fields(value), shape.values or ANY
     resolved = {}
     for key, written in value.items():
-        item = written if type(written) is str else resolve(written, fields.get(key, other))
+        item = resolve(written, fields.get(key, other))
         if item or not _means_absent(shape, key, fields.get(key), written, item):
             resolved[key] = item
     return resolved
@@ -92,6 +94,13 @@ def _means_absent(owner: Shape, name: str, shape: Shape | None, written: Json, i
         # `cases:` may have nothing under it, but `text: #1` has lost its value to a comment.
         return not shape.scalars
     return NoneType not in shape.scalars
+
+
+def _quoted_number(text: str, shape: Shape) -> Json:
+    """`"5"` is 5 to a field that takes a number and no text."""
+    scalar = plain_scalar(text.strip() or text) if text and shape.scalars & {int, float} else text
+    is_number = isinstance(scalar, Unquoted) and not isinstance(scalar.value, bool | None)
+    return scalar.value if isinstance(scalar, Unquoted) and is_number else text
 
 
 def _scalar(scalar: Unquoted, shape: Shape) -> Json:

@@ -7,7 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from llmeval_tui.core.checks.kinds import StoredCheck
+from llmeval_tui.core.files.header import plain_name
 from llmeval_tui.core.model.codec import Codec
+from llmeval_tui.core.model.errors import Diagnostic
 from llmeval_tui.core.model.prompt import Message, RecordedResult
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of
@@ -50,6 +52,14 @@ class Suite:
     """The suite's file and its datasets, which no export may replace."""
     filled_in: frozenset[str] = frozenset()
     """The variables that `defaults` has filled into the cases."""
+    warnings: tuple[Diagnostic, ...] = ()
+    """What may be a mistake, such as a column that looks meant for the cases and is not used."""
+
+    @property
+    def answer_columns(self) -> set[str]:
+        """The variables that hold recorded answers, under each of their names."""
+        named = {each.spec.column for each in self.configurations if each.spec.column}
+        return named | set(map(plain_name, named))
 
     @property
     def id(self) -> str:

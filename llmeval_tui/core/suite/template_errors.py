@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from llmeval_tui.core.files.header import variable_name
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.wording import quoted, suggest
@@ -34,4 +35,8 @@ class UnknownVariableError(TemplateError):
 
     def suggestion(self) -> str:
         """Worked out on demand, because one mistake can raise this for every row of a dataset."""
-        return suggest(self._name, self._known, "variables")
+        return suggest(
+            self._name,
+            dict.fromkeys(variable_name(name) for name in self._known if name[:1] != "@"),
+            "variables",
+        )

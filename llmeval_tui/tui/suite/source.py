@@ -39,13 +39,17 @@ class ProblemList(OptionList):
     def __init__(self) -> None:
         super().__init__(classes="pane")
         self.problems: Sequence[Diagnostic] = ()
+        self.listed: Sequence[Diagnostic] = ()
         self.display = False
 
-    def show(self, problems: Sequence[Diagnostic], suite: Path) -> None:
-        self.problems = problems
-        self.display = bool(problems)
-        self.border_title = mark("failed", counted(len(problems), "problem"))
-        self.set_options(_described(problem, suite) for problem in problems)
+    def show(self, draft: Draft) -> None:
+        """A valid suite's warnings are listed in place of problems."""
+        self.problems = draft.problems
+        self.listed = draft.suite.warnings if draft.suite else draft.problems
+        self.display = bool(self.listed)
+        status, noun = ("error", "warning") if draft.suite else ("failed", "problem")
+        self.border_title = mark(status, counted(len(self.listed), noun))
+        self.set_options(_described(problem, draft.path) for problem in self.listed)
 
     def on_focus(self) -> None:
         self.highlighted = self.highlighted or 0
@@ -103,7 +107,7 @@ class Source(Vertical):
                 self._check_took_s = time.monotonic() - start
                 named = _stamps([self.path.parent / name for name in draft.files])
                 self._stamps = named | self._stamps
-                self.problems.show(draft.problems, self.path)
+                self.problems.show(draft)
                 self.post_message(self.Checked(draft))
             if draft.text == self._saved:
                 self._workspace.suite = draft.suite
@@ -164,7 +168,7 @@ class Source(Vertical):
 
     @on(ProblemList.OptionSelected)
     def _go_to_problem(self, event: ProblemList.OptionSelected) -> None:
-        problem = self.problems.problems[event.option_index]
+        problem = self.problems.listed[event.option_index]
         if problem.file == str(self.path):
             self.editor.go_to(problem.line, problem.column)
             self.editor.focus()

@@ -119,7 +119,7 @@ def test_another_encoding_has_to_be_named(rows, encoding):
         ("a.csv", "a\n1", {"encoding": "hex"}, "unknown encoding"),
         ("a.csv", "a\n1", {"delimiter": ";;"}, "one character"),
         ("a.jsonl", '{"a":1}\n{"a":}\n[1]', {}, r"(?s):2:6: invalid JSON.*:3:1: .*not a JSON obj"),
-        ("a.jsonl", '{"a":1,"a":2}\n{"a":NaN}', {}, r"(?s)given twice.*NaN"),
+        ("a.jsonl", '{"a":1,"a":2}\n{"a":Infinity}', {}, r"(?s)given twice.*Infinity"),
         ("a.jsonl", '{"a":' + "[" * 5000 + "]" * 5000 + "}", {}, "nested deeper"),
         ("a.json", '[{"a":1},\n {"a":1}', {}, ":2:9: .*closing bracket"),
         ("a.json", '[{"a":1}] x', {}, "more after the end"),

@@ -9,8 +9,8 @@ from dataclasses import replace
 from llmeval_tui.core.judges.identity import judge_identity
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.suite.compatibility import body_variables
-from llmeval_tui.core.suite.datasets import FIELDS
+from llmeval_tui.core.suite.compatibility import body_variables, takes_all_variables
+from llmeval_tui.core.suite.row_fields import PLAIN_FIELDS
 from llmeval_tui.core.suite.schema import Configuration
 from llmeval_tui.core.suite.suite import Case
 from llmeval_tui.core.suite.templates import template
@@ -20,10 +20,10 @@ class Dependencies:
     def __init__(self, whole: Job) -> None:
         suite = whole.suite
         self._models = {j.id: judge_identity(j.spec, None) for j in suite.settings.judges}
-        self._accounted_for = suite.filled_in | set(FIELDS)
+        self._accounted_for = suite.filled_in | {*PLAIN_FIELDS, *suite.answer_columns}
         self._named = {name for each in suite.configurations for name in _names_in(each)}
         self._reads_all = bool(whole.overrides.targets) or any(
-            map(_takes_all, suite.configurations)
+            map(takes_all_variables, suite.configurations)
         )
 
     def pin(self, case: Case) -> Case:
@@ -44,9 +44,3 @@ def _names_in(configuration: Configuration) -> set[str]:
     texts = (variant.instructions, variant.input) if variant else ()
     names = {name for text in texts if text for name in template(text).names}
     return names | body_variables(configuration.spec).keys()
-
-
-def _takes_all(configuration: Configuration) -> bool:
-    """It is handed the whole case, and what it reads of that cannot be seen."""
-    spec = configuration.spec
-    return spec.kind.answers == "agent" and spec.body is None

@@ -39,7 +39,10 @@ def describe(store: Store, job: Job, suite_sha256: str, whole: Suite) -> RunInfo
         shard=job.options.shard,
         spent_usd=0,
         own_ids=tuple(sorted(job.overrides.ids)),
-        notes=tuple(_kinship_notes(settings, {judge.id for judge in judges})),
+        notes=(
+            *(f"In the suite, {each.message}." for each in job.suite.warnings),
+            *_kinship_notes(settings, {judge.id for judge in judges}),
+        ),
     )
 
 
