@@ -81,6 +81,8 @@ class Outcome:
     """A transcript's own pass or fail, graded as the check `outcome`."""
     retrieved: tuple[Passage, ...] | None = None
     """What the agent says that it retrieved, best first."""
+    unknown_keys: tuple[str, ...] = ()
+    """Keys of the agent's report that mean nothing to us. The run names them."""
 
     @property
     def complete(self) -> bool:

@@ -13,7 +13,6 @@ from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.providers.prices import listed_cost_usd
 from llmeval_tui.core.targets import reports
 
-_FROM_HOOKS = ("turn", "call_id", "agent", "not_run")
 _TWO_ACCOUNTS = Failure(
     Category.RUN_FAILED,
     "The agent recorded tool calls with `step` that the steps it returned leave out. "
@@ -72,8 +71,8 @@ class AgentRecord:
             number = list(self._steps).index(key) + 1
         elif (number := len(self._steps) + 1) > MAX_STEPS:
             raise CallError(reports.TOO_MANY_STEPS.message, reports.TOO_MANY_STEPS.category)
-        hooks = {name: fields.pop(name) for name in _FROM_HOOKS if name in fields}
-        self._steps[key] = replace(reports.read_step(fields, number), **hooks)
+        call_id = fields.pop("call_id", None)
+        self._steps[key] = replace(reports.read_step(fields, number), call_id=call_id)
 
     def _merged(self) -> list[Step]:
         """A step that both `step` and a hook saw is the agent's own, in the hook's place."""
@@ -110,7 +109,7 @@ class AgentRecord:
 
 
 def _model_call(fields: dict[str, Json]) -> ModelCall:
-    usage = reports.read_report({"output": "", "usage": fields["usage"]}, None).usage
+    usage = reports.read_usage(fields["usage"]) if reports.is_usage(fields["usage"]) else None
     return ModelCall(
         model=fields["model"],
         started_at=fields["started_at"],

@@ -82,6 +82,9 @@ class HttpAgent:
     def _report(self, body: bytes) -> dict[str, Json]:
         text, reply = reports.read_output(body, "The endpoint")
         report = dict(reply) if reports.is_report(reply) else {}
+        if (self._spec.output_pointer, self._spec.steps_pointer) != (None, None):
+            # A reply that needs pointers was not written for us, so its other keys are no typos.
+            report = {key: report[key] for key in reports.REPORT_KEYS if key in report}
         if self._spec.output_pointer is not None:
             answer = self._found(reply, self._spec.output_pointer, "output_pointer")
             report["output"] = text if answer is reply else answer

@@ -18,6 +18,7 @@ from llmeval_tui.core.model.usage import Prices, Usage
 from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.targets.failures import failure_of, within_limit
 
+REPORT_KEYS = ("output", "steps", "usage", "cost_usd", "retrieved", "error")
 TOO_MANY_STEPS = Failure(
     Category.STEP_LIMIT, f"The agent took more than {MAX_STEPS:,} steps, the limit for one trial."
 )
@@ -25,6 +26,7 @@ _REPORT_START = re.compile(r"""\s*\{\s*["']output["']\s*:""")
 _REAL_YEARS = range(1971, 2200)
 """Programs write the year 1 or 1970 for a time that was never set."""
 _LONGEST_STEP_MS = 10**10
+_HIGHEST_COST_USD = 10**9
 
 _CACHE_COUNTS = {
     "cache_read_tokens": re.compile(r"(\w+_)?(cache_read|cache_hit|cached)(_tokens)?"),
@@ -39,6 +41,7 @@ def case_of(prompt: Prompt) -> dict[str, Json]:
         {"tool": each.tool, "args": each.args, "returns": each.result, "error": each.error}
         for each in prompt.tool_results
     ]
+    trial = {"configuration": prompt.configuration_id, "repeat": prompt.repeat}
     return {
         "id": prompt.case_id,
         "input": prompt.input,
@@ -46,6 +49,7 @@ def case_of(prompt: Prompt) -> dict[str, Json]:
         "messages": [asdict(message) for message in prompt.messages],
         "vars": dict(prompt.variables),
         "max_steps": prompt.max_steps,
+        **({} if prompt.repeat is None else trial),
         **({"tool_results": results} if results else {}),
     }
 
@@ -87,7 +91,7 @@ def is_report(value: Json) -> bool:
 
 def read_report(report: dict[str, Json], prices: Prices | None) -> Outcome:
     """The outcome, with all that could be read before a fault if there is one."""
-    outcome = Outcome()
+    outcome = Outcome(unknown_keys=tuple(key for key in report if key not in REPORT_KEYS))
     try:
         if (steps := report.get("steps")) is not None:
             outcome = replace(outcome, steps=_read_steps(steps))
@@ -96,9 +100,11 @@ def read_report(report: dict[str, Json], prices: Prices | None) -> Outcome:
         if (retrieved := report.get("retrieved")) is not None:
             outcome = replace(outcome, retrieved=_read_passages(retrieved))
         if report.get("usage") is not None:
-            usage = _read_usage(report["usage"])
-            cost_usd = prices.cost_usd(usage) if prices else None
-            outcome = replace(outcome, usage=usage, cost_usd=cost_usd)
+            outcome = replace(outcome, usage=read_usage(report["usage"]))
+        cost_usd = _read_cost(report.get("cost_usd"))
+        if prices and outcome.usage:
+            cost_usd = prices.cost_usd(outcome.usage)
+        outcome = replace(outcome, cost_usd=cost_usd)
         if failed := report.get("error"):
             raise CallError(f"The agent reported an error: {excerpt(as_text(failed), 500)}")
         if report["output"] is None:
@@ -122,6 +128,9 @@ class _ReportedStep(Strict):
     error: Json = None
     started_at: Annotated[datetime | None, Field(strict=False)] = None
     elapsed_ms: float | None = Field(default=None, ge=0, le=_LONGEST_STEP_MS)
+    turn: _Count | None = None
+    agent: Name | None = None
+    not_run: bool = False
 
 
 def read_step(fields: Json, number: int) -> Step:
@@ -143,6 +152,9 @@ def read_step(fields: Json, number: int) -> Step:
         error=as_text(step.error) if step.error else None,
         started_at=start.timestamp() if start and start.year in _REAL_YEARS else None,
         elapsed_ms=step.elapsed_ms,
+        turn=step.turn,
+        agent=step.agent,
+        not_run=step.not_run,
     )
 
 
@@ -150,6 +162,14 @@ def _read_steps(steps: Json) -> tuple[Step, ...]:
     if not isinstance(steps, list):
         raise CallError("The agent's steps cannot be read. Give them as a list of objects.")
     return tuple(read_step(step, number) for number, step in enumerate(steps[:MAX_STEPS], 1))
+
+
+def _read_cost(cost: Json) -> float | None:
+    if cost is None:
+        return None
+    if type(cost) not in (int, float) or not 0 <= cost <= _HIGHEST_COST_USD:
+        raise CallError("The agent's cost_usd cannot be read. Give a number of 0 or more.")
+    return float(cost)
 
 
 def _read_passages(found: Json) -> tuple[Passage, ...]:
@@ -218,7 +238,7 @@ def is_usage(value: Json) -> bool:
     return True
 
 
-def _read_usage(usage: Json) -> Usage:
+def read_usage(usage: Json) -> Usage:
     try:
         return _ReportedUsage.model_validate(usage).usage()
     except ValidationError as error:

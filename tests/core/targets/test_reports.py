@@ -121,3 +121,23 @@ def test_a_reported_error_is_no_answer_and_keeps_the_steps():
 def test_absurd_figures_are_refused():
     assert "input_tokens" in read(usage={"input_tokens": 2**63, "output_tokens": 1}).failure.message
     assert "elapsed_ms" in read(steps=[{"elapsed_ms": 1e308}]).failure.message
+
+
+def test_steps_may_carry_their_turn_and_agent():
+    fields = {"tool": "refund", "turn": 2, "agent": "billing", "not_run": True}
+    assert read(steps=[fields]).steps == (Step(**fields),)
+    assert "step 1 cannot be read (turn" in read(steps=[{"turn": -1}]).failure.message
+
+
+def test_a_reported_cost_stands_unless_the_suite_can_price_the_tokens():
+    prices = Prices(input_per_million=1e6, output_per_million=0)
+    report = {"output": "done", "cost_usd": 0.25}
+    counted = report | {"usage": {"input_tokens": 3, "output_tokens": 1}}
+    assert read_report(counted, None).cost_usd == 0.25
+    assert read_report(report, prices).cost_usd == 0.25
+    assert read_report(counted, prices).cost_usd == 3
+
+
+@pytest.mark.parametrize("cost", [-1, "0.25", True, "NaN", 1e300])
+def test_what_is_no_cost_is_an_error(cost):
+    assert "cost_usd cannot be read" in read(cost_usd=cost).failure.message

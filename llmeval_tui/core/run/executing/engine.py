@@ -4,8 +4,9 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterator
 
-from llmeval_tui.core.model.outcome import Category, Failure
+from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.core.model.wording import listed, quoted
 from llmeval_tui.core.run.callers import Callers
 from llmeval_tui.core.run.endpoints import Endpoint
 from llmeval_tui.core.run.executing.answering import Answering
@@ -14,6 +15,8 @@ from llmeval_tui.core.run.executing.state import RunState
 from llmeval_tui.core.run.grading_calls import GradingModels
 from llmeval_tui.core.run.planning.plan import Planned
 from llmeval_tui.core.suite.prompts import build_prompt
+from llmeval_tui.core.suite.schema import Configuration
+from llmeval_tui.core.targets.reports import REPORT_KEYS
 
 _WORKERS_WITHOUT_CALLS = 64
 """Where nobody is called, more workers only make the groups that are committed larger."""
@@ -37,6 +40,7 @@ class Engine:
         calls = self._generates and not job.options.offline
         callers = self._callers.configurations.items()
         self._called = [name for name, each in callers if calls and not each.simulated]
+        self._keys_named: set[str] = set()
         for row in state.run.rows():
             self._callers.recall(row)
 
@@ -100,9 +104,23 @@ class Engine:
             if not self._is_recorded(answer.outcome.failure, key):
                 return None
             await self._state.journal.save_answer(planned.position, answer)
+            if caller.spec.kind.answers == "agent":
+                self._note_report(configuration, answer.outcome)
         else:
             await asyncio.sleep(0)  # Or regrading would keep the loop from everything else.
         return Grading(planned, prompt, answer, self._answering.measure_reuse(planned, answer))
+
+    def _note_report(self, configuration: Configuration, outcome: Outcome) -> None:
+        name = quoted(configuration.id)
+        if outcome.cost_usd is not None and not configuration.spec.prices:
+            self._state.note(f"Costs of {name} are its own figures or use listed prices.")
+        if outcome.unknown_keys and name not in self._keys_named:
+            self._keys_named.add(name)
+            keys = listed([quoted(key) for key in outcome.unknown_keys])
+            self._state.note(
+                f"The reports of {name} have keys that were not read: {keys}. "
+                f"A report may have {', '.join(REPORT_KEYS)}."
+            )
 
     async def _call_out(self, grading: Grading) -> None:
         try:

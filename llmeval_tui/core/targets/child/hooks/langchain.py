@@ -85,7 +85,7 @@ class _Handler(BaseCallbackHandler):
             recorder.model_ended(call, [], generation.text)
             return
         call.model = message.response_metadata.get("model_name") or call.model
-        call.usage = _usage(message.usage_metadata)
+        call.usage = message.usage_metadata
         asked = [
             SeenStep(each["name"], each["args"], each["id"])
             for each in (*message.tool_calls, *message.invalid_tool_calls)
@@ -166,15 +166,3 @@ def _hosted(message: Any) -> list[SeenStep]:
                 SeenStep(block["name"], block.get("args"), block["id"], result.get("output"), error)
             )
     return steps
-
-
-def _usage(counts: dict[str, Any] | None) -> dict[str, Any] | None:
-    if not counts:
-        return None
-    cached = counts.get("input_token_details") or {}
-    return {
-        "input_tokens": counts["input_tokens"],
-        "output_tokens": counts["output_tokens"],
-        "cache_read_tokens": cached.get("cache_read"),
-        "cache_write_tokens": cached.get("cache_creation"),
-    }
