@@ -59,10 +59,11 @@ class Canned:
     def body(self):
         return json.loads(self.request.content)
 
+    def provider(self, spec):
+        return Remote(spec, Keys(Path(__file__).parent), Http(1, httpx.MockTransport(self._answer)))
+
     async def ask(self, spec, text="Hi", **fields):
-        http = Http(1, httpx.MockTransport(self._answer))
-        provider = Remote(spec, Keys(Path(__file__).parent), http)
-        return await provider.complete(request_for(spec, text, **fields))
+        return await self.provider(spec).complete(request_for(spec, text, **fields))
 
     def _answer(self, request):
         self.request = request

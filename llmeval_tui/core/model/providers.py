@@ -71,6 +71,8 @@ class Vendor(ProviderKind):
     nests_effort: bool = False
     prefix_cache: Literal["key", "marker"] | None = None
     reports_cost: bool = False
+    thinks_by_budget: str | None = None
+    """A pattern for the models that take a number of tokens instead of an effort."""
 
     answers: Literal["model"] = "model"
     opens: str = "targets.model_loop:open_model"
@@ -85,6 +87,8 @@ class Vendor(ProviderKind):
         return super().honoured | set(self.own_settings.split())
 
 
+# Adaptive thinking came with 4.6: docs.aws.amazon.com/bedrock, "Adaptive thinking".
+_CLAUDE_TO_4_5 = r"claude-(3|4-|[a-z]+-4(-[015](?!\d)|-\d{8}|@|$))"
 _ANTHROPIC = Vendor(
     name="anthropic",
     label="Anthropic",
@@ -92,6 +96,7 @@ _ANTHROPIC = Vendor(
     base_url="https://api.anthropic.com",
     key_variable="ANTHROPIC_API_KEY",
     wire="messages",
+    thinks_by_budget=_CLAUDE_TO_4_5,
 )
 PROVIDERS: dict[str, ProviderKind] = {
     "openai": Vendor(

@@ -1,7 +1,7 @@
 """The seam that every model provider stands behind."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypeAlias
 
 from llmeval_tui.core.model.outcome import Category, Failure
@@ -35,7 +35,8 @@ class Completion:
     """One reply of a model. A provider needs to give only `text`."""
 
     text: str = ""
-    finish: Literal["complete", "truncated", "refused"] = "complete"
+    finish: Literal["complete", "truncated", "refused", "malformed", "paused"] = "complete"
+    """A paused reply is sent back, and the model goes on."""
     tool_calls: tuple[ToolCall, ...] = ()
     reasoning: str | None = None
     usage: Usage | None = None
@@ -49,6 +50,27 @@ class Completion:
     started_at: float | None = None
     elapsed_ms: float | None = None
     attempts: int = 1
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reply(Completion):
+    """A completion as a wire format reads it."""
+
+    server_calls: tuple[ToolCall, ...] = ()
+    """Of tools that the provider ran itself, such as a web search."""
+
+
+@dataclass(frozen=True, slots=True)
+class Bill:
+    """What a call is charged for, whether or not it gave an answer. None means unknown."""
+
+    usage: Usage | None = None
+    model: str | None = None
+    cost_usd: float | None = None
+    terms: Mapping[str, Json] = field(default_factory=dict)
+    """`service_tier` and `speed`, which choose among listed prices."""
+    counts: Mapping[str, Json] = field(default_factory=dict)
+    """What else has a listed price, by its name in genai-prices."""
 
 
 Turn: TypeAlias = Message | Completion | ToolResult
@@ -90,3 +112,5 @@ class CallError(Exception):
         self.retry_after_s = retry_after_s
         self.attempts = 1
         """Counted up by whoever retried."""
+        self.bill: Bill | None = None
+        """Set if the model ran all the same."""

@@ -2,6 +2,7 @@
 
 import json
 from codecs import BOM_UTF8
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from urllib.parse import quote, urlsplit
@@ -11,15 +12,17 @@ from llmeval_tui.core.model.providers import VENDORS
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.addresses import endpoint_of, is_at_vendor, quirks_of, required_key
-from llmeval_tui.core.providers.base import CallError, Completion, Request
-from llmeval_tui.core.providers.faults import reported_error
+from llmeval_tui.core.providers.base import Bill, CallError, Completion, Reply, Request
+from llmeval_tui.core.providers.faults import RejectedError, reported_error
 from llmeval_tui.core.providers.fix_ups import reviewed
 from llmeval_tui.core.providers.keys import Keys
+from llmeval_tui.core.providers.prices import billed_usd
 from llmeval_tui.core.providers.transport import Http
-from llmeval_tui.core.providers.wire.base import Fields, wire_of
+from llmeval_tui.core.providers.wire.base import OWN_PARAMS, Fields, wire_of
 from llmeval_tui.core.providers.wire.stream import Stream
 
 _KEY_HEADERS = frozenset({"authorization", "x-api-key", "api-key"})
+_UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class Remote:
@@ -34,6 +37,7 @@ class Remote:
         self._extras = _vendor_fields(spec)
         self._params = _expanded(spec.params, keys)
         self._http = http
+        self._has_answered = False
 
     async def complete(self, request: Request) -> Completion:
         wire = self._wire
@@ -41,33 +45,72 @@ class Remote:
         url = _url(self._base_url, wire.path, wire.path_starts, request.spec.model or "")
         headers = {**wire.headers, **self._credentials(), **self._given}
         stream = Stream(wire, request.on_text) if request.spec.stream else None
+        reply = None
         try:
             whole = await self._http.post(url, headers, body, stream.feed if stream else None)
-            completion = (
-                self._joined(stream) if stream and not whole else self._read(_parsed(whole))
-            )
-            return reviewed(completion, request, body)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise CallError(
-                f"The reply is not in the format of {wire.path} ({type(error).__name__}: "
-                f"{error}). Check that provider and base_url fit this server."
-            ) from error
+            reply = stream.reply() if stream and not whole else _parsed(whole)
+            completion = reviewed(self._read(request.spec, reply, stream), request, body)
+        except (CallError, *_UNREADABLE) as caught:
+            error = self._explained(caught, body)
+            started = stream is not None and stream.first_token_ms is not None
+            error.bill = self._failed_bill(request.spec, reply, started) or error.bill
+            raise error from None
+        self._has_answered = True
+        return completion
 
     def _credentials(self) -> dict[str, str]:
         if self._key and self._key_header:
             return {self._key_header: self._key}
         return {"authorization": f"Bearer {self._key}"} if self._key else {}
 
-    def _joined(self, stream: Stream) -> Completion:
-        completion = self._read(stream.reply())
-        # The two halves of an emoji can arrive in separate events.
-        text = completion.text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-        return replace(completion, text=text, first_token_ms=stream.first_token_ms)
+    def _read(self, spec: Spec, fields: Fields, stream: Stream | None) -> Reply:
+        if fields.get("error"):
+            with suppress(CallError, *_UNREADABLE):
+                # OpenRouter follows a cut-off answer with an error that says the same.
+                if self._wire.read(fields).finish in ("truncated", "refused"):
+                    fields = {**fields, "error": None}
+        if fields.get("error"):
+            raise reported_error(fields["error"])
+        reply, bill = self._wire.read(fields), self._wire.bill(fields)
+        text = reply.text
+        if stream:  # The two halves of an emoji can arrive in separate events.
+            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        if bill.usage and not bill.usage.output_tokens and (text or reply.tool_calls):
+            bill = replace(bill, usage=None)  # This server does not count them.
+        return replace(
+            reply,
+            text=text,
+            usage=bill.usage,
+            model=bill.model,
+            cost_usd=billed_usd(spec, bill),
+            first_token_ms=stream.first_token_ms if stream else None,
+        )
 
-    def _read(self, reply: Fields) -> Completion:
-        if reply.get("error"):
-            raise reported_error(reply["error"])
-        return self._wire.read(reply)
+    def _explained(self, error: Exception, body: Fields) -> CallError:
+        if not isinstance(error, CallError):
+            return CallError(
+                f"The reply is not in the format of {self._wire.path} ({type(error).__name__}: "
+                f"{error}). Check that provider and base_url fit this server."
+            )
+        # Settings that have served another case are not what is wrong with this one.
+        suspects = set() if self._has_answered else _settings_in(body)
+        if isinstance(error, RejectedError) and error.blames & suspects:
+            return error.as_bad_setting()
+        return error
+
+    def _failed_bill(self, spec: Spec, fields: Json, started: bool) -> Bill | None:
+        """None if nothing shows that the model ran."""
+        with suppress(*_UNREADABLE):
+            if (bill := self._wire.bill(fields)).usage:
+                return Bill(bill.usage, cost_usd=billed_usd(spec, bill))
+        answered = isinstance(fields, dict) and not fields.get("error")
+        return Bill() if started or answered else None
+
+
+def _settings_in(body: Fields) -> set[str]:
+    """The names of the fields that every case sends alike, and of theirs."""
+    names = body.keys() - OWN_PARAMS
+    return names.union(*(body[name] for name in names if isinstance(body[name], dict)))
 
 
 def _parsed(body: bytes) -> Json:
@@ -75,7 +118,9 @@ def _parsed(body: bytes) -> Json:
         return json.loads(body.removeprefix(BOM_UTF8).decode(errors="replace"))
     except json.JSONDecodeError:
         if body.lstrip()[:1] in (b"{", b""):
-            raise CallError("The reply ended before the answer did.", retryable=True) from None
+            error = CallError("The reply ended before the answer did.", retryable=True)
+            error.bill = Bill()
+            raise error from None
         raise CallError(
             "The reply is not JSON. Check that base_url is the address of an API, not a web page.",
             Category.INITIALIZATION_FAILED,

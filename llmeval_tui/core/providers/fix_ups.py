@@ -1,19 +1,27 @@
 """A second look at a completion, for what its server left unsaid or mixed together."""
 
+import re
 from dataclasses import replace
 
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.limits import MAX_TEXT_BYTES, MIB
 from llmeval_tui.core.model.outcome import Category
-from llmeval_tui.core.model.providers import VENDORS
-from llmeval_tui.core.model.text import excerpt, split_thinking, utf8
+from llmeval_tui.core.model.text import excerpt, utf8
+from llmeval_tui.core.model.thinking import split_thinking
 from llmeval_tui.core.providers.addresses import is_at_vendor, is_local
 from llmeval_tui.core.providers.base import CallError, Completion, Request
 from llmeval_tui.core.providers.faults import OVERFLOW_FIX
 from llmeval_tui.core.providers.prices import estimate_prompt_tokens
 from llmeval_tui.core.providers.wire.base import Fields
+from llmeval_tui.core.providers.wire.stop_reasons import FOR_A_TOOL
 
 _CONTEXT_SIZES = frozenset(2**power for power in range(11, 21))
+_CALL_IN_TEXT = re.compile(
+    r"^[ \t]*(<(\w+:)?(tool_call|function_calls?)>|<function=|"
+    r"\[TOOL_CALLS\]|<\|(python_tag|tool_call)|<｜tool▁call)",
+    re.MULTILINE,
+)
+"""How models' chat templates begin a call. It stays in the text where it cannot be parsed."""
 
 
 def reviewed(completion: Completion, request: Request, body: Fields) -> Completion:
@@ -23,18 +31,24 @@ def reviewed(completion: Completion, request: Request, body: Fields) -> Completi
         raise CallError(f"The answer is over the limit of {MAX_TEXT_BYTES // MIB} MiB.")
     _refuse_cut_prompt(completion, request)
     _refuse_ignored_cap(completion, body)
-    if _was_cut_silently(completion, request, body) or _ends_mid_thought(completion):
-        completion = replace(completion, finish="truncated")
-    usage = completion.usage
-    if usage and not usage.output_tokens and (completion.text or completion.tool_calls):
-        completion = replace(completion, usage=None)  # This server does not count them.
-    if completion.tool_calls and completion.finish != "complete":
-        completion = replace(completion, tool_calls=())
-    if completion.cost_usd is not None and (
-        not VENDORS[request.spec.provider].reports_cost or request.spec.prices
-    ):
-        completion = replace(completion, cost_usd=None)
-    return _with_thinking_apart(completion)
+    thought, answer, mid_thought = split_thinking(completion.text)
+    finish = completion.finish
+    if finish == "complete":
+        if _was_cut_silently(completion, request, body) or (
+            mid_thought and not completion.tool_calls
+        ):
+            finish = "truncated"
+        elif request.tools and _CALL_IN_TEXT.search(answer):
+            finish = "malformed"
+    if (answer, finish) == (completion.text, "complete"):
+        return completion
+    return replace(
+        completion,
+        text=answer,
+        finish=finish,
+        reasoning="\n\n".join(filter(None, (completion.reasoning, thought))) or None,
+        tool_calls=completion.tool_calls if finish == "complete" else (),
+    )
 
 
 def _refuse_malformed(completion: Completion) -> None:
@@ -45,7 +59,7 @@ def _refuse_malformed(completion: Completion) -> None:
     for text in texts:
         if not isinstance(text, str):
             raise TypeError(f"it has {excerpt(to_json(text))} where text belongs")
-    if completion.stop_reason in ("tool_calls", "tool_use") and not completion.tool_calls:
+    if completion.stop_reason in FOR_A_TOOL and not completion.tool_calls:
         raise CallError("The model stopped to call a tool, but the reply holds no call.")
 
 
@@ -73,21 +87,12 @@ def _refuse_ignored_cap(completion: Completion, body: Fields) -> None:
 
 
 def _was_cut_silently(completion: Completion, request: Request, body: Fields) -> bool:
-    """On Responses, llama.cpp and Ollama call an answer that ran into its cap completed."""
+    """On Responses, llama.cpp and Ollama call an answer that ran into its cap completed.
+
+    Other servers give no reason at all.
+    """
     usage, cap = completion.usage, body.get("max_output_tokens")
+    if completion.stop_reason is None:
+        cap = request.spec.max_output_tokens or body.get("max_tokens")
     reached = usage is not None and cap is not None and usage.output_tokens >= cap
-    return reached and completion.finish == "complete" and not is_at_vendor(request.spec)
-
-
-def _ends_mid_thought(completion: Completion) -> bool:
-    text = completion.text
-    unclosed = text.lstrip().startswith("<think>") and "</think>" not in text
-    return unclosed and completion.finish == "complete" and not completion.tool_calls
-
-
-def _with_thinking_apart(completion: Completion) -> Completion:
-    thought, answer = split_thinking(completion.text)
-    if answer == completion.text:
-        return completion
-    reasoning = "\n\n".join(filter(None, (completion.reasoning, thought)))
-    return replace(completion, text=answer, reasoning=reasoning or None)
+    return reached and (completion.stop_reason is None or not is_at_vendor(request.spec))

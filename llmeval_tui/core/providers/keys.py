@@ -3,10 +3,11 @@
 import json
 import os
 import re
+from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote, unquote_to_bytes
 
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.errors import InputError
@@ -26,6 +27,7 @@ _TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=-][\w+=/.-]{15,}")
 _PLACEHOLDER = re.compile(r".{0,5}|[A-Za-z]{0,11}|[\d.]{0,11}")
 """Such as `EMPTY` or `1234`. Removing these would garble ordinary answers and numbers."""
 _KEY_IN_URL = re.compile(rf"[?&]([\w-]+)={VARIABLE.pattern}|//[^/@:]*:{VARIABLE.pattern}@")
+_LOGIN = re.compile(r"(?:^|//)([^/?#\s]*)@")
 _HARMLESS_START = 8
 """Fewer characters than this say little more than whose key it is."""
 
@@ -63,7 +65,10 @@ class Keys:
         """So is what fills a URL's password, or a query field such as `key`."""
         for name in _keys_in_url(url):
             self.get(name)
-        return self.expand(url)
+        expanded = self.expand(url)
+        for secret in _login_in(expanded) if "//" in expanded else ():
+            self._hide(secret)
+        return expanded
 
     def settings_in(self, spec: Spec) -> dict[str, str]:
         """The values of the spec's variables, less those that are keys by their name or place."""
@@ -99,7 +104,9 @@ class Keys:
             for name, value in values
             if VENDOR_KEY.match(value) or (SECRET_NAME.search(name) and looks_like_a_key(value))
         }
-        return _spellings(found)
+        proxies = [url for name, url in self._variables.items() if name.lower().endswith("_proxy")]
+        logins = {secret for url in proxies for secret in _login_in(url)}
+        return _spellings(found | {secret for secret in logins if not is_placeholder(secret)})
 
     def _hide(self, value: str) -> None:
         if value not in self._secrets and not is_placeholder(value):
@@ -140,6 +147,15 @@ def _keys_in_url(url: str) -> Iterator[str]:
     for field, in_query, password in _KEY_IN_URL.findall(url):
         if password or SECRET_NAME.search(field):
             yield password or in_query
+
+
+def _login_in(url: str) -> Iterator[str]:
+    """A URL's password, and its login as Basic authentication spells it."""
+    if found := _LOGIN.search(url):
+        user, _, password = found[1].partition(":")
+        login = unquote_to_bytes(utf8(f"{user}:{password}"))
+        yield from (password, unquote(password), b64encode(login).decode())
+        yield b64encode(login.decode(errors="replace").encode("latin-1", "replace")).decode()
 
 
 def _without_cut(secret: str, text: str) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from llmeval_tui.core.model.outcome import Category
-from llmeval_tui.core.providers.base import CallError, Completion, Provider, Request
+from llmeval_tui.core.providers.base import Bill, CallError, Completion, Provider, Request
 from llmeval_tui.core.providers.prices import estimate_prompt_tokens
 
 T = TypeVar("T")
@@ -99,7 +99,12 @@ class Pacer:
         self._next_start = 0.0
         self._has_answered = False
 
-    async def call(self, attempt: Callable[[], Awaitable[T]], tokens: int = 0) -> Attempted[T]:
+    async def call(
+        self,
+        attempt: Callable[[], Awaitable[T]],
+        tokens: int = 0,
+        on_failure: Callable[[CallError], None] = lambda _: None,
+    ) -> Attempted[T]:
         """Await `attempt()` until it answers, or raise the `CallError` of the last try."""
         number = 1
         while True:
@@ -107,6 +112,7 @@ class Pacer:
                 return await self._try(attempt, number, tokens)
             except CallError as error:
                 error.attempts = number
+                on_failure(error)
                 if not self._may_retry(error):
                     raise
                 wait_s = _backoff_s(error)
@@ -128,7 +134,7 @@ class Pacer:
             value = await self._in_time(attempt)
             elapsed_ms = (time.perf_counter() - start) * 1000
         except CallError as error:
-            if error.failure.category is Category.RATE_LIMITED:
+            if error.failure.category is Category.RATE_LIMITED and error.retryable:
                 self._slow_down(error)
             raise
         else:
@@ -150,11 +156,13 @@ class Pacer:
             async with asyncio.timeout(self._timeout_s):
                 return await attempt()
         except TimeoutError:
-            raise CallError(
+            error = CallError(
                 f"No complete answer came within {self._timeout_s:g} s. "
                 "Raise --timeout if it needs longer.",
                 Category.DEADLINE_EXCEEDED,
-            ) from None
+            )
+            error.bill = Bill()  # A model that is no longer waited for may well finish.
+            raise error from None
 
     def _slow_down(self, error: CallError) -> None:
         wait_s = error.retry_after_s or 0
@@ -192,12 +200,18 @@ class Paced:
 
     provider: Provider
     pacer: Pacer
+    on_failure: Callable[[Request, CallError], None] = lambda *_: None
+    """Is told of each attempt that fails, and may forbid another."""
 
     async def complete(self, request: Request) -> Completion:
         tokens = 0
         if self.pacer.counts_tokens:
             tokens = estimate_prompt_tokens(request) + (request.spec.max_output_tokens or 0)
-        result = await self.pacer.call(lambda: self.provider.complete(request), tokens)
+        result = await self.pacer.call(
+            lambda: self.provider.complete(request),
+            tokens,
+            lambda error: self.on_failure(request, error),
+        )
         reply = result.value
         return replace(
             reply,

@@ -1,18 +1,24 @@
 """What tokens cost, and a guess at how many a text has."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 from llmeval_tui.core.model.codec import to_json
+from llmeval_tui.core.model.providers import VENDORS, Vendor
 from llmeval_tui.core.model.spec import Spec
+from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import utf8
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.providers.addresses import endpoint_of, is_local
-from llmeval_tui.core.providers.base import Completion, Request
+from llmeval_tui.core.providers.base import Bill, Completion, Request
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
 
 _BYTES_PER_TOKEN = 4
+_DEARER = ("priority", "fast", "ultrafast")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,40 +33,83 @@ def pricer_for(spec: Spec) -> Pricer | None:
     """The suite's prices, else the listed ones of a hosted model, else None for unknown."""
     if spec.prices is not None:
         return Pricer(spec.prices.cost_usd, listed=False)
-    if spec.kind.answers != "model" or spec.model is None or is_local(spec):
+    listing, terms = _listing_for(spec, spec.model), _terms_asked(spec)
+    if listing is None or not _has_terms(listing, terms):
         return None
-    return _listed_pricer(spec.model, provider_api_url=endpoint_of(spec))
+    return Pricer(lambda usage: _price(listing, usage, terms), listed=True)
+
+
+def billed_usd(spec: Spec, bill: Bill) -> float | None:
+    """As its server reported, or as listed for the terms that it was served on.
+
+    None also where the suite has prices, which are applied to the usage afresh on every reading.
+    """
+    vendor = VENDORS[spec.provider]
+    if spec.prices is not None:
+        return None
+    if vendor.reports_cost and bill.cost_usd is not None:
+        return bill.cost_usd
+    listing = _listing_for(spec, spec.model)
+    terms = _terms_asked(spec) | {name: term for name, term in bill.terms.items() if term}
+    if listing is None or bill.usage is None or not _has_terms(listing, terms):
+        return None
+    counts = {name: count for name, count in bill.counts.items() if count}
+    return _price(listing, bill.usage, terms, **counts)
 
 
 def listed_cost_usd(provider: str | None, model: str | None, usage: Usage | None) -> float | None:
     """For a call that an agent made itself, of which only these names are known."""
-    pricer = _listed_pricer(model, provider_id=provider) if provider and model else None
-    return pricer.cost_usd(usage) if pricer and usage else None
+    listing = _listing(model, provider_id=provider) if provider and model else None
+    return _price(listing, usage, {}) if listing and usage else None
+
+
+def _terms_asked(spec: Spec) -> dict[str, Json]:
+    params = spec.params
+    tier = params.get("service_tier") or params.get("serviceTier")
+    terms = {"service_tier": tier.get("type") if isinstance(tier, dict) else tier}
+    return {name: term for name, term in (terms | {"speed": params.get("speed")}).items() if term}
+
+
+def _has_terms(listing: "PriceCalculation", terms: Mapping[str, Json]) -> bool:
+    """A dearer tier that the list lacks is unknown, rather than the standard price."""
+    sample = Usage(1, 1)
+    dearer = {name: term for name, term in terms.items() if term in _DEARER}
+    return not dearer or _price(listing, sample, dearer) != _price(listing, sample, {})
+
+
+def _listing_for(spec: Spec, model: str | None) -> "PriceCalculation | None":
+    if not isinstance(spec.kind, Vendor) or model is None or is_local(spec):
+        return None
+    # The host decides: the same model costs something else, or nothing, on another server.
+    return _listing(model, provider_api_url=endpoint_of(spec))
 
 
 @lru_cache(maxsize=256)
-def _listed_pricer(model: str, **where: Any) -> Pricer | None:
+def _listing(model: str, **where: Json) -> "PriceCalculation | None":
     import genai_prices
 
     sample = genai_prices.Usage(input_tokens=1, output_tokens=1)
     try:
-        # The host decides: the same model costs something else, or nothing, on another server.
         listing = genai_prices.calc_price(sample, model, **where)
     except LookupError:
         return None
-    if not listing.total_price and not model.endswith(":free"):
-        return None
+    return listing if listing.total_price or model.endswith(":free") else None
 
-    def cost_usd(usage: Usage) -> float:
-        tokens = genai_prices.Usage(
-            input_tokens=usage.input_tokens,
-            output_tokens=usage.output_tokens,
-            cache_read_tokens=usage.cache_read_tokens,
-            cache_write_tokens=usage.cache_write_tokens,
-        )
-        return float(listing.model.calc_price(tokens, listing.provider).total_price)
 
-    return Pricer(cost_usd, listed=True)
+def _price(
+    listing: "PriceCalculation", usage: Usage, terms: Mapping[str, Json], **counts: int
+) -> float:
+    import genai_prices
+
+    tokens = genai_prices.Usage(
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+        cache_read_tokens=usage.cache_read_tokens,
+        cache_write_tokens=usage.cache_write_tokens,
+        **counts,
+    )
+    price = listing.model.calc_price(tokens, listing.provider, price_context=terms or None)
+    return float(price.total_price)
 
 
 def estimate_tokens(text: str) -> int:

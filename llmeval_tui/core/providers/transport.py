@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import asyncio
 import sys
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, cast
 
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.model.limits import MAX_REPLY_BYTES, MIB
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.providers.base import CallError
-from llmeval_tui.core.providers.faults import refused_request
+from llmeval_tui.core.providers.base import Bill, CallError
+from llmeval_tui.core.providers.compression import decoded
+from llmeval_tui.core.providers.faults import PROXY_FIX, refused_request
 
 if TYPE_CHECKING:
     import ssl
@@ -82,19 +82,21 @@ class Http:
         import httpx
 
         request, transport = self._prepare(url, headers, body)
+        response = None
         try:
             response = await transport.handle_async_request(request)
             if feed:
                 self._note_server(request.url, response)
             stream = cast("httpx.AsyncByteStream", response.stream)
-            # Some gateways compress unasked. Plain replies skip the cost of httpx's decoding.
-            chunks = response.aiter_bytes() if "content-encoding" in response.headers else stream
             try:
-                return await _read(request, response, _bounded(chunks), feed)
+                chunks = decoded(stream, response.headers.get("content-encoding", ""))
+                return await _read(request, response, chunks, feed)
             finally:
                 await stream.aclose()
         except (httpx.RequestError, aiohttp.ClientError) as error:
-            raise _lost(request.url.netloc.decode(), error) from None
+            lost = _lost(request.url.netloc.decode(), error)
+            lost.bill = Bill() if response is not None and response.is_success else None
+            raise lost from None
 
     def _note_server(self, url: httpx.URL, response: httpx.Response) -> None:
         """llama.cpp promises keep-alive but hangs up after a stream, losing the next request."""
@@ -165,20 +167,11 @@ async def _read(
     return body
 
 
-async def _bounded(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
-    size = 0
-    async for chunk in chunks:
-        size += len(chunk)
-        if size > MAX_REPLY_BYTES:
-            raise CallError(f"The reply is over the limit of {MAX_REPLY_BYTES // MIB} MiB.")
-        yield chunk
-
-
 async def _linger(chunks: AsyncIterator[bytes]) -> None:
     """Wait briefly for the end of a finished stream, which keeps its connection usable."""
     import httpx
 
-    with suppress(TimeoutError, httpx.RequestError):
+    with suppress(TimeoutError, httpx.RequestError, CallError):
         async with asyncio.timeout(_LINGER_S):
             async for _ in chunks:
                 pass
@@ -189,6 +182,9 @@ def _lost(server: str, error: Exception) -> CallError:
     import httpx
 
     reason = str(error) or type(error).__name__
+    if fix := _setup_fix(error.__cause__ or error):
+        message = f"Cannot connect to {server}: {reason}. {fix}"
+        return CallError(message, Category.INITIALIZATION_FAILED, fatal=True)
     # The transport calls it a ConnectError also when an open connection drops.
     refused = isinstance(error, httpx.ConnectError) and isinstance(
         error.__cause__, aiohttp.ClientConnectorError | None
@@ -201,6 +197,23 @@ def _lost(server: str, error: Exception) -> CallError:
             fatal=True,
         )
     return CallError(f"The connection to {server} broke: {reason}", retryable=True)
+
+
+def _setup_fix(cause: BaseException) -> str | None:
+    """For a connection that would fail the same way every time."""
+    import aiohttp
+
+    if isinstance(cause, aiohttp.ClientConnectorCertificateError):
+        return (
+            "Its certificate is not trusted. For a company's own authority or proxy, set "
+            "SSL_CERT_FILE to a PEM file that holds the authority's certificate."
+        )
+    if isinstance(cause, aiohttp.ClientConnectorSSLError) and "WRONG_VERSION" in str(cause):
+        return "It does not speak TLS. Check whether its URL should start with http://."
+    if isinstance(cause, aiohttp.ClientHttpProxyError) and cause.status < 500:
+        refused = "The proxy does not let this through. Check HTTPS_PROXY and NO_PROXY."
+        return PROXY_FIX if cause.status == 407 else refused
+    return None
 
 
 def _unusable(problem: str) -> CallError:

@@ -151,6 +151,8 @@ class Callers:
         except CallError as error:
             return _Unavailable(error.failure)
         self._needs_http |= kind.over_http
+        if kind.answers == "model":
+            opened = Paced(opened, endpoint.pacer)
         if kind.runs_tools:
             return ModelTarget(spec, MeteredProvider(opened, meter), tools, self.code)
         return MeteredTarget(opened, meter)

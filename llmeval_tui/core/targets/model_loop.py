@@ -11,16 +11,17 @@ from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.model.usage import total_of, total_usage
 from llmeval_tui.core.providers.base import (
+    Bill,
     CallError,
     Completion,
     OnText,
     Provider,
+    Reply,
     Request,
     ToolCall,
     ToolResult,
 )
 from llmeval_tui.core.providers.connect import Remote
-from llmeval_tui.core.providers.pacing import Paced
 from llmeval_tui.core.targets.base import Resources
 from llmeval_tui.core.targets.failures import failure_of, within_limit
 from llmeval_tui.core.targets.reports import as_text
@@ -34,11 +35,14 @@ _UNFINISHED = {
         "Raise max_output_tokens, or lower reasoning_effort.",
     ),
     "refused": Failure(Category.REFUSED, "The model refused, or its provider withheld the reply."),
+    "malformed": Failure(
+        Category.MALFORMED, "The model wrote a tool call or an output that cannot be read."
+    ),
 }
 
 
 def open_model(spec: Spec, resources: Resources) -> Provider:
-    return Paced(Remote(spec, resources.keys, resources.http), resources.pacer)
+    return Remote(spec, resources.keys, resources.http)
 
 
 class ModelTarget:
@@ -66,7 +70,7 @@ class ModelTarget:
         )
         conversation = _Conversation(self._provider, request)
         try:
-            await conversation.ask()
+            await conversation.ask(prompt.max_steps)
             if conversation.waits_for_tools:
                 await self._loop(conversation, prompt)
         except Exception as error:
@@ -78,7 +82,7 @@ class ModelTarget:
             toolbox = Toolbox(self._tools, prompt.tool_results, session)
             while conversation.waits_for_tools:
                 await conversation.answer_tools(toolbox, prompt.max_steps)
-                await conversation.ask()
+                await conversation.ask(prompt.max_steps)
 
 
 class _Conversation:
@@ -88,6 +92,7 @@ class _Conversation:
         self._provider = provider
         self._request = request
         self._replies: list[Completion] = []
+        self._unanswered: list[Bill] = []
         self._calls: list[ModelCall] = []
         self._steps: list[Step] = []
         self._text = ""
@@ -99,14 +104,21 @@ class _Conversation:
         reply = self._replies[-1]
         return bool(reply.tool_calls) and reply.finish == "complete"
 
-    async def ask(self) -> None:
-        """Get the next reply. Its tool calls are steps at once, for an attempt counts."""
-        turn, self._text = len(self._calls), ""
+    async def ask(self, max_steps: int) -> None:
+        """Get the model's next turn, which a provider that runs tools itself may give in parts."""
+        self._text = ""
+        while (reply := await self._next_reply()).finish == "paused":
+            self._go_on(max_steps, reply)
+
+    async def _next_reply(self) -> Completion:
+        """Its tool calls are steps at once, for an attempt counts."""
+        turn = len(self._calls)
         try:
             reply = await self._provider.complete(self._request)
         except CallError as error:
             self._retries += max(error.attempts - 1, 0)
             self._calls.append(ModelCall(model=self._request.spec.model, error=str(error)))
+            self._unanswered += [error.bill] if error.bill else []
             raise
         self._retries += reply.attempts - 1
         self._replies.append(reply)
@@ -119,12 +131,15 @@ class _Conversation:
                 stop_reason=reply.stop_reason,
             )
         )
+        if isinstance(reply, Reply):
+            self._steps.extend(_step_of(call, turn) for call in reply.server_calls)
         if reply.tool_calls:
             self._steps.extend(_step_of(call, turn) for call in reply.tool_calls)
-        else:
+        elif reply.finish != "paused":
             step = Step(started_at=reply.started_at, elapsed_ms=reply.elapsed_ms, turn=turn)
             self._steps.append(step)
-        self._text = within_limit(reply.text)
+        self._text = within_limit(self._text + reply.text)
+        return reply
 
     async def answer_tools(self, toolbox: Toolbox, max_steps: int) -> None:
         """Answer the last reply's calls in order, so that tools with state give the same result."""
@@ -141,18 +156,27 @@ class _Conversation:
                 self._steps[index] = replace(step, result=None)
                 raise
             results.append(ToolResult(call, content, failed=step.error is not None))
-        if len(self._steps) >= max_steps:
+        self._go_on(max_steps, reply, *results)
+
+    def _go_on(self, max_steps: int, *turns: Completion | ToolResult) -> None:
+        if max(len(self._steps), len(self._calls)) >= max_steps:
             raise CallError(
                 f"The model reached the cap of {max_steps:,} steps without answering. "
                 "If the task needs more, raise run.max_steps.",
                 Category.STEP_LIMIT,
             )
-        self._request = replace(self._request, turns=(*self._request.turns, reply, *results))
+        self._request = replace(self._request, turns=(*self._request.turns, *turns))
 
     def outcome(self, failure: Failure | None) -> Outcome:
         replies, calls = self._replies, tuple(self._calls)
+        billed: list[Completion | Bill] = [*replies, *self._unanswered]
+        usage = total_usage(each.usage for each in billed)
+        cost_usd = total_of(each.cost_usd for each in billed)
+        attempts = 1 + self._retries
         if not replies:
-            return Outcome(failure=failure, calls=calls, attempts=1 + self._retries)
+            return Outcome(
+                failure=failure, calls=calls, usage=usage, cost_usd=cost_usd, attempts=attempts
+            )
         failure = failure or _UNFINISHED.get(replies[-1].finish)
         model_ms = total_of(call.elapsed_ms for call in calls)
         return Outcome(
@@ -163,12 +187,12 @@ class _Conversation:
             # Even a reply that was cut off may have lost a call.
             steps_incomplete=bool(failure and (self._request.tools or replies[0].tool_calls)),
             calls=calls,
-            usage=total_usage(reply.usage for reply in replies),
-            cost_usd=total_of(reply.cost_usd for reply in replies),
+            usage=usage,
+            cost_usd=cost_usd,
             started_at=replies[0].started_at,
             elapsed_ms=None if model_ms is None else model_ms + self._tools_ms,
             first_token_ms=replies[0].first_token_ms,
-            attempts=1 + self._retries,
+            attempts=attempts,
         )
 
 

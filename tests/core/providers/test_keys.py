@@ -1,4 +1,5 @@
 import json
+from base64 import b64encode
 from urllib.parse import quote
 
 import pytest
@@ -92,3 +93,18 @@ def test_the_place_of_a_variable_marks_it_as_a_key(tmp_path):
     url = keys.expand_url("https://me:${C}@host/?region=${D}&api_key=${E}")
     assert keys.scrub(" ".join(headers.values())) == "Bearer [redacted] value-B"
     assert keys.scrub(url) == "https://me:[redacted]@host/?region=value-D&api_key=[redacted]"
+
+
+@pytest.mark.parametrize("url", ["http://me:${PW}@127.0.0.1/a", "${ADDRESS}"])
+def test_a_login_is_redacted_as_basic_authentication_spells_it(tmp_path, monkeypatch, url):
+    monkeypatch.setenv("PW", "Pw9x%408y7z6w")
+    monkeypatch.setenv("ADDRESS", "http://me:Pw9x%408y7z6w@127.0.0.1/a")
+    keys = Keys(tmp_path)
+    keys.expand_url(url)
+    echoed = f"Basic {b64encode(b'me:Pw9x@8y7z6w').decode()} is Pw9x@8y7z6w"
+    assert keys.scrub(echoed) == "Basic [redacted] is [redacted]"
+
+
+def test_so_is_a_proxys_login(tmp_path, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", "http://me:Pw9x8y7z6w@127.0.0.1:3128")
+    assert Keys(tmp_path).scrub(b64encode(b"me:Pw9x8y7z6w").decode()) == "[redacted]"

@@ -344,3 +344,68 @@ async def test_a_filter_that_answers_with_an_error_is_a_refusal(message):
     error = {"error": {"type": "invalid_request_error", "message": message}}
     for server in Canned(error, 400), Canned(sse(error)):
         assert (await error_of(server, STREAMED)).failure.category is Category.REFUSED
+
+
+@pytest.mark.parametrize("reason", ["eos_token", "end_turn", "STOP", "stop_sequence", "COMPLETE"])
+async def test_other_names_for_a_normal_stop(reason):
+    assert (await Canned(chat_reply(finish=reason)).ask(CHAT)).finish == "complete"
+
+
+@pytest.mark.parametrize(("cap", "finish"), [(None, "complete"), (9, "complete"), (5, "truncated")])
+async def test_a_stream_with_no_stop_reason_is_whole_if_it_ends_with_its_usage(cap, finish):
+    usage = {"choices": [], "usage": {"prompt_tokens": 20, "completion_tokens": 5}}
+    spec = spec_for("chat", stream=True, max_output_tokens=cap)
+    events = [chat_delta(content="Yes"), usage]
+    assert (await Canned(sse(*events, "[DONE]")).ask(spec)).finish == finish
+    assert (await error_of(Canned(sse(*events)), spec)).retryable
+
+
+async def test_mistrals_thinking_and_cached_tokens():
+    parts = [
+        {"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]},
+        {"type": "text", "text": "Yes"},
+    ]
+    usage = {"prompt_tokens": 20, "completion_tokens": 5, "num_cached_tokens": 16}
+    stream = sse(
+        chat_delta(content=parts[:1]), chat_delta("stop", content="Yes") | {"usage": usage}
+    )
+    for server, spec in (Canned(chat_reply(parts, usage=usage)), CHAT), (Canned(stream), STREAMED):
+        reply = await server.ask(spec)
+        assert (reply.text, reply.reasoning, reply.usage) == ("Yes", "hm", Usage(20, 5, 16))
+        assert reply.echo["content"] == parts
+
+
+@pytest.mark.parametrize("fields", [{}, {"id": ""}, {"index": 0}])
+@pytest.mark.parametrize(
+    ("parts", "calls"),
+    [
+        ([('{"x": 1}', "a"), ('{"x": 2}', "a")], [("a", {"x": 1}), ("a", {"x": 2})]),
+        ([("", "a"), ("", "b"), ("{}", None)], [("a", {}), ("b", {})]),
+        ([('{"x": {}', "a"), ("}", "a")], [("a", {"x": {}})]),
+        ([("{}", "a"), ("{}", None)], [("a", "{}{}")]),
+    ],
+)
+async def test_streamed_calls_without_ids_are_told_apart_by_their_names(fields, parts, calls):
+    stream = sse(*(call_part(*part, **fields) for part in parts), chat_delta("tool_calls"))
+    reply = await Canned(stream).ask(STREAMED)
+    assert [(call.name, call.arguments) for call in reply.tool_calls] == calls
+
+
+async def test_a_call_in_the_old_form_is_not_taken_for_an_empty_answer():
+    call = {"name": "delete", "arguments": "{}"}
+    assert "function_call" in str(await error_of(Canned(chat_reply(None, function_call=call))))
+    stream = sse(chat_delta("stop", function_call=call))
+    assert "function_call" in str(await error_of(Canned(stream), STREAMED))
+
+
+async def test_calls_that_responses_runs_itself_are_seen():
+    output = [{"type": "web_search_call", "id": "1", "action": {"query": "x"}}, said(YES)]
+    reply = await Canned({"status": "completed", "output": output}).ask(spec_for("responses"))
+    assert [(c.name, c.arguments) for c in reply.server_calls] == [("web_search", {"query": "x"})]
+
+
+@pytest.mark.parametrize(("upstream", "cost"), [(0.5, 0.75), (None, None)])
+async def test_with_ones_own_key_openrouters_cost_is_only_its_fee(upstream, cost):
+    usage = {"cost": 0.25, "is_byok": True, "cost_details": {"upstream_inference_cost": upstream}}
+    reply = await Canned(chat_reply(usage=usage)).ask(spec_for("chat", provider="openrouter"))
+    assert reply.cost_usd == cost

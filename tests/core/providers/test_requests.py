@@ -216,3 +216,26 @@ async def test_missing_or_unusable_key_is_fatal_and_not_quoted(monkeypatch, valu
     failure = caught.value.failure
     assert (failure.category, failure.fatal) == (Category.INITIALIZATION_FAILED, True)
     assert not value or value not in failure.message
+
+
+@pytest.mark.parametrize(
+    ("model", "cap", "thinking", "max_tokens"),
+    [
+        ("claude-haiku-4-5", None, {"type": "enabled", "budget_tokens": 2048}, 10240),
+        ("claude-sonnet-4-20250514", 3000, {"type": "enabled", "budget_tokens": 1500}, 3000),
+        ("claude-3-7-sonnet-latest", 1025, {"type": "enabled", "budget_tokens": 1024}, 1025),
+        ("claude-sonnet-4-6", None, {"type": "adaptive"}, 8192),
+        ("claude-opus-5", 9, {"type": "adaptive"}, 9),
+    ],
+)
+async def test_claude_thinks_by_budget_up_to_4_5(model, cap, thinking, max_tokens):
+    spec = spec_for("messages", model=model, reasoning_effort="low", max_output_tokens=cap)
+    body = (await sent(spec)).body
+    assert (body["thinking"], body["max_tokens"]) == (thinking, max_tokens)
+    assert ("output_config" in body) == (thinking["type"] == "adaptive")
+
+
+@pytest.mark.parametrize(("model", "asked"), [("my-deployment", True), ("gpt-4.1", False)])
+async def test_a_tool_loop_on_responses_asks_for_reasoning_that_it_can_send_back(model, asked):
+    body = (await sent(spec_for("responses", model=model), tools=(WEATHER,))).body
+    assert (body.get("include") == ["reasoning.encrypted_content"]) == asked

@@ -10,6 +10,7 @@ from llmeval_tui.core.providers.settings import spec_problems
 
 MODEL = {"provider": "openai", "model": "m"}
 OLLAMA = {"provider": "ollama", "model": "m"}
+HAIKU = {"provider": "anthropic", "model": "claude-haiku-4-5"}
 HTTP = {"provider": "http", "url": "http://127.0.0.1:8000/a"}
 KEY = "sk-" + "Ab1" * 8
 
@@ -56,6 +57,8 @@ def test_valid(fields):
         (MODEL | {"base_url": "http://${HOST}/v1"}, ("base_url",)),
         (OLLAMA | {"params": {"num_ctx": 8192}}, ("params", "num_ctx")),
         (OLLAMA | {"temperature": 1, "ollama": {"temperature": 0}}, ("ollama", "temperature")),
+        (HAIKU | {"reasoning_effort": "extreme"}, ("reasoning_effort",)),
+        (HAIKU | {"reasoning_effort": "low", "max_output_tokens": 500}, ("max_output_tokens",)),
         (HTTP | {"output_pointer": "a.b"}, ("output_pointer",)),
         ({"provider": "python", "entry": "agent.py"}, ("entry",)),
         ({"provider": "scripted", "replies": [{"when": "a"}]}, ("replies", 0)),

@@ -135,6 +135,16 @@ async def test_proxy_is_used_except_for_this_machine(http, serve, monkeypatch):
     assert [head.split()[1].decode() for head in serve.heads] == [f"http://127.1:{port}/a", "/a"]
 
 
+@pytest.mark.parametrize("scheme", ["http", "https"])
+async def test_a_proxy_that_wants_a_login_says_so(http, serve, monkeypatch, scheme):
+    port = await serve(b"HTTP/1.1 407 Log in\r\nContent-Length: 0\r\n\r\n")
+    monkeypatch.setenv(f"{scheme}_proxy", f"127.0.0.1:{port}")
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(CallError, match="The proxy wants a login") as caught:
+        await http.post(f"{scheme}://127.1:{port}/a", {}, {})
+    assert (caught.value.failure.fatal, caught.value.retryable) == (True, False)
+
+
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
 async def test_certificates_are_checked_against_ssl_cert_file(http, serve, tmp_path, monkeypatch):
     command = (
@@ -145,8 +155,9 @@ async def test_certificates_are_checked_against_ssl_cert_file(http, serve, tmp_p
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
     url = f"https://127.0.0.1:{await serve(OK, tls=tls)}"
-    with pytest.raises(CallError, match="CERTIFICATE_VERIFY_FAILED"):
+    with pytest.raises(CallError, match=r"CERTIFICATE_VERIFY_FAILED.* set SSL_CERT_FILE") as caught:
         await http.post(url, {}, {})
+    assert (caught.value.failure.fatal, caught.value.retryable) == (True, False)
 
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
     trusting = Http(1)

@@ -13,10 +13,9 @@ from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.model.usage import Usage
-from llmeval_tui.core.providers.base import CallError, Completion, Request
+from llmeval_tui.core.providers.base import Bill, Reply, Request
 
 Fields: TypeAlias = dict[str, Json]
-Finish: TypeAlias = Literal["complete", "truncated", "refused"]
 Problem: TypeAlias = tuple[tuple[str | int, ...], str, str]
 """A place in a spec, what is wrong there, and the fix."""
 
@@ -44,7 +43,9 @@ class Wire:
     path: str
     """It may name the `{model}`."""
     write: Callable[[Request], Fields]
-    read: Callable[[Fields], Completion]
+    read: Callable[[Fields], Reply]
+    bill: Callable[[Fields], Bill]
+    """Apart from `read`, since a reply that gives no answer is charged for too."""
     joiner: Callable[[], Joiner]
     framing: Literal["sse", "lines"] = "sse"
     path_starts: tuple[str, ...] = ()
@@ -68,13 +69,6 @@ def only_set(**fields: Json) -> Fields:
 
 def describe(tool: Tool, schema_field: str = "parameters") -> Fields:
     return {"name": tool.name, "description": tool.description, schema_field: tool.parameters}
-
-
-def finish_of(reason: Json, meanings: Mapping[str, Finish]) -> Finish:
-    """What a stop reason means. One that is not known is never taken for success."""
-    if reason not in meanings:
-        raise CallError(f"The model stopped for a reason that gives no answer: {to_json(reason)}.")
-    return meanings[reason]
 
 
 def parse_arguments(arguments: Json) -> Json:

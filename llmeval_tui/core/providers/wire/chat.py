@@ -1,5 +1,6 @@
 """OpenAI's Chat Completions, as OpenRouter, SGLang and other compatible servers also speak it."""
 
+import math
 from collections import defaultdict
 
 from llmeval_tui.core.model.prompt import Message
@@ -8,30 +9,24 @@ from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.providers.addresses import quirks_of
-from llmeval_tui.core.providers.base import Completion, Request, ToolCall, ToolResult, Turn
+from llmeval_tui.core.providers.base import Bill, Reply, Request, ToolCall, ToolResult, Turn
 from llmeval_tui.core.providers.faults import reported_error
 from llmeval_tui.core.providers.wire.base import (
     Fields,
-    Finish,
     Wire,
     arguments_text,
     describe,
-    finish_of,
     only_set,
     parse_arguments,
     usage_of,
 )
 from llmeval_tui.core.providers.wire.schemas import openai_schema
+from llmeval_tui.core.providers.wire.stop_reasons import finish_of
 
-_FINISH: dict[str, Finish] = {
-    "stop": "complete",
-    "eos": "complete",
-    "tool_calls": "complete",
-    "length": "truncated",
-    "model_length": "truncated",
-    "content_filter": "refused",
-}
 _TEXTS = ("content", "refusal", "reasoning", "reasoning_content")
+_LEGACY_CALL = "it has a function_call, which tool_calls has replaced"
+_CACHE_HITS = ("prompt_cache_hit_tokens", "num_cached_tokens", "cached_tokens")
+"""As DeepSeek, Mistral and Together name them."""
 
 
 def write(request: Request) -> Fields:
@@ -89,26 +84,29 @@ def _message(turn: Turn) -> Json:
     return turn.echo or only_set(role="assistant", content=turn.text, tool_calls=calls or None)
 
 
-def read(reply: Fields) -> Completion:
+def read(reply: Fields) -> Reply:
     choice = reply["choices"][0]
     reason = choice.get("finish_reason")
     if choice.get("error") or reason in ("error", "insufficient_system_resource"):
         raise reported_error(choice.get("error") or reason)
-    message = choice["message"]
+    # Some servers, such as Snowflake's, give no reason. Counts of tokens show that they finished.
+    finish = finish_of(reason or ("stop" if bill(reply).usage else None))
+    message = choice["message"] if finish == "complete" else choice.get("message") or {}
+    if message.get("function_call"):
+        raise TypeError(_LEGACY_CALL)
     calls = message.get("tool_calls") or []
     for index, call in enumerate(calls):
         call["id"] = str(call.get("id") or f"call_{index}")
-    cost = (reply.get("usage") or {}).get("cost")
-    return Completion(
+    return Reply(
         text=_text(message.get("content")) or message.get("refusal") or "",
-        finish="refused" if message.get("refusal") else finish_of(reason, _FINISH),
+        finish="refused" if message.get("refusal") else finish,
         tool_calls=tuple(map(tool_call, calls)),
-        reasoning=message.get("reasoning") or message.get("reasoning_content") or None,
-        usage=_usage(reply.get("usage") or {}),
-        model=reply.get("model"),
-        stop_reason=reason,
+        reasoning=message.get("reasoning")
+        or message.get("reasoning_content")
+        or _thinking(message.get("content"))
+        or None,
+        stop_reason=reason or None,
         echo=message,
-        cost_usd=cost if isinstance(cost, int | float) else None,
     )
 
 
@@ -123,6 +121,22 @@ def _text(content: Json) -> Json:
     return content
 
 
+def _thinking(content: Json) -> str:
+    """Mistral's reasoning is a part of the content."""
+    parts = content if isinstance(content, list) else ()
+    return "".join(_text(part["thinking"]) for part in parts if part.get("type") == "thinking")
+
+
+def bill(reply: Fields) -> Bill:
+    usage = reply.get("usage") or (reply.get("x_groq") or {}).get("usage") or {}
+    costs: list[Json] = [usage.get("cost")]
+    if usage.get("is_byok"):  # OpenRouter's `cost` is then only its fee.
+        costs.append((usage.get("cost_details") or {}).get("upstream_inference_cost"))
+    known = all(type(cost) in (int, float) and 0 <= cost < math.inf for cost in costs)
+    terms = {"service_tier": reply.get("service_tier")}
+    return Bill(_usage(usage), reply.get("model"), sum(costs) if known else None, terms)
+
+
 def _usage(usage: Fields) -> Usage | None:
     read, written = usage.get("prompt_tokens"), usage.get("completion_tokens")
     if isinstance(read, int) and isinstance(written, int):
@@ -132,7 +146,7 @@ def _usage(usage: Fields) -> Usage | None:
     return usage_of(
         read,
         written,
-        cache.get("cached_tokens") or usage.get("prompt_cache_hit_tokens"),
+        cache.get("cached_tokens") or next(filter(None, map(usage.get, _CACHE_HITS)), None),
         cache.get("cache_write_tokens"),
         (usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
     )
@@ -147,21 +161,30 @@ class ChatJoiner:
         self._calls: list[Fields] = []
         self._call_at: dict[int | None, Fields] = {}
         self._details: list[Fields] = []
+        self._thinking: list[str] = []
+        self._counted = False
 
     def add(self, event: Fields) -> str | None:
-        for name in ("model", "usage"):
+        for name in ("model", "usage", "service_tier", "x_groq"):
             if event.get(name):
                 self._reply[name] = event[name]
+        self._counted = bool(event.get("usage")) and not event.get("choices")
         if not event.get("choices"):
             return None
         choice = event["choices"][0]
+        if choice.get("error"):
+            self._reply["error"] = choice["error"]
         self._reason = choice.get("finish_reason") or self._reason
         delta = choice.get("delta") or {}
         generated = bool(delta.get("tool_calls"))
+        if thought := _thinking(delta.get("content")):
+            self._thinking.append(thought)
         for name in _TEXTS:
             if delta.get(name):
                 self._texts[name].append(_text(delta[name]))
                 generated = True
+        if delta.get("function_call"):
+            raise TypeError(_LEGACY_CALL)
         for part in delta.get("tool_calls") or ():
             self._add_call(part)
         for part in delta.get("reasoning_details") or ():
@@ -171,8 +194,7 @@ class ChatJoiner:
     def _add_call(self, part: Fields) -> None:
         index, function = part.pop("index", None), part.pop("function", None) or {}
         call = self._call_at.get(index)
-        # Gemini sends no index: there, a new id is a new call.
-        if call is None or (part.get("id") and part["id"] != call.get("id")):
+        if call is None or _begins_another(call, part.get("id"), function.get("name")):
             call = {"type": "function", "function": {"name": "", "arguments": ""}}
             self._call_at[index] = call
             self._calls.append(call)
@@ -193,7 +215,7 @@ class ChatJoiner:
                 )
 
     def reply(self) -> Fields | None:
-        if self._reason is None:
+        if self._reason is None and not (self.ended and self._counted):
             return None
         message = only_set(
             role="assistant",
@@ -201,7 +223,24 @@ class ChatJoiner:
             tool_calls=self._calls or None,
             reasoning_details=self._details or None,
         )
+        if self._thinking:
+            thinking = [{"type": "text", "text": "".join(self._thinking)}]
+            answer = [{"type": "text", "text": message["content"]}] if message["content"] else []
+            message["content"] = [{"type": "thinking", "thinking": thinking}, *answer]
         return {**self._reply, "choices": [{"message": message, "finish_reason": self._reason}]}
 
 
-WIRE = Wire("/chat/completions", write, read, ChatJoiner)
+def _begins_another(call: Fields, call_id: Json, name: Json) -> bool:
+    """Some servers send no index, or the same for every call, and some no id either."""
+    known = call["function"]
+    if call_id and call.get("id"):
+        return bool(call_id != call["id"])
+    if not (name and known["name"]):
+        return False
+    whole = known["arguments"].rstrip().endswith("}")
+    return name != known["name"] or (
+        whole and isinstance(parse_arguments(known["arguments"]), dict)
+    )
+
+
+WIRE = Wire("/chat/completions", write, read, bill, ChatJoiner)

@@ -6,50 +6,39 @@ from itertools import groupby
 from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.usage import Usage
-from llmeval_tui.core.providers.base import Completion, Request, ToolCall, ToolResult, Turn
+from llmeval_tui.core.providers.base import Bill, Reply, Request, ToolCall, ToolResult, Turn
 from llmeval_tui.core.providers.wire.base import (
     Fields,
-    Finish,
     Wire,
     describe,
-    finish_of,
     only_set,
     parse_arguments,
     usage_of,
 )
+from llmeval_tui.core.providers.wire.effort import budget_of, claude_thinking, effort_problems
 from llmeval_tui.core.providers.wire.schemas import anthropic_schema
+from llmeval_tui.core.providers.wire.stop_reasons import finish_of
 
 DEFAULT_MAX_TOKENS = 8192
 """The API requires a cap."""
 
-_FINISH: dict[str, Finish] = {
-    "end_turn": "complete",
-    "stop_sequence": "complete",
-    "tool_use": "complete",
-    "max_tokens": "truncated",
-    "model_context_window_exceeded": "truncated",
-    "refusal": "refused",
-}
 _DELTAS = ("text", "thinking", "signature", "partial_json")
 
 
 def write(request: Request) -> Fields:
     spec = request.spec
+    thinking, effort = claude_thinking(spec)
     body = only_set(
         model=spec.model,
-        max_tokens=spec.max_output_tokens or DEFAULT_MAX_TOKENS,
+        max_tokens=spec.max_output_tokens or DEFAULT_MAX_TOKENS + (budget_of(spec) or 0),
         system=_system(request),
         messages=_messages(request.turns),
         stream=spec.stream or None,
         temperature=spec.temperature,
         tools=[describe(tool, "input_schema") for tool in request.tools] or None,
+        thinking=thinking,
     )
-    output: Fields = {}
-    if spec.reasoning_effort == "none":
-        body["thinking"] = {"type": "disabled"}
-    elif spec.reasoning_effort:
-        body["thinking"] = {"type": "adaptive"}
-        output["effort"] = spec.reasoning_effort
+    output = only_set(effort=effort)
     if request.response_schema is not None:
         schema = anthropic_schema(request.response_schema)
         output["format"] = {"type": "json_schema", "schema": schema}
@@ -92,23 +81,34 @@ def _sendable(block: Fields) -> Fields:
     return {**block, "input": {}} if broken else block
 
 
-def read(reply: Fields) -> Completion:
+def read(reply: Fields) -> Reply:
     blocks = reply["content"] or []
     thoughts = [block.get("thinking", "") for block in blocks if block["type"] == "thinking"]
-    return Completion(
+    return Reply(
         text="".join(block["text"] for block in blocks if block["type"] == "text"),
-        finish=finish_of(reply.get("stop_reason"), _FINISH),
-        tool_calls=tuple(
-            ToolCall(block["id"], block["name"], parse_arguments(block.get("input")))
-            for block in blocks
-            if block["type"] == "tool_use"
-        ),
+        finish=finish_of(reply.get("stop_reason")),
+        tool_calls=tuple(_call(block) for block in blocks if block["type"] == "tool_use"),
+        server_calls=tuple(_call(block) for block in blocks if block["type"].endswith("_tool_use")),
         reasoning="\n\n".join(filter(None, thoughts)) or None,
-        usage=_usage(reply.get("usage") or {}),
-        model=reply.get("model"),
         stop_reason=reply.get("stop_reason"),
         echo=blocks,
     )
+
+
+def _call(block: Fields) -> ToolCall:
+    return ToolCall(block["id"], block["name"], parse_arguments(block.get("input")))
+
+
+def bill(reply: Fields) -> Bill:
+    usage = reply.get("usage") or {}
+    counts = {
+        "cache_write_1h_tokens": (usage.get("cache_creation") or {}).get(
+            "ephemeral_1h_input_tokens"
+        ),
+        "web_searches": (usage.get("server_tool_use") or {}).get("web_search_requests"),
+    }
+    terms = {"speed": usage.get("speed")}
+    return Bill(_usage(usage), reply.get("model"), terms=terms, counts=counts)
 
 
 def _usage(usage: Fields) -> Usage | None:
@@ -171,8 +171,10 @@ WIRE = Wire(
     "/v1/messages",
     write,
     read,
+    bill,
     MessagesJoiner,
     path_starts=("/v1",),
     headers={"anthropic-version": "2023-06-01"},  # Later versions reject `temperature`.
     key_header="x-api-key",
+    problems=effort_problems,
 )

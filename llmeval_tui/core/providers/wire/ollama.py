@@ -6,21 +6,19 @@ from collections.abc import Iterator
 from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.spec import OllamaSettings, Spec
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.providers.base import Completion, Request, ToolResult, Turn
+from llmeval_tui.core.providers.base import Bill, Reply, Request, ToolResult, Turn
 from llmeval_tui.core.providers.wire.base import (
     OWN_PARAMS,
     Fields,
-    Finish,
     Problem,
     Wire,
     describe,
-    finish_of,
     only_set,
     usage_of,
 )
 from llmeval_tui.core.providers.wire.chat import tool_call
+from llmeval_tui.core.providers.wire.stop_reasons import finish_of
 
-_FINISH: dict[str, Finish] = {"stop": "complete", "length": "truncated"}
 _THINK = {"": None, "none": False, "false": False, "true": True}
 _PARAMS = re.compile("options|think|format|keep_alive|tools|(top_)?logprobs|truncate|shift")
 
@@ -61,19 +59,22 @@ def _message(turn: Turn) -> Json:
     return turn.echo or only_set(role="assistant", content=turn.text, tool_calls=calls or None)
 
 
-def read(reply: Fields) -> Completion:
+def read(reply: Fields) -> Reply:
     message = reply["message"]
     calls = enumerate(message.get("tool_calls") or ())
-    return Completion(
+    return Reply(
         text=message.get("content") or "",
-        finish=finish_of(reply.get("done_reason"), _FINISH),
+        finish=finish_of(reply.get("done_reason")),
         tool_calls=tuple(tool_call({"id": f"call_{index}", **call}) for index, call in calls),
         reasoning=message.get("thinking") or None,
-        usage=usage_of(reply.get("prompt_eval_count"), reply.get("eval_count")),
-        model=reply.get("model"),
         stop_reason=reply.get("done_reason"),
         echo=message,
     )
+
+
+def bill(reply: Fields) -> Bill:
+    usage = usage_of(reply.get("prompt_eval_count"), reply.get("eval_count"))
+    return Bill(usage, reply.get("model"))
 
 
 class OllamaJoiner:
@@ -116,4 +117,6 @@ def problems(spec: Spec) -> Iterator[Problem]:
         yield ("ollama", "format"), "Ollama has no such format", 'Write "json" or a JSON Schema.'
 
 
-WIRE = Wire("/api/chat", write, read, OllamaJoiner, "lines", ("/v1", "/api"), problems=problems)
+WIRE = Wire(
+    "/api/chat", write, read, bill, OllamaJoiner, "lines", ("/v1", "/api"), problems=problems
+)

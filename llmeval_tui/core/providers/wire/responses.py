@@ -7,29 +7,21 @@ from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.model.usage import Usage
-from llmeval_tui.core.providers.base import Completion, Request, ToolCall, ToolResult, Turn
+from llmeval_tui.core.providers.base import Bill, Reply, Request, ToolCall, ToolResult, Turn
 from llmeval_tui.core.providers.faults import reported_error
 from llmeval_tui.core.providers.wire.base import (
     Fields,
-    Finish,
     Problem,
     Wire,
     arguments_text,
     describe,
-    finish_of,
     only_set,
     parse_arguments,
     usage_of,
 )
 from llmeval_tui.core.providers.wire.schemas import openai_schema
+from llmeval_tui.core.providers.wire.stop_reasons import finish_of
 
-_FINISH: dict[str, Finish] = {
-    "completed": "complete",
-    "max_output_tokens": "truncated",
-    "max_messages": "truncated",
-    "reasoning_deadline_exceeded": "truncated",
-    "content_filter": "refused",
-}
 _TERMINAL = ("response.completed", "response.incomplete", "response.failed")
 
 
@@ -46,6 +38,7 @@ def write(request: Request) -> Fields:
         max_output_tokens=spec.max_output_tokens or None,
         reasoning={"effort": spec.reasoning_effort} if spec.reasoning_effort else None,
         tools=tools or None,
+        include=["reasoning.encrypted_content"] if tools and _may_reason(spec) else None,
         prompt_cache_key=sha256_of(request.instructions) if spec.cache_mode == "prefix" else None,
     )
     if request.response_schema is not None:
@@ -53,9 +46,16 @@ def write(request: Request) -> Fields:
     return body
 
 
+def _may_reason(spec: Spec) -> bool:
+    """Nothing is stored, so a tool loop must send reasoning back itself. Azure gives it only when
+    asked, and models that never reason have refused the question.
+    """
+    return not (spec.model or "").startswith(("gpt-3", "gpt-4"))
+
+
 def _items(turn: Turn) -> list[Json]:
     if isinstance(turn, Message):
-        return [_said(turn.content) if turn.role == "assistant" else _asked(turn.content)]
+        return [_message(turn.role, turn.content)]
     if isinstance(turn, ToolResult):
         return [{"type": "function_call_output", "call_id": turn.call.id, "output": turn.content}]
     calls = [
@@ -67,19 +67,15 @@ def _items(turn: Turn) -> list[Json]:
         }
         for call in turn.tool_calls
     ]
-    return turn.echo or ([_said(turn.text), *calls] if turn.text else calls)
+    return turn.echo or ([_message("assistant", turn.text), *calls] if turn.text else calls)
 
 
-def _asked(text: str) -> Fields:
-    return {"role": "user", "content": text}
+def _message(role: str, text: str) -> Fields:
+    """llama.cpp takes the assistant's only with its type."""
+    return only_set(type="message" if role == "assistant" else None, role=role, content=text)
 
 
-def _said(text: str) -> Fields:
-    content = [{"type": "output_text", "text": text}]
-    return {"type": "message", "role": "assistant", "content": content}
-
-
-def read(reply: Fields) -> Completion:
+def read(reply: Fields) -> Reply:
     if reply["status"] == "failed":
         raise reported_error(reply.get("error") or "failed")
     reason = (reply.get("incomplete_details") or {}).get("reason") or reply["status"]
@@ -88,7 +84,7 @@ def read(reply: Fields) -> Completion:
     parts = [part for item in messages for part in item.get("content") or ()]
     refusals = [part["refusal"] for part in parts if part["type"] == "refusal"]
     text = "".join(part["text"] for part in parts if part["type"] in ("output_text", "text"))
-    finish = "refused" if refusals else finish_of(reason, _FINISH)
+    finish = "refused" if refusals else finish_of(reason)
     if finish == "complete" and any(item.get("status") == "incomplete" for item in messages):
         finish = "truncated"
     thoughts = [
@@ -97,7 +93,7 @@ def read(reply: Fields) -> Completion:
         if item["type"] == "reasoning"
         for part in item.get("content") or item.get("summary") or ()
     ]
-    return Completion(
+    return Reply(
         text=text or "".join(refusals),
         finish=finish,
         tool_calls=tuple(
@@ -105,9 +101,12 @@ def read(reply: Fields) -> Completion:
             for item in items
             if item["type"] == "function_call"
         ),
+        server_calls=tuple(
+            _server_call(item)
+            for item in items
+            if item["type"].endswith("_call") and item["type"] != "function_call"
+        ),
         reasoning="\n\n".join(thoughts) or None,
-        usage=_usage(reply.get("usage") or {}),
-        model=reply.get("model"),
         stop_reason=reason,
         echo=items,
     )
@@ -115,6 +114,17 @@ def read(reply: Fields) -> Completion:
 
 def _is_answer(item: Fields) -> bool:
     return item["type"] == "message" and item.get("phase") != "commentary"
+
+
+def _server_call(item: Fields) -> ToolCall:
+    name = item.get("name") or item["type"].removesuffix("_call")
+    arguments = item.get("arguments") or item.get("action")
+    return ToolCall(item.get("id") or "", name, arguments and parse_arguments(arguments))
+
+
+def bill(reply: Fields) -> Bill:
+    terms = {"service_tier": reply.get("service_tier")}
+    return Bill(_usage(reply.get("usage") or {}), reply.get("model"), terms=terms)
 
 
 def _usage(usage: Fields) -> Usage | None:
@@ -157,7 +167,9 @@ class ResponsesJoiner:
         items = final if len(final) >= len(self._items) else self._items
         if any(item["type"] == "message" for item in items):
             return items
-        return [*items, _said(text)] if (text := "".join(self._pieces)) else items
+        content = [{"type": "output_text", "text": "".join(self._pieces), "annotations": []}]
+        said = {"type": "message", "role": "assistant", "content": content}
+        return [*items, said] if any(self._pieces) else items
 
 
 def problems(spec: Spec) -> Iterator[Problem]:
@@ -165,4 +177,4 @@ def problems(spec: Spec) -> Iterator[Problem]:
         yield ("max_tokens_field",), '"max_tokens_field" has no effect on Responses', "Remove it."
 
 
-WIRE = Wire("/responses", write, read, ResponsesJoiner, problems=problems)
+WIRE = Wire("/responses", write, read, bill, ResponsesJoiner, problems=problems)

@@ -4,8 +4,8 @@ import json
 import time
 from codecs import BOM_UTF8
 
+from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.base import CallError, OnText
-from llmeval_tui.core.providers.faults import reported_error
 from llmeval_tui.core.providers.wire.base import Fields, Wire
 
 
@@ -21,6 +21,7 @@ class Stream:
         self._unfinished = bytearray()
         self._data: list[bytes] = []
         self._name = b""
+        self._error: Json = None
 
     def feed(self, chunk: bytes) -> bool:
         """Take a chunk, and say whether the stream is over."""
@@ -41,6 +42,8 @@ class Stream:
             reply = None
         else:
             reply = self._joiner.reply()
+        if self._error:
+            return {**(reply or {}), "error": self._error}
         if reply is None:
             raise CallError("The stream ended before the answer did.", retryable=True)
         return reply
@@ -62,8 +65,9 @@ class Stream:
             self._joiner.ended = True
             return
         event = json.loads(data.decode(errors="replace"))
-        if event.get("error") or event.get("type") == "error":
-            raise reported_error(event.get("error") or event)
+        if event.get("error") or "error" in (event.get("type"), event.get("object")):
+            self._error, self._joiner.ended = event.get("error") or event, True
+            return
         piece = self._joiner.add(event)
         if piece is not None and self.first_token_ms is None:
             self.first_token_ms = (time.perf_counter() - self._started) * 1000
