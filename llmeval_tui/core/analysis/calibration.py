@@ -24,6 +24,8 @@ _GOOD_KAPPA = 0.8
 # A good judge's agreement is surely above the first, and one surely below the second is poor.
 _GOOD_AGREEMENT = 0.8
 _POOR_AGREEMENT = 0.7
+# A good judge's misses and false alarms are each surely no more than this.
+_GOOD_MISTAKES = 1 / 3
 # Shares of the labels without a verdict: the most for a good judge, and for a usable one.
 _GOOD_ERRORS = 0.05
 _USABLE_ERRORS = 0.1
@@ -79,6 +81,25 @@ class Agreement:
         return sum(self.confusion[kind].values())
 
 
+@dataclass(frozen=True, slots=True)
+class Mistakes:
+    """How often the judge is wrong on the answers that have one kind of label."""
+
+    count: int
+    total: int
+    rate: float | None
+    interval: tuple[float, float]
+
+    @classmethod
+    def of(cls, count: int, total: int) -> "Mistakes":
+        return cls(count, total, count / total if total else None, wilson(count, total))
+
+    def in_words(self, label: str) -> str:
+        """`1 of 5 labelled "fail" (20%, 4–62%)`."""
+        measures = f"{figures.rate(self.rate)}, {figures.interval(self.interval)}"
+        return f'{self.count:,} of {self.total:,} labelled "{label}" ({measures})'
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Suggestion:
     """A threshold that does better on one half of the labels, tried on the other half."""
@@ -107,6 +128,10 @@ class Calibration:
     agreement: Agreement
     false_passes: tuple[str, ...]
     false_fails: tuple[str, ...]
+    misses: Mistakes
+    """False passes, among the answers that should fail."""
+    false_alarms: Mistakes
+    """False fails, among the answers that should pass."""
     errors: tuple[str, ...]
     suggestion: Suggestion | None
     rating: Rating
@@ -151,14 +176,20 @@ def calibrate(
     agreement = _agreement_at(scored, threshold, negate)
     needs = _needs(agreement, {f'labelled "{kind}"': [kind] for kind in ("pass", "fail")})
     rating = _rating(agreement, agreement.kappa, len(errors), enough=not needs)
-    mistakes = (
-        f"with {counted(len(false_passes), 'false pass', 'false passes')} and "
-        f"{counted(len(false_fails), 'false fail')} at a threshold of {threshold}"
-    )
+    misses = Mistakes.of(len(false_passes), agreement.labelled("fail"))
+    false_alarms = Mistakes.of(len(false_fails), agreement.labelled("pass"))
+    # Where one kind of answer is rare, a judge can get it mostly wrong and still agree well.
+    if rating == "good" and max(misses.interval[1], false_alarms.interval[1]) > _GOOD_MISTAKES:
+        rating = "fair"
+    kinds = ("misses", misses, "fail"), ("raises a false alarm on", false_alarms, "pass")
+    found = [f"{verb} {each.in_words(label)}" for verb, each, label in kinds if each.total]
+    mistakes = f"and at a threshold of {threshold} it {' and '.join(found)}"
     return Calibration(
         agreement=agreement,
         false_passes=false_passes,
         false_fails=false_fails,
+        misses=misses,
+        false_alarms=false_alarms,
         errors=errors,
         suggestion=None if needs else _suggest(scored, threshold, negate),
         rating=rating,

@@ -28,6 +28,7 @@ from llmeval_tui.core.reports.judge_results import Calibrated
 from llmeval_tui.core.run.judge_session import JudgeSession, OnProgress, Question
 from llmeval_tui.core.run.planning.judge_choice import JudgeChoice as JudgeChoice
 from llmeval_tui.core.run.planning.judge_choice import choose_judge, require_alike
+from llmeval_tui.core.store import ratings
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
 from llmeval_tui.core.suite.suite import Suite
@@ -71,7 +72,8 @@ class AnswerCalibration:
         )
         if any(item.check.rubric != check.rubric for item in self.items):
             return _noted(result, "The rubric differs by case, so reports will not quote this.")
-        return _kept(result, self.session, judge_identity(self.session.judge.spec, check.criteria))
+        identity = judge_identity(self.session.judge.spec, check.criteria)
+        return _kept(result, self.session, identity, [i.answer.id for i in self.items if i.key])
 
 
 @dataclass(frozen=True)
@@ -178,12 +180,14 @@ def _with_steps(items: list[_Item]) -> list[_Item]:
     return items
 
 
-def _kept(result: Calibrated, session: JudgeSession, identity: str) -> Calibrated:
+def _kept(
+    result: Calibrated, session: JudgeSession, identity: str, label_ids: Sequence[str] = ()
+) -> Calibrated:
     if result.judge.simulated:
         return _noted(result, "The judge is simulated by a script, so nothing was measured.")
     if result.judge.stopped or not is_rated(result.calibration):
         return result
-    session.store.set_calibration(identity, result.calibration.sentence)
+    ratings.keep(session.store.database, identity, result.calibration.sentence, label_ids)
     return replace(result, stored=True)
 
 

@@ -1,25 +1,30 @@
 """Labelling a run's answers, and holding its judge against the labels."""
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from zlib import crc32
 
 from llmeval_tui.core.analysis.calibration import Calibration, LabelledScore, calibrate, is_rated
+from llmeval_tui.core.analysis.judge_error import Correction, correct, rests_on_a_judge
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.importers.golden_set import GoldenAnswer, write_golden_set
 from llmeval_tui.core.judges.identity import judge_identity
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.labels import TrialLabel
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.prompt import Prompt
-from llmeval_tui.core.model.text import utf8
+from llmeval_tui.core.model.run import RunTable
+from llmeval_tui.core.model.text import sha256_of, utf8
 from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow
 from llmeval_tui.core.model.verdict import Verdict
 from llmeval_tui.core.model.wording import quoted, suggest
-from llmeval_tui.core.store.labels import Exchange, Labels, labelled_suites
+from llmeval_tui.core.store import ratings
+from llmeval_tui.core.store.labels import Exchange, Label, Labels, labelled_suites
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
 from llmeval_tui.core.suite.prompts import reference_context
@@ -52,18 +57,40 @@ class CheckAgreement:
     """None where the rubric differs from case to case."""
 
 
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """The judged answers from the start of the shuffled order, up to the first without a label.
+
+    Labels beyond a gap are left out, because a person skips an answer for what it says.
+    """
+
+    labels: tuple[TrialLabel, ...]
+    """Also those that were not asked for in this order, which speak for their own trials alone."""
+    gap: int | None
+    """The index of a skipped answer that keeps later labels out."""
+
+
 class Review:
     """Making one reads the whole of the run's narrow table."""
 
-    def __init__(self, run: StoredRun) -> None:
+    def __init__(self, run: StoredRun, table: RunTable | None = None) -> None:
         self.run = run
-        self.info = run.info
+        self._table = table or run.table()
+        self.info = self._table.info
         self._store = Store.default()
         self._labels = Labels(self._store.database, self.info.suite_id)
-        rows = [row for row in run.rows() if row.error_category in _ANSWERED]
-        self.keys = [row.key for row in sorted(rows, key=_place)]
+        self._judges = [judge.identity for judge in self.info.judges]
+        # An edit to the suite may be fitted to the labels so far, so it starts a new sample.
+        self._shuffle = sha256_of([self.info.suite_sha256, self._judges])
+        rows = [row for row in self._table.rows if row.error_category in _ANSWERED]
+        self._judged = sum(map(rests_on_a_judge, rows))
+        self.keys = [row.key for row in sorted(rows, key=self._place)]
         """Shuffled, so that the first few are a fair sample. Those that were judged come first."""
-        self.labelled = {answer.id: (answer, passes) for answer, passes in self._find_labelled()}
+        self._stored = {label.exchange.id: label for label in self._labels.all()}
+        self._answer_ids: dict[TrialKey, str] = {}
+        """For every trial of the cases that have had a label."""
+        self.labelled: dict[str, tuple[Reviewable, bool]] = {}
+        self._find_labelled({label.exchange.case_id for label in self._stored.values()})
 
     def answer(self, key: TrialKey) -> Reviewable | None:
         """None where the run does not hold the prompt or the answer."""
@@ -98,12 +125,41 @@ class Review:
 
     def label(self, answer: Reviewable, passes: bool | None) -> None:
         """None takes the label away."""
+        before = self._stored.pop(answer.id, None)
+        if before and before.passes != passes:
+            ratings.withdraw(self._store.database, answer.id, self._judges)
         if passes is None:
             self._labels.clear(answer.exchange)
             self.labelled.pop(answer.id, None)
-        else:
-            self._labels.give(answer.exchange, passes)
-            self.labelled[answer.id] = answer, passes
+            return
+        label = Label(answer.exchange, passes, before.shuffle if before else self._shuffle)
+        self._labels.give(label)
+        self._stored[answer.id] = label
+        self.labelled[answer.id] = answer, passes
+        self._find_labelled({answer.exchange.case_id})
+
+    def sample(self) -> Sample:
+        labels: list[TrialLabel] = []
+        gap: int | None = None
+        beyond = False
+        sampled: set[str] = set()
+        for index, key in enumerate(self.keys[: self._judged]):
+            label = self._stored.get(answer_id := self._answer_ids.get(key, ""))
+            if label is None:
+                gap = index if gap is None else gap
+            elif label.shuffle != self._shuffle:
+                labels.append(TrialLabel(*key, label.passes, sampled=False))
+            elif gap is None:
+                labels.append(TrialLabel(*key, label.passes, sampled=True))
+                sampled.add(answer_id)
+            else:
+                beyond = beyond or answer_id not in sampled
+        return Sample(tuple(labels), gap if beyond else None)
+
+    def corrections(self, sample: Sample) -> dict[str, Correction]:
+        """By configuration, for those that have an answer in the sample."""
+        found = {side.configuration_id: correct(side, sample.labels) for side in self._sides}
+        return {name: correction for name, correction in found.items() if correction}
 
     def agreements(self) -> list[CheckAgreement]:
         """By the verdicts that the run holds, so nobody is called."""
@@ -121,20 +177,27 @@ class Review:
             [only] = agreements
             measured = not only.simulated and is_rated(only.calibration)
             if only.identity and measured:
-                self._store.set_calibration(only.identity, only.calibration.sentence)
+                sentence = only.calibration.sentence
+                ratings.keep(self._store.database, only.identity, sentence, self.labelled)
 
     def export(self, path: Path) -> int:
         """Write this run's labels as a golden set. Returns how many there are."""
         return _export(path, ((each.exchange, passes) for each, passes in self.labelled.values()))
 
-    def _find_labelled(self) -> Iterator[tuple[Reviewable, bool]]:
-        stored = self._labels.all()
-        cases = {exchange.case_id for exchange, _ in stored}
-        labels = {exchange.id: passes for exchange, passes in stored}
+    @cached_property
+    def _sides(self) -> list[ConfigurationResults]:
+        return ConfigurationResults.each(self._table)
+
+    def _place(self, row: TrialRow) -> tuple[bool, bytes]:
+        digest = hashlib.sha256(utf8(f"{self._shuffle}{tuple(row.key)}")).digest()
+        return not rests_on_a_judge(row), digest
+
+    def _find_labelled(self, case_ids: Collection[str]) -> None:
         for key in self.keys:
-            answer = self.answer(key) if key.case_id in cases else None
-            if answer and answer.id in labels:
-                yield answer, labels.pop(answer.id)
+            if key.case_id in case_ids and (answer := self.answer(key)):
+                self._answer_ids[key] = answer.id
+                if label := self._stored.get(answer.id):
+                    self.labelled.setdefault(answer.id, (answer, label.passes))
 
     def _agreement(self, group: list[tuple[Judge, LabelledScore]]) -> CheckAgreement:
         check = group[0][0]
@@ -155,7 +218,7 @@ def export_labels(suite_id: str, path: Path) -> int:
     if suite_id not in (known := labelled_suites(database)):
         hint = suggest(suite_id, known, "suites with labels")
         raise InputError(f"No answer of a suite {quoted(suite_id)} is labelled. {hint}")
-    return _export(path, Labels(database, suite_id).all())
+    return _export(path, (label[:2] for label in Labels(database, suite_id).all()))
 
 
 def golden_answer(exchange: Exchange, passes: bool) -> GoldenAnswer:
@@ -167,8 +230,3 @@ def _export(path: Path, labels: Iterable[tuple[Exchange, bool]]) -> int:
     answers = [golden_answer(exchange, passes) for exchange, passes in labels]
     write_golden_set(path, answers)
     return len(answers)
-
-
-def _place(row: TrialRow) -> tuple[bool, int]:
-    judged = any(mark.kind == "judge" and mark.status != "not_evaluated" for mark in row.checks)
-    return not judged, crc32(utf8(repr(row.key)))

@@ -84,6 +84,7 @@ def _joined_info(run_id: str, shards: Sequence[RunInfo]) -> RunInfo:
     return replace(
         shards[0],
         id=run_id,
+        labels=(),  # A sample of one shard is no sample of the whole.
         created_at=min(shard.created_at for shard in shards),
         shard=None,
         status="finished" if all(shard.status == "finished" for shard in shards) else "partial",

@@ -1,6 +1,7 @@
 """Pass and fail labels. Each belongs to an answer, not to a run, and holds its own copy of it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from llmeval_tui.core.model.codec import Codec
 from llmeval_tui.core.model.prompt import Message
@@ -34,22 +35,30 @@ class Exchange:
 _EXCHANGES: Codec[Exchange] = Codec(Exchange)
 
 
+class Label(NamedTuple):
+    exchange: Exchange
+    passes: bool
+    shuffle: str | None
+    """The seed of the shuffled order that asked for it. None if it was chosen in any other way."""
+
+
 class Labels:
-    """One suite's labels. A label is True where the answer should pass."""
+    """One suite's labels."""
 
     def __init__(self, database: Database, suite_id: str) -> None:
         self._database = database
         self._suite_id = suite_id
 
-    def all(self) -> list[tuple[Exchange, bool]]:
-        sql = "SELECT body, passes FROM labels WHERE suite_id = ? ORDER BY rowid"
+    def all(self) -> list[Label]:
+        sql = "SELECT body, passes, shuffle FROM labels WHERE suite_id = ? ORDER BY rowid"
         found = self._database.query(sql, (self._suite_id,))
-        return [(_EXCHANGES.loads(body), bool(passes)) for body, passes in found]
+        return [Label(_EXCHANGES.loads(body), bool(passes), seed) for body, passes, seed in found]
 
-    def give(self, exchange: Exchange, passes: bool) -> None:
-        values = self._suite_id, exchange.id, passes, _EXCHANGES.dumps(exchange)
+    def give(self, label: Label) -> None:
+        exchange, passes, shuffle = label
+        values = self._suite_id, exchange.id, passes, _EXCHANGES.dumps(exchange), shuffle
         with self._database.transaction() as connection:
-            connection.execute("REPLACE INTO labels VALUES (?, ?, ?, ?)", values)
+            connection.execute("REPLACE INTO labels VALUES (?, ?, ?, ?, ?)", values)
 
     def clear(self, exchange: Exchange) -> None:
         with self._database.transaction() as connection:

@@ -7,7 +7,7 @@ from textual.content import Content
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.calibration import Agreement
-from llmeval_tui.core.api.reviewing import CheckAgreement, Reviewable
+from llmeval_tui.core.api.reviewing import CheckAgreement, Review, Reviewable
 from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.verdict import Verdict
@@ -63,7 +63,7 @@ def answer_page(answer: Reviewable, passes: bool | None, width: int) -> Iterator
 
 
 def agreement_page(
-    agreements: Sequence[CheckAgreement], has_judge: bool, width: int
+    agreements: Sequence[CheckAgreement], corrected: Sequence[Content], has_judge: bool, width: int
 ) -> Iterator[Content]:
     if not has_judge:
         text = "This run has no judge. Export your labels (e) as a golden set to test one with."
@@ -75,6 +75,36 @@ def agreement_page(
         if len(agreements) > 1:
             yield from section(figures.name(each.check.id), (), width)
         yield from _agreement(each, width)
+    if corrected:
+        lines = (line for note in corrected for line in note.wrap(max(1, width)))
+        yield from section("Corrected pass rate", lines, width)
+    for each in agreements:
+        yield from _rating(each, width, named=len(agreements) > 1)
+
+
+def correction_notes(review: Review) -> list[Content]:
+    """Each configuration's corrected pass rate, and what would make it surer."""
+    sample = review.sample()
+    corrections = review.corrections(sample)
+    notes = [
+        shown(figures.rate(each.rate), "bold")
+        + shown(f" {figures.interval(each.interval)} ", MUTED)
+        + shown(figures.name(name))
+        for name, each in corrections.items()
+    ]
+    if sample.gap is not None:
+        advice = f"Label answer {sample.gap + 1:,}, or those after it do not count here."
+        return [*notes, shown(advice, "$text-warning")]
+    if corrections:
+        more = [each.labels_to_narrow(1 / 3) for each in corrections.values()]
+        if total := sum(filter(None, more)):
+            advice = f"About {counted(total, 'more label')} would narrow it by a third."
+        else:
+            advice = "Narrowing it by a third takes more cases, not only labels."
+        return [*notes, shown(advice, MUTED)]
+    if sample.labels:
+        return [shown("It needs fresh labels: these were given before the suite changed.", MUTED)]
+    return []
 
 
 def _verdict(check: Judge, verdict: Verdict, width: int) -> Iterator[Content]:
@@ -93,7 +123,7 @@ def _passage(title: str, text: str, width: int, style: str = "") -> Iterator[Con
 
 
 def _agreement(each: CheckAgreement, width: int) -> Iterator[Content]:
-    calibration, agreement = each.calibration, each.calibration.agreement
+    agreement = each.calibration.agreement
     if each.simulated:
         yield shown("SIMULATED judge", "$text-warning")
     if agreement.total:
@@ -107,7 +137,11 @@ def _agreement(each: CheckAgreement, width: int) -> Iterator[Content]:
         )
         yield Content()
         yield from _confusion(agreement)
-        yield Content()
+
+
+def _rating(each: CheckAgreement, width: int, *, named: bool) -> Iterator[Content]:
+    calibration = each.calibration
+    yield from section("Rating", (), width, each.check.id if named else "")
     status = _RATINGS.get(calibration.rating, "not_evaluated")
     yield from wrapped(calibration.sentence, width, colour_of(status))
     if calibration.suggestion:

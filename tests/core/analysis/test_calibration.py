@@ -40,8 +40,9 @@ def test_mistakes_are_named_and_errors_stand_apart():
     }
     assert result.agreement.kappa == pytest.approx(0.85)
     assert result.sentence == (
-        "The judge is good: it agrees with 37 of 40 labels (92%, 80–97%, kappa 0.85), with 2 false "
-        "passes and 1 false fail at a threshold of 0.7; it gave no usable verdict on 1 more."
+        "The judge is good: it agrees with 37 of 40 labels (92%, 80–97%, kappa 0.85), and at a "
+        'threshold of 0.7 it misses 2 of 20 labelled "fail" (10%, 3–30%) and raises a false alarm '
+        'on 1 of 20 labelled "pass" (5%, 1–24%); it gave no usable verdict on 1 more.'
     )
 
 
@@ -58,7 +59,9 @@ def test_a_negated_check_passes_low_scores():
         ([(6, True, 1), (6, False, 0)], "unknown", "needs 8 more labels."),
         ([(50, True, 1)], "unknown", 'needs 5 more labelled "fail"'),
         ([(50, False, 0), (1, False, 1)], "unknown", 'needs 5 more labelled "pass"'),
-        ([(8, False, 1)], "poor", "8 false passes"),
+        ([(8, False, 1)], "poor", "misses 8 of 8"),
+        ([(95, True, 1), (4, False, 0), (1, False, 1)], "fair", '1 of 5 labelled "fail" (20%, 4–62%)'),
+        ([(95, False, 0), (5, True, 1)], "fair", 'false alarm on 0 of 5 labelled "pass" (0%, 0–43%)'),
         ([(95, True, 1), (5, False, 1)], "poor", "kappa 0.00"),
         ([(16, True, 1), (4, True, 0), (18, False, 0), (2, False, 1)], "fair", "is fair"),
         ([(10, True, 1), (9, False, 0), (1, False, 1)], "fair", "is fair"),
