@@ -61,6 +61,8 @@ def _standing(progress: ConfigurationProgress) -> Text:
     if progress.pass_rate is None:
         return styled(done)
     rate, interval = figures.rate(progress.pass_rate), figures.interval(progress.pass_interval)
+    if progress.dropout:
+        return styled(f"{done}  {rate} ({interval})  dropped out", "dim")
     return styled(f"{done}  {rate} ({interval})")
 
 

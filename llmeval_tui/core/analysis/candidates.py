@@ -7,6 +7,7 @@ from typing import Any
 
 from llmeval_tui.core.analysis.decision import Decision, unless_unread
 from llmeval_tui.core.analysis.gate import GateTest
+from llmeval_tui.core.analysis.judge_error import correct
 from llmeval_tui.core.analysis.metrics import METRICS
 from llmeval_tui.core.analysis.results import ConfigurationResults, mean
 from llmeval_tui.core.model.text import counted
@@ -49,6 +50,11 @@ class Candidate:
     rank_interval: tuple[int, int] | None = None
     """Its best and worst plausible place, from 1, if the objective is a pass rate or a score."""
     could_be_best: bool | None = None
+    dropped_after: int | None = None
+    """The cases after which it dropped out of a race."""
+    corrected_pass_rate: float | None = None
+    """As a person would grade it, by their labels on a random sample of the judged answers."""
+    corrected_interval: tuple[float, float] | None = None
     metrics: Mapping[str, float | None] = field(default_factory=dict, hash=False)
     """The figures that have no field above, by their names in JSON."""
 
@@ -80,6 +86,8 @@ def assess(side: ConfigurationResults) -> Candidate:
     gate = unless_unread(test.decide(), side.table.info.unread)
     meets_gate = gate.status == "holds"
     eligible = meets_gate and (side.table.info.seeks_quality or test.met_by_eligible_results())
+    standing = _why_ineligible(side) if meets_gate and not eligible else gate.sentence
+    corrected = correct(side, side.table.info.labels)
     return Candidate(
         configuration_id=side.configuration_id,
         cases_passed=sum(cases for t, cases in alike if t.eligible == t.planned),
@@ -100,7 +108,10 @@ def assess(side: ConfigurationResults) -> Candidate:
         mean_reuse_ms=mean(reuses),
         **in_fields,
         metrics=measured,
-        standing=_why_ineligible(side) if meets_gate and not eligible else gate.sentence,
+        standing=f"{side.name} {side.dropout.account}." if side.dropout else standing,
+        dropped_after=side.dropout.cases if side.dropout else None,
+        corrected_pass_rate=corrected.rate if corrected else None,
+        corrected_interval=corrected.interval if corrected else None,
     )
 
 

@@ -66,6 +66,12 @@ def weigh(pairing: Pairing, comparisons: float) -> Evidence:
 
 def _paired(pairing: Pairing, comparisons: float) -> Evidence:
     shared, scored, stop = pairing.shared, pairing.scored, pairing.early_stop
+    early = stop is not None
+    if look := pairing.look:
+        # Only a planned look allows for the stop, and its level already allows for every pair.
+        comparisons, early = look.comparisons, look.after < len(pairing.b.table.cases)
+        shared = {case_id: pair for case_id, pair in shared.items() if case_id in pairing.raced}
+        scored = {case_id: pair for case_id, pair in scored.items() if case_id in pairing.raced}
     differences = {case_id: b.worst - a.worst for case_id, (a, b) in scored.items()}
     estimate = pairing.estimate(differences, comparisons)
     if stop:
@@ -77,7 +83,7 @@ def _paired(pairing: Pairing, comparisons: float) -> Evidence:
         possible = tuple(pairing.estimate(each, comparisons) for each in _completions(shared))
         unknown = unknown_trials(chain.from_iterable(shared.values()))
     return Evidence(
-        method="anytime" if stop else "paired",
+        method="anytime" if early else "paired",
         cases=stop.cases if stop else len(scored),
         a=pairing.a.observed_rate({case_id: a for case_id, (a, _) in scored.items()}) or NO_RATE,
         b=pairing.b.observed_rate({case_id: b for case_id, (_, b) in scored.items()}) or NO_RATE,

@@ -1,18 +1,18 @@
 """Whether one configuration meets the gate, however its unknown trials turn out."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from operator import attrgetter
 
 from llmeval_tui.core.analysis import figures
-from llmeval_tui.core.analysis.decision import Decision
+from llmeval_tui.core.analysis.decision import Decision, all_of, any_of
 from llmeval_tui.core.analysis.results import (
     CaseCounts,
     ConfigurationResults,
     share_levels,
     unknown_trials,
 )
-from llmeval_tui.core.model.run import Gate
+from llmeval_tui.core.model.run import Gate, RunInfo
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.stats.differences import Mean
 from llmeval_tui.core.stats.normal import ALPHA, critical_z
@@ -29,6 +29,11 @@ def _nearest(level: float, tally: CaseCounts) -> float:
     return min(max(level, tally.worst), tally.best)
 
 
+def gate_of_run(info: RunInfo, gates: Sequence[Decision]) -> Decision:
+    """From each configuration's."""
+    return all_of(gates) if info.gate_in_force.require == "all" else any_of(gates)
+
+
 class GateTest:
     """A gate applied to one side: the one given, or else the one in force for its run."""
 
@@ -38,9 +43,10 @@ class GateTest:
         # Where one configuration is enough, each of them is another chance to pass by luck.
         self._tries = len(side.table.info.configurations) if self._gate.require == "any" else 1
         self._z = critical_z(ALPHA / self._tries)
-        # Stopping when the results look striking biases an interval on them, so a confident gate
-        # counts the skipped trials as unknown.
-        self._tallies: Mapping[str, CaseCounts] = side.tallies if self._gate.confident else side.due
+        # The trials that a race skipped are unknown. Only a stop without one excuses them, and
+        # not for a confident gate, as stopping on striking results biases an interval.
+        excused = side.table.info.stop_without_race and not self._gate.confident
+        self._tallies: Mapping[str, CaseCounts] = side.due if excused else side.tallies
         self._trials = sum(tally.planned for tally in self._tallies.values())
 
     def decide(self) -> Decision:
@@ -98,7 +104,7 @@ class GateTest:
         needed = self._gate.min_pass_rate
         if needed == 1 and failed:
             return (
-                f"failed {len(failed):,} of {counted(len(self._tallies), 'case')} "
+                f"failed {len(failed):,} of {counted(len(self._side.due), 'case')} "
                 f"({figures.names(failed)}), and every case must pass"
             )
         if needed == 1:

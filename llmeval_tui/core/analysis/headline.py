@@ -58,6 +58,13 @@ def caveats(pairing: Pairing, evidence: Evidence, comparisons: int) -> list[str]
             f"saved {counted(stop.calls_saved, 'call')}. The range allows for that; the "
             "difference itself is probably overstated."
         )
+    if pairing.look and evidence.method == "anytime":
+        found.append(
+            f"The two raced on {counted(pairing.look.after, 'case')}, until one dropped out. The "
+            "range allows for that; the difference itself is probably overstated."
+        )
+    elif pairing.look:
+        found.append("The range is widened because the race looked at the results along the way.")
     if evidence.method == "unpaired" and evidence.estimate.difference is not None:
         found.append(
             "The sides share no case, so the comparison is unpaired: a gap may only mean that "
@@ -69,7 +76,7 @@ def caveats(pairing: Pairing, evidence: Evidence, comparisons: int) -> list[str]
         found.append("The sides have unequal repeats, which the range allows for.")
     if pairing.groups(pairing.scored):
         found.append("The range counts each group, and each set of exact copies, as one case.")
-    if comparisons > 1:
+    if comparisons > 1 and not pairing.look:
         found.append(f"The range is widened because {comparisons} comparisons were made together.")
     apart = {
         "changed": len(pairing.changed),

@@ -39,12 +39,12 @@ def correct(side: ConfigurationResults, labels: Iterable[TrialLabel]) -> Correct
     own = {each.key: each for each in labels if each.configuration_id == side.configuration_id}
     if not any(label.sampled for label in own.values()):
         return None
-    units = {case.id: case.unit for case in side.table.cases}
     sample, rest, certain = _Weights(), _Weights(), _Weights()
     for row in side.rows:
         label, passed = own.get(row.key), row.status == "passed"
+        unit = side.units.get(row.case_id, row.case_id)
         # Every case weighs the same, as it does in the pass rate.
-        unit, weight = units[row.case_id], 1 / side.tallies[row.case_id].finished
+        weight = 1 / side.tallies[row.case_id].finished
         if not rests_on_a_judge(row):
             certain.add(passed, unit, weight)
         elif label is None:

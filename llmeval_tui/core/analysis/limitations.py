@@ -55,7 +55,15 @@ def _missing(info: RunInfo, candidates: Sequence[Candidate]) -> Iterator[str]:
         )
     for configuration_id, reason in info.stopped.items():
         yield f"{figures.name(configuration_id)} stopped before its last case: {plain(reason)}"
-    if stop := info.early_stop:
+    if info.dropouts:
+        saved = info.race.calls_saved if info.race else 0
+        yield (
+            f"{figures.names(list(info.dropouts))} dropped out of the race"
+            + (f", which saved {counted(saved, 'call')}" if saved else "")
+            + ". Each pass rate covers only the cases that its configuration ran, and its interval "
+            "does not allow for the stop."
+        )
+    if stop := info.stop_without_race:
         yield (
             f"The run stopped early, after {counted(stop.cases, 'case')}. Pass rates cover only "
             "the cases run, and their own intervals do not allow for the stop."
@@ -100,6 +108,11 @@ def _estimated(table: RunTable) -> Iterator[str]:
         yield f"{counted(reused, 'answer')} came from earlier runs, as did their times and costs."
     if listed := [c.id for c in info.configurations if c.listed_prices]:
         yield f"Costs of {figures.names(listed)} use listed prices, which may differ from yours."
+    if sampled := sum(label.sampled for label in info.labels):
+        yield (
+            f"The corrected pass rates rest on the labels of {counted(sampled, 'trial')}. The "
+            "gate, the selection and comparisons go by the judge's verdicts."
+        )
     for judge in info.judges:
         name = figures.name(judge.id)
         if judge.calibration:

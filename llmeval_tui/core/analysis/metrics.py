@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Literal
 
-from llmeval_tui.core.analysis.figures import dollars, milliseconds, rate, tokens
+from llmeval_tui.core.analysis.figures import dollars, interval, milliseconds, rate, tokens
 from llmeval_tui.core.analysis.results import ConfigurationResults, mean
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.trial import TrialRow
@@ -66,6 +66,18 @@ PASS_RATE = Metric(
 
 METRICS = (
     Metric(
+        "corrected_pass_rate",
+        "Corrected",
+        rate,
+        text=lambda c: (
+            f"{rate(c.corrected_pass_rate)} ({interval(c.corrected_interval)})"
+            if c.corrected_interval
+            else ""
+        ),
+        usual=(None,),
+        highest_first=True,
+    ),
+    Metric(
         "rank_interval",
         "Rank",
         read=lambda c: c.rank_interval and sum(c.rank_interval) / 2,
@@ -76,6 +88,13 @@ METRICS = (
         "could_be_best",
         "Best?",
         lambda yes: "could be" if yes else "no",
+        usual=(None,),
+        highest_first=True,
+    ),
+    Metric(
+        "dropped_after",
+        "Dropped",
+        lambda cases: f"after {cases:,}" if cases else "",
         usual=(None,),
         highest_first=True,
     ),

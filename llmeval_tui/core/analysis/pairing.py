@@ -7,6 +7,7 @@ from functools import cached_property
 from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults, groups_of
 from llmeval_tui.core.model.run import EarlyStop
 from llmeval_tui.core.stats.differences import DifferenceEstimate, paired
+from llmeval_tui.core.stats.race import Look
 from llmeval_tui.core.stats.scores import paired_scores
 
 
@@ -36,13 +37,28 @@ class Pairing:
     def early_stop(self) -> EarlyStop | None:
         """The stop, with its figures as b less a, if it was these two sides that caused it."""
         info = self.b.table.info
-        stop, first = info.early_stop, self.a.configuration_id
+        stop, first = info.stop_without_race, self.a.configuration_id
         if stop is None or self.a.table.info.id != info.id or first == self.b.configuration_id:
             return None
         if first == info.configurations[0].id:
             return stop
         low, high = stop.interval
         return replace(stop, difference=-stop.difference, interval=(-high, -low))
+
+    @cached_property
+    def look(self) -> Look | None:
+        """Where both ran in one race, the last look that saw them both."""
+        a, b = self.a, self.b
+        same_run = a.table.info.id == b.table.info.id and a.configuration_id != b.configuration_id
+        if not (same_run and b.table.info.race and b.table.cases):
+            return None
+        ends = [side.dropout.cases for side in (a, b) if side.dropout]
+        return b.schedule.look_after(min(ends, default=None))
+
+    @cached_property
+    def raced(self) -> frozenset[str]:
+        """The cases that the `look` saw."""
+        return frozenset(self.b.schedule.case_ids[: self.look.after] if self.look else ())
 
     @cached_property
     def critical(self) -> frozenset[str]:
@@ -70,12 +86,12 @@ class Pairing:
             for case_id, tally in self.b.tallies.items()
             if case_id in before and case_id not in changed
         }
-        if not self.early_stop:
+        if not (self.early_stop or self.look):
             return shared
         return {
             case_id: (a, b)
             for case_id, (a, b) in shared.items()
-            if not (a.pending or b.pending) or case_id in self.critical
+            if not (a.pending or b.pending) or case_id in self.critical or case_id in self.raced
         }
 
     @cached_property

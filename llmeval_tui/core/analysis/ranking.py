@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from llmeval_tui.core.analysis.evidence import weigh
-from llmeval_tui.core.analysis.metrics import Metric
+from llmeval_tui.core.analysis.metrics import PASS_RATE, Metric
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.stats.differences import DifferenceEstimate, paired
@@ -12,7 +12,8 @@ from llmeval_tui.core.stats.ranking import Rank, rank
 
 
 def ranks(metric: Metric, sides: Sequence[ConfigurationResults]) -> list[Rank]:
-    return rank(len(sides), lambda i, j: _gap(metric, sides[i], sides[j], 1))
+    raced = metric is PASS_RATE and sides[0].table.info.race is not None
+    return rank(len(sides), lambda i, j: _gap(metric, sides[i], sides[j], 1), corrected=raced)
 
 
 def surely_beats(

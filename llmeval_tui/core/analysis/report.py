@@ -1,5 +1,6 @@
 """Everything that a run says: candidates, the selection, comparisons and the decision."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,9 +13,8 @@ from llmeval_tui.core.analysis.decision import (
     ONLY_MEASURED,
     Decision,
     all_of,
-    any_of,
 )
-from llmeval_tui.core.analysis.gate import GateTest
+from llmeval_tui.core.analysis.gate import GateTest, gate_of_run
 from llmeval_tui.core.analysis.limitations import limitations
 from llmeval_tui.core.analysis.metrics import objective_of
 from llmeval_tui.core.analysis.pairing import pair_configurations
@@ -76,6 +76,8 @@ class Report:
         if self.info.seeks_quality:
             value = objective_of(self.info).of
             order.sort(key=lambda c: (value(c) is None, -(value(c) or 0)))
+            # Rates on different cases do not compare, so a race goes by who lasted longest.
+            order.sort(key=lambda c: -(c.dropped_after or math.inf))
         return order
 
 
@@ -148,8 +150,7 @@ def _decide(
     selection: Selection | None,
     has_baseline: bool,
 ) -> Decision:
-    combine = all_of if info.gate and info.gate.require == "all" else any_of
-    gate = combine([candidate.gate for candidate in candidates])
+    gate = gate_of_run(info, [candidate.gate for candidate in candidates])
     compared = [comparison.decision for comparison in comparisons] or [_NOTHING_PAIRS]
     could_fail = any(GateTest(side).could_fail for side in sides)
     if_holds = GATE_HOLDS
@@ -158,7 +159,7 @@ def _decide(
         if comparisons:
             compared += _unpaired(sides, comparisons)
         decision = all_of([*compared, gate] if info.gate else compared)
-    elif info.early_stop and not info.gate:
+    elif info.stop_without_race and not info.gate:
         # The first configuration is no approved baseline, so it excuses no critical failure.
         critical = _on_critical_cases(sides[1])
         decision = all_of(compared if critical.status == "holds" else [*compared, critical])
@@ -170,7 +171,7 @@ def _decide(
             decision = all_of([decision, *_open_selection(sides, candidates, selection)])
     if info.shard:
         return decision.titled(if_holds, f" on shard {info.shard[0]} of {info.shard[1]}")
-    scope = " on the cases run before the early stop" if info.early_stop else ""
+    scope = " on the cases run before the early stop" if info.stop_without_race else ""
     return decision.titled(if_holds, scope)
 
 
@@ -183,7 +184,10 @@ def _open_selection(
     rivals = [
         side
         for side, candidate in zip(sides, candidates, strict=True)
-        if side is not winner and candidate.gate.status != "fails" and side.rate_bounds[1] > least
+        if side is not winner
+        and not side.dropout
+        and candidate.gate.status != "fails"
+        and side.rate_bounds[1] > least
     ]
     if unknown := rivals and unknown_trials(t for s in (winner, *rivals) for t in s.due.values()):
         names = figures.names([side.configuration_id for side in rivals])

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.race import Schedule
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.model.race import Dropout
 from llmeval_tui.core.model.run import ConfigurationInfo, RunTable
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import TrialRow, shared_units
@@ -87,10 +89,18 @@ class ConfigurationResults:
         return self.table.info.mode == "fixture" or self.configuration.simulated
 
     @cached_property
+    def dropout(self) -> Dropout | None:
+        return self.table.info.dropouts.get(self.configuration_id)
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return Schedule(self.table, self.units)
+
+    @cached_property
     def rows(self) -> Sequence[TrialRow]:
         """Its finished trials. Those that an early stop called off are as if never asked."""
         rows = [r for r in self._rows_to_search if r.configuration_id == self.configuration_id]
-        if self.table.info.early_stop:
+        if self.table.info.stop_without_race:
             return [row for row in rows if row.error_category != Category.CANCELED]
         return rows
 
@@ -162,7 +172,8 @@ class ConfigurationResults:
     @cached_property
     def due(self) -> Mapping[str, CaseCounts]:
         """The tallies without what an early stop skipped. A critical case is never excused."""
-        if not self.table.info.early_stop:
+        info = self.table.info
+        if not (info.early_stop or self.dropout or (info.race and info.race.calls_saved)):
             return self.tallies
         as_run = cache(lambda tally: replace(tally, pending=0))
         return {

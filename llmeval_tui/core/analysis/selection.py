@@ -56,7 +56,9 @@ class _Selector:
     ) -> None:
         self._info, self._candidates, self._metric = info, candidates, objective_of(info)
         self._sides = {side.configuration_id: side for side in sides}
-        self._eligible = [candidate for candidate in candidates if candidate.eligible]
+        eligible = [candidate for candidate in candidates if candidate.eligible]
+        # One that dropped out of a race stands in only if none of those left qualifies.
+        self._eligible = [c for c in eligible if c.dropped_after is None] or eligible
         sign = -1 if self._metric.highest_first else 1
         ordered = sorted(
             (round(sign * value, _DIGITS), self._reuse_ms(c), c.configuration_id, c)
@@ -87,13 +89,14 @@ class _Selector:
         yield from self._passes_less()
         if self._info.objective == "latency":
             yield from self._timeouts()
-        if ids := [c.configuration_id for c in self._candidates if c.gate.status == "undecided"]:
+        left = [c for c in self._candidates if c.dropped_after is None]
+        if ids := [c.configuration_id for c in left if c.gate.status == "undecided"]:
             yield f"That may change once the results of {figures.names(ids)} are complete."
         if self._simulated:
             yield "The figures are simulated."
 
     def standing(self, candidate: Candidate) -> str:
-        if not candidate.eligible:
+        if candidate not in self._eligible:
             return candidate.standing
         name, value, metric = self._side(candidate).name, self._value(candidate), self._metric
         has_gate = self._info.gate or not self._info.seeks_quality
@@ -145,6 +148,8 @@ class _Selector:
     def _why_selected(self) -> str:
         metric, count = self._metric, len(self._contenders)
         shown = metric.show(self._value(self._contenders[0]))
+        if count == 1 and self._info.dropouts and self._contenders[0].dropped_after is None:
+            return f"is selected as the one that won the race ({metric.noun} {shown})."
         if count == 1:
             return f"is selected as the only one that qualifies ({metric.noun} {shown})."
         best = f"{'highest' if metric.highest_first else 'lowest'} {metric.noun}"

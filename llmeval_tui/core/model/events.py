@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from llmeval_tui.core.model.race import Dropout
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.trial import TrialKey, TrialStatus
 
@@ -31,6 +32,7 @@ class ConfigurationProgress:
     recent_ms: tuple[float, ...]
     cost_usd: float | None
     stopped: str | None
+    dropout: Dropout | None = None
 
     @property
     def done(self) -> int:

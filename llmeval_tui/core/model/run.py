@@ -6,6 +6,8 @@ from typing import Literal, TypeAlias
 
 from pydantic import Field
 
+from llmeval_tui.core.model.labels import TrialLabel
+from llmeval_tui.core.model.race import Dropout, Race
 from llmeval_tui.core.model.score import ScoreInfo
 from llmeval_tui.core.model.strict import Strict
 from llmeval_tui.core.model.trial import CaseRow, TrialRow
@@ -53,7 +55,7 @@ class JudgeInfo:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class EarlyStop:
-    """The anytime-valid rule ended the run. Figures are the second configuration less the first."""
+    """Two configurations were told apart before the end. Figures are the second less the first."""
 
     cases: int
     difference: float
@@ -94,6 +96,7 @@ class RunInfo:
     retried: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     """The errors that a resume tried again, counted by configuration id and then category."""
     early_stop: EarlyStop | None = None
+    race: Race | None = None
     judged_alone: bool = False
     """Each configuration faces its baseline as if it ran alone. In runs that were recorded without
     this, the comparisons share one risk, and they keep the figures that they had."""
@@ -107,6 +110,17 @@ class RunInfo:
     """The configurations and judges that a Python program's own provider or target answers for."""
     notes: tuple[str, ...] = ()
     """Limitations that only the engine could know, such as having been the bottleneck."""
+    labels: tuple[TrialLabel, ...] = ()
+    """Those that bear on the pass rates. They are looked up whenever a report is made."""
+
+    @property
+    def dropouts(self) -> dict[str, Dropout]:
+        return {each.configuration_id: each for each in self.race.dropouts} if self.race else {}
+
+    @property
+    def stop_without_race(self) -> EarlyStop | None:
+        """Recorded by a version that stopped both sides at once, whatever the gate needed."""
+        return None if self.race else self.early_stop
 
     @property
     def seeks_quality(self) -> bool:

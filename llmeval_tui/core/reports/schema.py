@@ -8,8 +8,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
+from llmeval_tui.core.model.labels import TrialLabel
 from llmeval_tui.core.model.limits import MAX_CASES, MAX_CONFIGURATIONS
 from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.race import Race
 from llmeval_tui.core.model.run import (
     ConfigurationInfo,
     EarlyStop,
@@ -71,11 +73,13 @@ class Run(Record):
     repeats: int | None = Field(default=None, ge=1, le=1000)
     shard: tuple[Count, Count] | None = None
     early_stop: EarlyStop | None = None
+    race: Race | None = None
     stopped: dict[str, str] = Field(default={})
     judged_alone: bool = False
     unread: Count = 0
     spent_usd: Amount | None = None
     notes: tuple[str, ...] = ()
+    labels: tuple[TrialLabel, ...] = ()
 
     def info(self) -> RunInfo:
         own = {"status": self.status, "repeats": self.repeats, "source": "report"}

@@ -45,6 +45,8 @@ def beaten(
         for rival in leaders:
             if totals[rival] <= most:
                 break
+            if rival == name:
+                continue
             if test(list(map(sub, worst[rival], results)), comparisons).verdict == "better":
                 found[name] = rival
                 break

@@ -102,6 +102,8 @@ CREATE TABLE counts (
 _TO_2 = """
 ALTER TABLE trials ADD COLUMN scored TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE trials ADD COLUMN scores TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE labels ADD COLUMN shuffle TEXT;
+ALTER TABLE calibrations ADD COLUMN labels TEXT;
 """
 
 MIGRATIONS: tuple[str, ...] = (_TO_1, _TO_2)

@@ -20,7 +20,7 @@ from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.paths import typed_path
-from llmeval_tui.tui.review.pages import agreement_page, answer_page, outcome_line
+from llmeval_tui.tui.review.pages import agreement_page, answer_page, correction_notes, outcome_line
 from llmeval_tui.tui.text import MUTED, shown, tell
 from llmeval_tui.tui.widgets.dialogs import Ask, Choose, may_write
 from llmeval_tui.tui.widgets.overlay import Overlay
@@ -35,10 +35,12 @@ _WITHHELD = "This run does not hold the answer. Export its report with --with-ou
 class ReviewScreen(Overlay[None]):
     HELP = """\
 Say whether each answer should pass. The judge's verdict and the configuration stay hidden until you
-have, and answers come shuffled, so the first thirty are a fair sample.
+have. Answers come shuffled, so your labels are a fair sample, up to the first one that you skip.
+From them each configuration gets a **corrected** pass rate: the one that you would give it.
 
-A **false pass** is an answer that you failed and the judge passed. Read those (`m`), edit the
-rubric (`E`), then come back and rescore (`R`). Labels belong to the answer, so they carry over.
+A **false pass**, or miss, is an answer that you failed and the judge passed. Read those (`m`),
+edit the rubric (`E`), then come back and rescore (`R`). Labels belong to the answer, so they carry
+over.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("review.pass", "p", "label(True)", "Pass", "This answer should pass"),
@@ -73,7 +75,7 @@ rubric (`E`), then come back and rescore (`R`). Labels belong to the answer, so 
             "Add this trace to the open suite",
             show=False,
         ),
-        bind("review.close", "escape", "dismiss", "Back", "Labels are saved as you give them"),
+        bind("review.close", "escape", "close", "Back", "Labels are saved as you give them"),
     ]
 
     def __init__(self, run: StoredRun) -> None:
@@ -105,6 +107,9 @@ rubric (`E`), then come back and rescore (`R`). Labels belong to the answer, so 
         self._reader.read(partial(wrapped, "Reading the run…", style=MUTED))
         self.watch(self._workspace, "live", self._follow, init=False)
         self._in_turn(partial(self._open, lambda: self._run))
+
+    def action_close(self) -> None:
+        self._in_turn(self._close)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         review, answer = self._review, self._answer
@@ -141,7 +146,7 @@ rubric (`E`), then come back and rescore (`R`). Labels belong to the answer, so 
         self._workspace.suite_path = self._suite_path
         self._workspace.show("suite")
         tell(self, "Edit the rubric and save. Then open Review again, and press R to rescore.")
-        self.dismiss()
+        self.action_close()
 
     @work
     async def action_rescore(self) -> None:
@@ -172,6 +177,11 @@ rubric (`E`), then come back and rescore (`R`). Labels belong to the answer, so 
             except LlmevalError as error:
                 tell(self, error, "error")
 
+    async def _close(self) -> None:
+        if self.is_active:
+            self._workspace.open_run(self._workspace.wanted)  # Its report rests on the labels.
+            self.dismiss()
+
     async def _open(self, find: Callable[[], StoredRun]) -> None:
         self._run = run = await asyncio.to_thread(find)
         review, self._suite_path = await asyncio.to_thread(lambda: (Review(run), run.suite_path))
@@ -198,7 +208,9 @@ rubric (`E`), then come back and rescore (`R`). Labels belong to the answer, so 
     async def _weigh(self, review: Review) -> None:
         self._agreements = await asyncio.to_thread(review.agreements)
         await asyncio.to_thread(review.keep, self._agreements)
-        self._panel.read(partial(agreement_page, self._agreements, bool(review.info.judges)))
+        corrected = await asyncio.to_thread(correction_notes, review)
+        has_judge = bool(review.info.judges)
+        self._panel.read(partial(agreement_page, self._agreements, corrected, has_judge))
 
     async def _go(self, index: int) -> None:
         if not (review := self._review):

@@ -60,8 +60,16 @@ def test_a_negated_check_passes_low_scores():
         ([(50, True, 1)], "unknown", 'needs 5 more labelled "fail"'),
         ([(50, False, 0), (1, False, 1)], "unknown", 'needs 5 more labelled "pass"'),
         ([(8, False, 1)], "poor", "misses 8 of 8"),
-        ([(95, True, 1), (4, False, 0), (1, False, 1)], "fair", '1 of 5 labelled "fail" (20%, 4–62%)'),
-        ([(95, False, 0), (5, True, 1)], "fair", 'false alarm on 0 of 5 labelled "pass" (0%, 0–43%)'),
+        (
+            [(95, True, 1), (4, False, 0), (1, False, 1)],
+            "fair",
+            '1 of 5 labelled "fail" (20%, 4–62%)',
+        ),
+        (
+            [(95, False, 0), (5, True, 1)],
+            "fair",
+            'false alarm on 0 of 5 labelled "pass" (0%, 0–43%)',
+        ),
         ([(95, True, 1), (5, False, 1)], "poor", "kappa 0.00"),
         ([(16, True, 1), (4, True, 0), (18, False, 0), (2, False, 1)], "fair", "is fair"),
         ([(10, True, 1), (9, False, 0), (1, False, 1)], "fair", "is fair"),
