@@ -2,7 +2,9 @@
 
 import re
 from functools import lru_cache
+from unicodedata import normalize
 
+from llmeval_tui.core.checks import exact_json
 from llmeval_tui.core.model.limits import MAX_TEXT_BYTES, MIB
 
 WHITE_SPACE = (
@@ -17,15 +19,21 @@ _FENCE_MARK = re.compile(
 )
 
 once_per_answer = lru_cache(maxsize=4)
+parsed = once_per_answer(exact_json.parse)
 
 
 def trimmed(text: str) -> str:
     return text.strip(WHITE_SPACE)
 
 
+def composed(text: str) -> str:
+    """In the one spelling of texts that look the same, where `é` is not `e` and an accent."""
+    return text if text.isascii() else normalize("NFC", text)
+
+
 @once_per_answer
 def folded(text: str) -> str:
-    return text.casefold()
+    return composed(text.casefold())
 
 
 @once_per_answer

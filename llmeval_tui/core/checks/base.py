@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeAlias, Ty
 
 from pydantic import Field
 
+from llmeval_tui.core.checks.extract import Extract
 from llmeval_tui.core.judges.rubric import Criterion
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.score import ScoreInfo
@@ -21,6 +22,7 @@ IgnoreCase: TypeAlias = Annotated[bool, Field(description="Treat upper and lower
 Trim: TypeAlias = Annotated[bool, Field(description="Ignore white space at both ends.")]
 
 NO_ANSWER = Verdict.not_evaluated("there is no complete answer")
+_SILENT = Verdict("failed", "the model gave no answer", "The reply has no text and no tool call.")
 TEXT_UNKNOWN = Verdict.not_evaluated("the answer's text was not recorded")
 
 
@@ -38,6 +40,8 @@ class Needs(NamedTuple):
     tools: tuple[str, ...] = ()
     approved_file: str | None = None
     """Holds the approved answer, and is written by `--update-golden`."""
+    extra: tuple[str, str] | None = None
+    """One of llmeval's optional extras, and a module that it installs."""
     variables: bool = False
     """It may read any variable of the case."""
 
@@ -55,6 +59,8 @@ class Check(Strict):
     stage: ClassVar[Stage] = "pure"
     pass_text: ClassVar[str]
     """What a pass means, in words that quote nothing. It is why a negated check fails."""
+    searched_for: ClassVar[tuple[str, ...]] = ()
+    """Fields whose text is looked for in the answer, where a list's JSON text is never found."""
 
     @final
     def evaluate(self, outcome: Outcome) -> Verdict:
@@ -62,8 +68,10 @@ class Check(Strict):
         gap = self._missing_evidence(outcome)
         if gap and not self._fails_regardless(outcome):
             return gap
-        verdict = self.conclude(self._test(outcome))
-        return self._explain(verdict, outcome) if verdict.status == "failed" else verdict
+        if isinstance(seen := self.seen(outcome), Verdict):
+            return seen
+        verdict = self.conclude(self._test(seen))
+        return self._explain(verdict, seen) if verdict.status == "failed" else verdict
 
     @final
     def conclude(self, verdict: Verdict) -> Verdict:
@@ -78,6 +86,10 @@ class Check(Strict):
             reason = f"{self.pass_text}, but the check is negated"
             return replace(verdict, status="failed", reason=reason)
         return replace(verdict, status="passed", reason="", violations=())
+
+    def seen(self, outcome: Outcome) -> Outcome | Verdict:
+        """The outcome as this check reads it, or the final verdict if there is nothing to read."""
+        return outcome
 
     def result(self, verdict: Verdict, outcome: Outcome) -> CheckResult:
         """The final verdict as a trial keeps it."""
@@ -129,7 +141,25 @@ class Check(Strict):
 class AnswerCheck(Check):
     """A check that reads the answer's text."""
 
+    extract: Extract | None = Field(
+        default=None,
+        description="Check only a part of the answer: `{pattern: …}` or `{pointer: …}`.",
+    )
+
+    @property
+    def _only_forbids(self) -> bool:
+        """Saying nothing would pass it, without being what it asks for."""
+        return self.negate
+
+    def seen(self, outcome: Outcome) -> Outcome | Verdict:
+        if self.extract:
+            part = self.extract.from_answer(outcome.text)
+            return part if isinstance(part, Verdict) else replace(outcome, text=part)
+        if (not outcome.text or outcome.text.isspace()) and self._only_forbids and outcome.calls:
+            return outcome if any(step.tool for step in outcome.steps or ()) else _SILENT
+        return outcome
+
     def _missing_evidence(self, outcome: Outcome) -> Verdict | None:
-        return super()._missing_evidence(outcome) or (
-            TEXT_UNKNOWN if outcome.text_unknown else None
-        )
+        if outcome.failure is not None:
+            return NO_ANSWER
+        return TEXT_UNKNOWN if outcome.text_unknown else None

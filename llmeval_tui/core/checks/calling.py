@@ -1,7 +1,7 @@
 """Checks that call a model or the user's code, and what the engine hands them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol, final
 
 from llmeval_tui.core.checks.base import NO_ANSWER, AnswerCheck
@@ -50,8 +50,10 @@ class CallingCheck(AnswerCheck):
         """The final verdict, as `evaluate` gives it for a pure check."""
         if gap := self._missing_evidence(evidence.outcome):
             return gap
+        if isinstance(seen := self.seen(evidence.outcome), Verdict):
+            return seen
         try:
-            return self.conclude(await self.grade(evidence, services))
+            return self.conclude(await self.grade(replace(evidence, outcome=seen), services))
         except ServiceError as error:
             return Verdict.error(*error.args)
 

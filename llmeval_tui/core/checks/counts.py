@@ -31,6 +31,10 @@ class _Count(AnswerCheck):
             raise ValueError(f"min ({self.min}) must not be above max ({self.max})")
         return self
 
+    @property
+    def _only_forbids(self) -> bool:
+        return self.negate or (self.min is None and self.max != 0)
+
     def _count(self, text: str) -> int:
         raise NotImplementedError
 

@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from llmeval_tui.core.checks.answer import trimmed
+from llmeval_tui.core.checks.answer import composed, trimmed
 from llmeval_tui.core.checks.base import AnswerCheck, Kind, Needs, NotBlank
 from llmeval_tui.core.checks.files import read_if_present, relative
 from llmeval_tui.core.checks.quoting import quoted, shared_start
@@ -69,7 +69,7 @@ class Golden(AnswerCheck):
         return f"the text of {self.path}", quoted(outcome.text)
 
     def _compared(self, text: str) -> str:
-        return trimmed(text).replace("\r\n", "\n") if self.trim else text
+        return composed(trimmed(text).replace("\r\n", "\n") if self.trim else text)
 
 
 def _diff(path: str, golden: list[str], answer: list[str]) -> str:

@@ -11,15 +11,13 @@ from pydantic import (
 )
 
 from llmeval_tui.core.checks import exact_json, json_values
-from llmeval_tui.core.checks.answer import fenced, once_per_answer
+from llmeval_tui.core.checks.answer import fenced, parsed
 from llmeval_tui.core.checks.base import AnswerCheck, Kind
 from llmeval_tui.core.checks.exact_json import Parsed
 from llmeval_tui.core.checks.quoting import clipped, quoted
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.verdict import PASSED, Verdict
-
-_parse = once_per_answer(exact_json.parse)
 
 
 class JsonCheck(AnswerCheck):
@@ -33,11 +31,11 @@ class JsonCheck(AnswerCheck):
         raise NotImplementedError
 
     def _read(self, outcome: Outcome) -> Parsed:
-        whole = _parse(outcome.text)
+        whole = parsed(outcome.text)
         if not whole.problem or (inside := fenced(outcome.text)) is None:
             return whole
         if self.unfence:
-            return _parse(inside)
+            return parsed(inside)
         return Parsed(problem="it has a Markdown code fence; set unfence: true to look inside")
 
     def _test(self, outcome: Outcome) -> Verdict:

@@ -14,10 +14,13 @@ from llmeval_tui.core.checks import (
     counts,
     golden,
     json_answers,
+    json_fields,
     json_schema,
     judge,
+    label,
     number,
     python,
+    retrieval,
     text,
     todo,
 )
@@ -54,6 +57,9 @@ _CLASSES: tuple[type[Check], ...] = (
     call_rules.NoToolErrors,
     judge.Judge,
     todo.Todo,
+    label.Label,
+    retrieval.Retrieval,
+    json_fields.JsonFields,
 )
 
 if TYPE_CHECKING:

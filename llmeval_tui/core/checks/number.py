@@ -15,6 +15,9 @@ from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.verdict import PASSED, Verdict
 
 _CURRENCY = "[$€£¥₹]"
+_GROUPING = "'’\u2009\u202f"
+"""These part thousands in any notation."""
+_LATEX_MARK = re.compile(r"(?<=\d)(?:\{([,.])\}|(,)\\!|\\[,; ])(?=\d)")
 _EXACT = Context(prec=MAX_PREC)
 
 
@@ -23,13 +26,16 @@ class _Notation:
 
     def __init__(self, thousands: str, decimals: str, example: str) -> None:
         number = rf"""
-            (?P<minus> (?<![A-Za-z\d)%-]) [-−] {_CURRENCY}? )?    # not the hyphen of 10-20 or GPT-4
+            (?P<minus> (?:
+                (?<![A-Za-z\d)%-]) [-−–‒－]                       # not the dash of 10-20 or GPT-4
+                | (?<![\d)]\ ) \b (?: [Mm]inus | [Nn]egative ) \  # not that of 10 minus 8
+            ) (?: \\? {_CURRENCY} )? )?
             (?P<whole> [1-9]\d{{0,2}} (?:[{thousands}]\d{{3}})+ (?!\d) | \d+ | (?<![\w.]) (?=\.\d) )
             (?: [{decimals}] (?P<decimals> \d+ ) )?
             (?P<exponent> [eE][-+]?\d{{1,4}} (?!\d) )?
         """
         in_prose = re.compile(number, re.VERBOSE)
-        self.last = once_per_answer(lambda text: _last(in_prose, text))
+        self.last = once_per_answer(lambda text: _last(in_prose, _without_markup(text)))
         self._alone = re.compile(
             rf"\+? {_CURRENCY}? \s* {number} \s* (?:%|{_CURRENCY})?", re.VERBOSE
         )
@@ -41,6 +47,13 @@ class _Notation:
         return _value(match)
 
 
+def _without_markup(text: str) -> str:
+    """LaTeX writes 7,250 as `7{,}250` or `7,\\!250`, and a thin space as `\\,`."""
+    if "{" not in text and "\\" not in text:
+        return text
+    return _LATEX_MARK.sub(lambda mark: mark[1] or mark[2] or "\u2009", text)
+
+
 def _last(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
     return next(iter(deque(pattern.finditer(text), maxlen=1)), None)
 
@@ -50,8 +63,9 @@ def _value(match: re.Match[str]) -> Decimal:
     return Decimal(f"{sign}{whole}.{match['decimals'] or 0}{match['exponent'] or ''}")
 
 
-_POINT = _Notation(",", ".", '1234.5 or 1,234.5, or set decimal_mark: ","')
-_COMMA = _Notation(".\xa0\u202f", ",.", "1234,5 or 1.234,5")
+_POINT = _Notation(f",\xa0{_GROUPING}", ".", '1234.5 or 1,234.5, or set decimal_mark: ","')
+_COMMA = _Notation(f".\xa0{_GROUPING}", ",.", "1234,5 or 1.234,5")
+_SPACED = {".": _Notation(" ", ".", ""), ",": _Notation(" ", ",.", "")}
 _THOUSANDS_OR_DECIMALS = re.compile(r"\D*[1-9]\d{0,2}\.\d{3}\D*")
 
 
@@ -93,12 +107,22 @@ class Number(AnswerCheck):
         if (found := self._notation.last(outcome.text)) is None:
             return Verdict("failed", "the answer holds no number")
         passed = self._is_close(found)
-        other = None if self.decimal_mark else _with_decimal_comma(outcome.text, found)
+        other = None if self.decimal_mark else _with_decimal_comma(found.string, found)
         if other and self._is_close(other) != passed:
             reason = 'the last number may have a decimal comma: set decimal_mark to "," or "."'
             detail = f"{reason}\n{clipped(other[0])} in {quoted(outcome.text, other.start())}"
             return Verdict.error(reason, detail)
+        if (other := self._with_spaces(found)) and self._is_close(other) != passed:
+            reason = "the last number may have a space between its thousands, or be two numbers"
+            return Verdict.error(reason, f"{reason}\n{quoted(found.string, other.start())}")
         return PASSED if passed else Verdict("failed", "the last number is not the expected one")
+
+    def _with_spaces(self, found: re.Match[str]) -> re.Match[str] | None:
+        """The number of which `found` may be only the last digits, as 250 is of `7 250`."""
+        if not re.fullmatch(r"\d ", found.string[max(0, found.start() - 2) : found.start()]):
+            return None
+        other = _SPACED[self.decimal_mark or "."].last(found.string)
+        return other if other and other.start() < found.start() else None
 
     def _is_close(self, found: re.Match[str]) -> bool:
         expected, margin = self._expected(), Decimal(str(self.tolerance))

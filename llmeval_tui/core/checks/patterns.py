@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -31,6 +32,13 @@ def found_in(pattern: str, texts: Iterable[str], *, ignore_case: bool = False) -
         compiled.search(text, timeout=max(0, deadline - time.monotonic())) is not None
         for text in texts
     ]
+
+
+def last_in(pattern: str, text: str) -> str:
+    """The first group that took part in the last match, or all of it if there are no groups."""
+    for match in deque(_compiled(pattern, False).finditer(text, timeout=TIMEOUT_S), maxlen=1):
+        return next((part for part in match.groups() or [match[0]] if part is not None), "")
+    return ""
 
 
 @lru_cache(maxsize=16_384)

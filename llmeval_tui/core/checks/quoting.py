@@ -1,5 +1,7 @@
 """Text as it appears in a verdict's detail: short, and with nothing invisible."""
 
+from unicodedata import combining, is_normalized
+
 _WIDTH = 200
 
 
@@ -7,11 +9,19 @@ def quoted(text: str, around: int = 0) -> str:
     """In quotes, with line ends and odd spaces escaped. A long text is cut near one position."""
     start = max(0, min(around - _WIDTH // 2, len(text) - _WIDTH))
     end = start + _WIDTH
-    return f"{'…' if start else ''}{text[start:end]!r}{'…' if end < len(text) else ''}"
+    shown = _with_marks_apart(repr(text[start:end]))
+    return f"{'…' if start else ''}{shown}{'…' if end < len(text) else ''}"
 
 
 def clipped(text: str) -> str:
-    return text if len(text) <= _WIDTH else f"{text[:_WIDTH]}…"
+    return _with_marks_apart(text if len(text) <= _WIDTH else f"{text[:_WIDTH]}…")
+
+
+def _with_marks_apart(text: str) -> str:
+    """An accent that is written after its letter is escaped, or it would look like one on it."""
+    if is_normalized("NFC", text):
+        return text
+    return "".join(ascii(each)[1:-1] if combining(each) else each for each in text)
 
 
 def shared_start(left: str | list[str], right: str | list[str]) -> int:

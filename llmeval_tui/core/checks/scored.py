@@ -61,6 +61,9 @@ class ThresholdCheck(ScoredCheck):
     def _scoring(self) -> Scoring:
         return MEASURES if self.threshold is None else DECIDES
 
+    def _explain(self, verdict: Verdict, outcome: Outcome) -> Verdict:
+        return verdict
+
     def _scored(self, score: float, detail: str = "", scoring: Scoring | None = None) -> Verdict:
         scoring = scoring or self._scoring
         if self.threshold is None or score + _ROUNDING >= self.threshold:
@@ -90,3 +93,24 @@ def _joined(infos: list[ScoreInfo]) -> ScoreInfo:
         labels.setdefault(label_key(label), label.strip())
     tentative = all(info.tentative for info in infos)
     return replace(infos[0], labels=tuple(labels.values()), tentative=tentative)
+
+
+class KnownLabels:
+    """Spells a result's labels as the suite does. An answer that is none of them is no label."""
+
+    def __init__(self, infos: Iterable[ScoreInfo]) -> None:
+        self._by_id = {i.id: {label_key(x): x for x in i.labels} for i in infos if i.labels}
+
+    def applied_to(self, results: list[CheckResult]) -> list[CheckResult]:
+        return list(map(self._applied, results)) if self._by_id else results
+
+    def _applied(self, result: CheckResult) -> CheckResult:
+        scoring = result.verdict.scoring
+        if scoring is None or scoring.expected is None:
+            return result
+        known = self._by_id[result.id]
+        expected, given = (known.get(label_key(x or "")) for x in (scoring.expected, scoring.given))
+        if (expected, given) == (scoring.expected, scoring.given):
+            return result
+        scoring = replace(scoring, expected=expected, given=given)
+        return replace(result, verdict=replace(result.verdict, scoring=scoring))

@@ -1,12 +1,12 @@
 """Checks that look for text in the answer."""
 
 import re
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from llmeval_tui.core.checks import patterns
-from llmeval_tui.core.checks.answer import folded, trimmed
+from llmeval_tui.core.checks.answer import composed, folded, trimmed
 from llmeval_tui.core.checks.base import AnswerCheck, IgnoreCase, Kind, NotBlank, Trim
 from llmeval_tui.core.checks.quoting import clipped, quoted, shared_start
 from llmeval_tui.core.model.outcome import Outcome
@@ -16,9 +16,13 @@ from llmeval_tui.core.model.verdict import PASSED, Verdict
 class _LiteralCheck(AnswerCheck):
     ignore_case: IgnoreCase = False
 
+    searched_for = ("text", "texts")
+
     def _position(self, text: str, answer: str) -> int:
         """Where `text` starts in the answer, or -1."""
-        return folded(answer).find(text.casefold()) if self.ignore_case else answer.find(text)
+        if self.ignore_case:
+            return folded(answer).find(composed(text.casefold()))
+        return composed(answer).find(composed(text))
 
 
 class Contains(_LiteralCheck):
@@ -47,6 +51,10 @@ class NotContains(_LiteralCheck):
 
     pass_text = "the answer lacks the text"
 
+    @property
+    def _only_forbids(self) -> bool:
+        return not self.negate
+
     def _test(self, outcome: Outcome) -> Verdict:
         if self._position(self.text, outcome.text) < 0:
             return PASSED
@@ -62,6 +70,8 @@ class _AnchoredCheck(AnswerCheck):
     ignore_case: IgnoreCase = False
     trim: Trim = True
 
+    searched_for: ClassVar[tuple[str, ...]] = ("text",)
+
     def _as_shown(self, outcome: Outcome) -> tuple[str, str]:
         """The text and the answer."""
         if self.trim:
@@ -70,7 +80,11 @@ class _AnchoredCheck(AnswerCheck):
 
     def _as_compared(self, outcome: Outcome) -> tuple[str, str]:
         text, answer = self._as_shown(outcome)
-        return (text.casefold(), folded(answer)) if self.ignore_case else (text, answer)
+        return (
+            (folded(text), folded(answer))
+            if self.ignore_case
+            else (composed(text), composed(answer))
+        )
 
     def _near_difference(self, outcome: Outcome) -> tuple[str, str]:
         text, answer = self._as_shown(outcome)
@@ -85,6 +99,7 @@ class Equals(_AnchoredCheck):
     text: str = Field(description="Literal text.")
 
     pass_text = "the answer equals the text"
+    searched_for = ()  # A whole answer may well be a list's JSON text.
 
     def _test(self, outcome: Outcome) -> Verdict:
         text, answer = self._as_compared(outcome)
@@ -203,10 +218,12 @@ class Regex(AnswerCheck):
     ignore_case: IgnoreCase = False
 
     pass_text = "the pattern matches the answer"
+    searched_for = ("pattern",)
 
     def _test(self, outcome: Outcome) -> Verdict:
         try:
-            [found] = patterns.found_in(self.pattern, [outcome.text], ignore_case=self.ignore_case)
+            spellings = {outcome.text, composed(outcome.text)}
+            found = any(patterns.found_in(self.pattern, spellings, ignore_case=self.ignore_case))
         except TimeoutError:
             return patterns.TIMED_OUT
         return PASSED if found else Verdict("failed", "the pattern does not match the answer")

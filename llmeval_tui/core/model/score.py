@@ -1,6 +1,7 @@
 """What is known of scores besides their values, which run from 0 to 1, and higher is better."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -51,6 +52,7 @@ class ScoreInfo:
         return (value - low) / (high - low)
 
 
+@lru_cache(maxsize=1024)
 def label_key(label: str) -> str:
     """What two spellings of one label share."""
     return normalize("NFC", label.strip().casefold())

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
 from llmeval_tui.core.checks.base import Check
+from llmeval_tui.core.checks.kinds import KINDS
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.files.yaml_reader import Unquoted, plain_scalar
 from llmeval_tui.core.model.strict import Json, as_text
@@ -84,6 +85,7 @@ class CheckTemplate:
         self._builder = builder
         self._templates = {at: text for at, text in texts_in(data) if is_template(text)}
         self._fields = {str(at[0]): CHECK.child(data, at[0]) for at in self._templates}
+        self._searched_for = KINDS.get(str(data.get("kind")), Check).searched_for
         if lasting := list(self._lasting_problems()):
             raise InvalidError(*lasting)
 
@@ -91,7 +93,8 @@ class CheckTemplate:
         """Raises FillError or InvalidError."""
         data = self._data.copy()
         for name, shape in self._fields.items():
-            data[name] = _filled(data[name], shape, variables, (*self.keys, name))
+            searched = name in self._searched_for
+            data[name] = _filled(data[name], shape, variables, (*self.keys, name), searched)
         return self._builder.build(data)
 
     def describe(self, problem: Problem) -> str:
@@ -115,7 +118,9 @@ class CheckTemplate:
         return problem.at_key or problem.keys[0] == "kind" or problem.keys[0] not in self._fields
 
 
-def _filled(value: Json, shape: Shape, variables: Variables, keys: Keys) -> Json:
+def _filled(
+    value: Json, shape: Shape, variables: Variables, keys: Keys, searched: bool = False
+) -> Json:
     if isinstance(value, dict):
         return {
             key: _filled(item, shape.child(value, key), variables, (*keys, key))
@@ -123,15 +128,20 @@ def _filled(value: Json, shape: Shape, variables: Variables, keys: Keys) -> Json
         }
     if isinstance(value, list):
         return [
-            _filled(item, shape.child(value, index), variables, (*keys, index))
+            _filled(item, shape.child(value, index), variables, (*keys, index), searched)
             for index, item in enumerate(value)
         ]
     if not isinstance(value, str) or not is_template(value):
         return value
     try:
-        return _converted(template(value).value(opened_for(value, variables)), shape)
+        filled = template(value).value(opened_for(value, variables))
     except TemplateError as error:
         raise FillError(keys, error) from None
+    if searched and isinstance(filled, list) and not shape.items:
+        message = f"{quoted(value)} is a list, which cannot be looked for as one text"
+        fix = f"Use {{kind: contains_any, texts: {quoted(value)}}}, with negate: true to forbid."
+        raise InvalidError(Problem((), message, fix))
+    return _converted(filled, shape)
 
 
 def _converted(value: Json, shape: Shape) -> Json:

@@ -73,7 +73,9 @@ class CheckForm(_Adding):
         self._summary.update(shown(summary_of(kind)))
         # With `split` left out, what has commas in it is always a list.
         fields = [field for field in fields_of(kind) if field.name not in ("kind", "split")]
-        await self.rows.show(sorted(fields, key=lambda field: field.name in ("id", "negate")))
+        await self.rows.show(
+            sorted(fields, key=lambda field: field.name in ("id", "negate", "extract"))
+        )
 
     def result(self) -> str:
         check = {"kind": self.query_one("#kind", Select).value, **self.rows.values()}

@@ -110,11 +110,11 @@ def test_json_equals(text, pointer, expected, passes):
 
 
 def test_an_answer_is_parsed_once():
-    json_answers._parse.cache_clear()
+    json_answers.parsed.cache_clear()
     for index in range(3):
         grade("[1, 2, 3]", "json_equals", pointer=f"/{index}", expected=2)
     grade("[1, 2, 3]", "json_schema", schema={"type": "object"}, unfence=True)
-    assert json_answers._parse.cache_info().misses == 1
+    assert json_answers.parsed.cache_info().misses == 1
 
 
 @given(VALUES, st.booleans())

@@ -55,6 +55,7 @@ EXAMPLES = {
     "must_not_call": {"tool": "b", "args": {"secret": "secret"}},
     "called_before": {"first": "a", "then": "b"},
     "no_loop": {},
+    "label": {"expected": GOOD.text},
     "no_tool_errors": {"pattern": "secret"},
 }
 every_kind = pytest.mark.parametrize(("kind", "fields"), EXAMPLES.items(), ids=list(EXAMPLES))
@@ -65,7 +66,7 @@ def stored(original):
 
 
 def test_every_kind_has_an_example_and_help():
-    assert set(KINDS) == {*EXAMPLES, "python", "judge", "todo"}
+    assert set(KINDS) == {*EXAMPLES, "python", "judge", "todo", "retrieval", "json_fields"}
     for kind in KINDS.values():
         assert kind.__doc__ and kind.pass_text
         assert all(field.description for field in kind.model_fields.values())

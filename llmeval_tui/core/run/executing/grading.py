@@ -7,6 +7,7 @@ from pathlib import Path
 
 from llmeval_tui.core.checks.base import TEXT_UNKNOWN, Check, Stage
 from llmeval_tui.core.checks.calling import CallingCheck, Evidence
+from llmeval_tui.core.checks.scored import KnownLabels
 from llmeval_tui.core.files.disk import write_atomically
 from llmeval_tui.core.model.outcome import Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
@@ -53,6 +54,7 @@ class Grader:
         self._job = job = models.job
         self._models = models
         self._journal = journal
+        self._labels = KnownLabels(models.run.info.scored_checks if models.run else ())
         self._code_slots = asyncio.Semaphore(
             job.suite.settings.run.concurrency or _CODE_CHECKS_AT_ONCE
         )
@@ -106,6 +108,7 @@ class Grader:
             check.result(verdict, outcome)
             for check, verdict in zip(planned.case.checks, verdicts, strict=True)
         ]
+        checks = self._labels.applied_to(checks)
         if outcome.recorded_pass is not None:
             verdict = PASSED if outcome.recorded_pass else _RECORDED_FAIL
             checks.append(CheckResult("outcome", "outcome", verdict))
@@ -137,8 +140,11 @@ class Grader:
         )
 
     def _updated(self, check: Check, outcome: Outcome) -> Check:
-        text, path = self._job.keys.scrub(outcome.text), check.needs().approved_file
-        if path is None or (updated := check.approving(text)) is check:
+        path = check.needs().approved_file
+        if path is None or isinstance(seen := check.seen(outcome), Verdict):
+            return check
+        text = self._job.keys.scrub(seen.text)
+        if (updated := check.approving(text)) is check:
             return check
         _write_golden(self._job.suite.directory / path, text)
         return updated
