@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from llmeval_tui.cli import options
 from llmeval_tui.cli.options import Format
+from llmeval_tui.cli.streams import say
 
 
 def resume(
@@ -39,11 +40,17 @@ def resume(
     """
     from llmeval_tui.cli.output import Output
     from llmeval_tui.cli.watch import run_to_verdict
+    from llmeval_tui.core.api.history import suite_has_changed
     from llmeval_tui.core.api.running import prepare_resume
     from llmeval_tui.core.api.runs import files_behind, find_stored_run
 
     stored = find_stored_run(run)
     output = Output(format, files, with_outputs, collector, inputs=files_behind(stored.id))
+    if (path := stored.suite_path) and suite_has_changed(stored.info, path):
+        say(
+            f"{path.name} has changed since run {stored.id} began, and the run goes on with the "
+            "suite as it was. Use `llmeval run` to apply your changes."
+        )
     launch = prepare_resume(
         stored.id,
         concurrency=concurrency,

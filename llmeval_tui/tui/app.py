@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
 
-from textual import on, work
+from textual import events, on, work
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -15,6 +15,7 @@ from textual.widgets import Footer
 
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.tui import help, themes
+from llmeval_tui.tui.key_order import KeyQueue
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.preferences import Preferences, read_preferences, remember
 from llmeval_tui.tui.tab import Tab
@@ -62,6 +63,7 @@ class LlmevalApp(App[None]):
         self.workspace.set_reactive(Workspace.suite_path, None if start.is_dir() else start)
         self._tabs: dict[TabName, Tab] = {}
         self._asking_to_quit = False
+        self._keys = KeyQueue(self, super().on_event)
 
     def compose(self) -> ComposeResult:
         yield self.workspace
@@ -72,6 +74,15 @@ class LlmevalApp(App[None]):
     async def on_mount(self) -> None:
         self._apply_preferences()
         await self.action_show("suite")
+
+    def on_unmount(self) -> None:
+        self._keys.close()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            await self._keys.take(event)
+        else:
+            await super().on_event(event)
 
     def get_css_variables(self) -> dict[str, str]:
         variables = super().get_css_variables()

@@ -104,6 +104,14 @@ class Workspace(Widget):
         self._engine = EngineProcess(order)
         self.run_worker(self._follow(self._engine), group="engine")
 
+    def set_up_run(self, path: Path) -> None:
+        """Go to the Run tab's form, for this suite."""
+        if not self.running:
+            self.live = None
+        if self.suite_path is None or self.suite_path.resolve() != path.resolve():
+            self.suite_path = path
+        self.show("run")
+
     def stop(self) -> None:
         if self._engine and self.live and self.running:
             self.live = replace(self.live, stopping=True)

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.store.counts import Counts
 from llmeval_tui.core.store.store import RunListing
+from llmeval_tui.core.suite.load import load_suite
 
 
 class AtRevision(NamedTuple):
@@ -14,6 +17,14 @@ class AtRevision(NamedTuple):
     """Its name. The suite's digest tells apart edits that share a name or have none."""
     run: RunListing
     counts: Counts
+
+
+def suite_has_changed(info: RunInfo, path: Path) -> bool:
+    """Whether the file now differs from what the run was made from. A missing one does not."""
+    try:
+        return info.source == "suite" and load_suite(path).sha256 != info.suite_sha256
+    except InputError:
+        return path.exists()
 
 
 def by_revision(listings: Sequence[RunListing], like: RunInfo) -> dict[str, list[AtRevision]]:

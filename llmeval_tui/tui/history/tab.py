@@ -173,16 +173,15 @@ which its true pass rate likely lies. `!` marks a run that is unfinished or has 
     @work(group="action", exclusive=True)
     async def action_resume(self) -> None:
         if run := await self._highlighted_run():
-            await orders.resume(self.workspace, run.info, run.options.max_cost)
+            await orders.resume(self.workspace, run)
 
     @work(group="action", exclusive=True)
     async def action_rescore(self) -> None:
         if (run := await self._highlighted_run()) is None:
             return
         question = "Apply the checks in this file to the stored answers. Only judges are called."
-        default = (
-            str(path.absolute()) if (path := run.suite_path or self.workspace.suite_path) else ""
-        )
+        path = orders.suite_file(self.workspace, run) or self.workspace.suite_path
+        default = str(path.absolute()) if path else ""
         if answer := await self.app.push_screen_wait(Ask(f"Rescore {run.id}", question, default)):
             path = typed_path(answer, self.workspace.directory).resolve()
             at_hand = self.workspace.suite_path

@@ -17,6 +17,7 @@ from textual.widgets import Static
 from llmeval_tui.core.api.runs import OpenRun, find_run
 from llmeval_tui.core.model.errors import InputError, LlmevalError
 from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.reports.export import save_report, write_report
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.results.breakdown import BreakdownView
@@ -41,6 +42,7 @@ _VIEWS: dict[type[View], str] = {
     BreakdownView: "Pass rates by tag, complexity and check",
     ViolationsView: "The rules that agents broke",
 }
+_SUITE_WIDTH = 20
 
 
 class _ViewLabel(Static):
@@ -63,13 +65,15 @@ class ViewBar(Horizontal):
         yield from self._labels
         yield self._about
 
-    def show(self, view: str, info: RunInfo) -> None:
+    def show(self, view: str, info: RunInfo, *, of_open_suite: bool) -> None:
+        """The top bar names the open suite, so a run of another leads with its own."""
         for label in self._labels:
             label.set_class(label.name == view, "-active")
         flags = {"running": info.status == "running", "stopped": info.status == "partial"}
         flags["simulated"] = info.simulated
         warning = " ".join(flag.upper() for flag, applies in flags.items() if applies)
-        facts = f"run {info.id}", suite_name(info).plain, when(info.created_at)
+        names = [f"run {info.id}", excerpt(suite_name(info).plain, _SUITE_WIDTH)]
+        facts = *(names if of_open_suite else reversed(names)), when(info.created_at)
         self._about.show(
             shown(warning, "bold $text-warning"), *(shown(fact, MUTED) for fact in facts)
         )
@@ -83,8 +87,9 @@ there, and Enter on a row to see the trials behind it.
 `★` selected, `✓` passed or meets the gate, `✗` failed, `!` an error or no verdict, `?` not scored,
 `·` not run, `~` passed some repeats and failed others, `◆` a critical case.
 
-The range beside a pass rate is its 95% interval, and `┼` on its bar is the gate. `pass^3` is the
-chance that three tries at a case all pass. Cost and tokens are totals for the run.
+The **gate** is the bar that a configuration must clear to ship: a pass rate, and every critical
+case. The range beside a pass rate is its 95% interval, and `┼` on its bar is the gate.
+`pass^3` is the chance that three tries at a case all pass. Cost and tokens are totals for the run.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
         *(
@@ -249,4 +254,6 @@ chance that three tries at a case all pass. Cost and tokens are totals for the r
             for view in self._views.values():
                 view.display = name == view.NAME
             self._views[name].show(opened)
-            self._bar.show(name, opened.info)
+            suite = self.workspace.suite
+            own = suite is not None and suite.id == opened.info.suite_id
+            self._bar.show(name, opened.info, of_open_suite=own)

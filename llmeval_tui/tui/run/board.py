@@ -48,7 +48,10 @@ class ConfigurationPane(Widget):
     def _label(self) -> None:
         if (progress := self._progress) is None:
             return
-        count = shown(f" {progress.done:,}/{progress.total:,}", "not bold $text-muted")
+        share = f"{progress.done:,}/{progress.total:,} done"
+        if progress.done == progress.total:
+            share = f"{progress.passed:,} of {progress.total:,} passed"
+        count = shown(f" {share}", "not bold $text-muted")
         room = self.size.width - 2
         self.border_title = one_line(progress.id, max(8, room - count.cell_length)) + count
         self.border_subtitle = _latency_and_cost(progress, room)
@@ -170,7 +173,8 @@ class StatusLine(Widget):
         if live is None or live.progress is None:
             return shown("" if live and live.ended else "Starting…", MUTED)
         progress = live.progress
-        facts = [shown(f"{progress.done:,}/{progress.total:,}", "bold"), *_pace(live, progress)]
+        done = shown(f"{progress.done:,}/{progress.total:,}", "bold") + shown(" done", MUTED)
+        facts = [done, *_pace(live, progress)]
         if progress.retrying:
             facts.append(shown(f"{progress.retrying:,} retrying", "$text-warning"))
         simulated = live.info is not None and live.info.simulated

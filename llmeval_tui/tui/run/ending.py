@@ -24,6 +24,11 @@ NEXT_STEPS = {
 """The label of a button for each of the Run tab's actions."""
 
 _COMPARISONS_SHOWN = 2
+_OUTDATED = "The suite has changed since this run. Only a new run will use your changes."
+_TOUR = (
+    "A gate is the bar that a version must clear to ship. In this tour v2 is meant to miss it: "
+    "press o to see what it did wrong."
+)
 
 
 class Ending(Vertical):
@@ -37,7 +42,10 @@ class Ending(Vertical):
             for action, label in NEXT_STEPS.items():
                 yield Button(label, name=action, compact=True)
 
-    def show(self, live: Live, report: Report | None, actions: Collection[str]) -> None:
+    def show(
+        self, live: Live, report: Report | None, actions: Collection[str], *, outdated: bool
+    ) -> None:
+        """Once the suite has changed, a new run comes before resuming the old one."""
         self.border_title = "Verdict" if not live.problem else "Stopped" if live.info else "Not run"
         self.border_subtitle = shown(f"run {live.info.id}" if live.info else "")
         if live.problem:
@@ -46,9 +54,15 @@ class Ending(Vertical):
             lines = list(_findings(report))
         else:
             lines = [shown("Reading the results…", MUTED)]
+        if outdated:
+            lines.insert(0, shown(_OUTDATED, "bold $text-warning"))
+        elif "set_up" in actions and report:
+            lines.insert(0, shown(_TOUR))
         self._text.update(Content("\n").join(lines))
         for button in self.query(Button):
             button.display = button.name in actions
+        order = sorted(NEXT_STEPS, key=lambda name: outdated and name not in ("start", "new"))
+        self.query_one("#next").sort_children(key=lambda button: order.index(button.name or ""))
 
 
 def _findings(report: Report) -> Iterator[Content]:

@@ -40,14 +40,16 @@ class RunForm(Vertical):
 
     def compose(self) -> ComposeResult:
         yield self._fields
-        with Vertical(id="estimate", classes="pane") as pane:
-            pane.border_title = "Estimate"
+        with Vertical(id="estimate", classes="pane"):
             with Horizontal(id="go"):
                 yield self.start_button
                 yield self._total
             yield VerticalScroll(self._details)
 
-    def show(self, suite: Suite) -> None:
+    def show(self, suite: Suite, *, unsaved: bool) -> None:
+        self.query_one("#estimate").border_title = "Estimate" + (
+            " for the saved file, without your unsaved edits" if unsaved else ""
+        )
         if suite is not self._suite:
             self._suite = suite
             self._fields.show(suite)

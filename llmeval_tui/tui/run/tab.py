@@ -11,8 +11,9 @@ from textual.widget import Widget
 from textual.widgets import Button
 
 from llmeval_tui.core.analysis.report import Report
-from llmeval_tui.core.api.runs import OpenRun, find_run
+from llmeval_tui.core.api.runs import OpenRun, StoredRun, find_run
 from llmeval_tui.core.model.errors import LlmevalError
+from llmeval_tui.core.suite.suite import Suite
 from llmeval_tui.tui import orders
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.run.board import Board, StatusLine
@@ -41,6 +42,9 @@ lies, which narrows as cases land. A bar for each check shows passes `■`, fail
 unknowns `·`. Failures are listed as they land: move the cursor to hold the list, and press End to
 follow it again.
 
+The **gate** is the bar that a configuration must clear to ship: a pass rate, and every critical
+case. Without a `gate` in the suite, every case must pass.
+
 Every other tab works during a run. A stopped run keeps what had finished, and can be resumed.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -62,6 +66,10 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         self._in_progress, self._recent_failures = CallsInProgress(), RecentFailures()
         self._report: Report | None = None
         """Of the run that has ended, once it is read."""
+        self._started_with: Suite | None = None
+        """The suite that was open when the run began, whose estimate the user has seen."""
+        self._outdated = False
+        """The open suite is the run's, and has changed since."""
         self._laid_out_for: object = None
 
     def compose(self) -> ComposeResult:
@@ -84,7 +92,18 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
 
     def entered(self) -> None:
         self._laid_out_for = None
+        self._compare_suites()
         self._paint()
+
+    @work(group="outdated", exclusive=True)
+    async def _compare_suites(self) -> None:
+        live, suite = self.workspace.live, self.workspace.suite
+        if suite and live and live.ended and (info := live.info):
+            own = info.source == "suite" and info.suite_id == suite.id
+            self._outdated = (
+                own and await asyncio.to_thread(lambda: suite.sha256) != info.suite_sha256
+            )
+            self._paint()
 
     def main_widget(self) -> Widget:
         if self.workspace.live:
@@ -115,7 +134,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
 
     def _live_changed(self, live: Live | None) -> None:
         if live is None or live.info is None:
-            self._report = None
+            self._report, self._started_with, self._outdated = None, self.workspace.suite, False
             self._recent_failures.clear()
         elif live.progress:
             self._recent_failures.collect(live.progress)
@@ -125,6 +144,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         live = self.workspace.live
         if opened and live and live.ended and live.info and live.info.id == opened.info.id:
             self._report = opened.report
+            self._compare_suites()
             self._paint()
 
     @property
@@ -139,7 +159,8 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         if not self._in_view:
             return
         live = self.workspace.live
-        stage = (live and (live.order, live.ended), id(self._report), self._actions())
+        phase = live and (live.order, live.ended)
+        stage = (phase, id(self._report), self._outdated, self._actions())
         if stage != self._laid_out_for:
             self._laid_out_for = stage
             self._lay_out(live)
@@ -161,11 +182,11 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
             self._recent_failures.catch_up()
             self._in_progress.show(())
             if live.ended:
-                self._ending.show(live, self._report, self._actions())
+                self._ending.show(live, self._report, self._actions(), outdated=self._outdated)
                 if self._report is None:
                     self._open()
         elif suite:
-            self._form.show(suite)
+            self._form.show(suite, unsaved=self.workspace.unsaved)
         elif path:
             self._empty.say(f"{path.name} cannot run yet", "Press 1 to mend its problems and save.")
         else:
@@ -192,32 +213,40 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
     @on(LineTable.Selected)
     @work(group="trial", exclusive=True)
     async def _open_trial(self, event: LineTable.Selected) -> None:
+        if run := await self._live_run():
+            self.app.push_screen(TrialScreen(run, list(self._recent_failures.keys), event.row))
+
+    async def _live_run(self) -> StoredRun | None:
         if (live := self.workspace.live) and live.info:
             try:
-                run = await asyncio.to_thread(find_run, live.info.id)
+                return await asyncio.to_thread(find_run, live.info.id)
             except LlmevalError as error:
                 tell(self, error, "error")
-            else:
-                self.app.push_screen(TrialScreen(run, list(self._recent_failures.keys), event.row))
+        return None
 
     @work(group="order", exclusive=True)
     async def action_start(self) -> None:
         workspace = self.workspace
+        approved = (workspace.live and self._started_with) or workspace.suite
         if not await orders.edits_are_settled(workspace):
             return
-        if workspace.live:
-            workspace.start(workspace.live.order)
-        elif (suite := workspace.suite) and (options := await self._form.checked_options(suite)):
-            workspace.start(Start(str(workspace.suite_path), options))
+        order = workspace.live.order if workspace.live else None
+        if order is None and (suite := workspace.suite):
+            options = await self._form.checked_options(suite)
+            order = options and Start(str(workspace.suite_path), options)
+        approved = approved or workspace.suite
+        if not (isinstance(order, Start) and approved):
+            return
+        if not await orders.start_as_approved(workspace, order, approved):
+            self.action_new()
 
     def action_stop(self) -> None:
         self.workspace.stop()
 
     @work(group="order", exclusive=True)
     async def action_resume(self) -> None:
-        if (live := self.workspace.live) and live.info:
-            cap_usd = live.progress.max_cost_usd if live.progress else None
-            await orders.resume(self.workspace, live.info, cap_usd)
+        if run := await self._live_run():
+            await orders.resume(self.workspace, run)
 
     def action_results(self) -> None:
         self._go_to("results")

@@ -67,7 +67,7 @@ async def test_it_follows_a_run_of_another_process_without_moving_the_cursor(tmp
         launch.recorder.close()
         await sees(pilot, "stopped 0%")
         await pilot.press("u")
-        await sees(pilot, "4/4 · finished")
+        await sees(pilot, "4/4 done · finished")
 
 
 async def test_filter_open_compare_and_review(tmp_path):

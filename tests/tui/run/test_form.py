@@ -95,3 +95,45 @@ async def test_an_unticked_configuration_has_an_empty_box(tmp_path):
         pilot.app.query_one("#configurations").deselect("second")
         await sees(pilot, "▐ ▌ second")
         await sees(pilot, "▐✓▌ first")
+
+
+async def test_an_edit_that_makes_more_calls_is_estimated_before_it_is_run(tmp_path):
+    path = write_suite(tmp_path, [scripted("a", "question")], cases(3), run={"repeats": 1})
+    async with at_run_form(path) as pilot:
+        await retype(pilot, '"repeats": 1', '"repeats": 2')
+        await until(pilot, lambda: pilot.app.workspace.unsaved)
+        await pilot.press("r")
+        await sees(pilot, "Save and run")
+        await pilot.press("enter")
+        await sees(pilot, "6 calls · free")
+        await sees(pilot, "now makes 6 calls")
+        assert list_runs() == []
+        await pilot.press("r")
+        await sees(pilot, "6 of 6 passed")
+        path.write_text(path.read_text().replace('"repeats": 2', '"repeats": 3'))
+        await pilot.press("r")
+        await sees(pilot, "9 calls · free")
+    assert [listing.done for listing in list_runs()] == [6]
+
+
+async def test_once_the_suite_has_changed_a_new_run_comes_before_resuming(tmp_path):
+    spec = {"provider": "python", "entry": "agent.py:broken"}
+    (tmp_path / "agent.py").write_text(
+        "def broken(prompt): raise OSError\ndef mended(prompt): return 'question'\n"
+    )
+    path = write_suite(tmp_path, [{"id": "a", "spec": spec}], cases(1))
+    async with at_run_form(path) as pilot:
+        await pilot.press("r")
+        await sees(pilot, "No verdict")
+        await retype(pilot, ":broken", ":mended")
+        await until(pilot, lambda: pilot.app.workspace.unsaved)
+        await pilot.app.run_worker(pilot.app.workspace.save_suite()).wait()
+        await sees(pilot, "The suite has changed since this run")
+        buttons = [button.name for button in pilot.app.query("#next Button") if button.display]
+        assert buttons.index("start") < buttons.index("resume")
+        await pilot.press("u")
+        await sees(pilot, "without your changes")
+        await pilot.press("enter")
+        await sees(pilot, "1 call · ")
+        await pilot.press("r")
+        await sees(pilot, "The gate holds")

@@ -147,7 +147,9 @@ async def test_failures_are_followed_until_the_user_takes_the_cursor(tmp_path):
         workspace, feed = pilot.app.workspace, pilot.app.query_one(RecentFailures)
         workspace.live = going(30)
         await sees(pilot, "case-29")
-        assert "30/900 · 30/s · 29 s left · 2 retrying · $0.41 of $2.00" in screen_text(pilot.app)
+        assert "30/900 done · 30/s · 29 s left · 2 retrying · $0.41 of $2.00" in screen_text(
+            pilot.app
+        )
         workspace.live = going(40)
         await sees(pilot, "case-39")
         await pilot.press("up")
