@@ -66,7 +66,8 @@ def suite_file(workspace: Workspace, run: StoredRun) -> Path | None:
 async def resume(workspace: Workspace, run: StoredRun) -> None:
     """A run goes on with its own copy of the suite, so a changed file is offered a new run."""
     path = suite_file(workspace, run)
-    if path and await asyncio.to_thread(suite_has_changed, run.info, path):
+    changed = path is not None and await asyncio.to_thread(suite_has_changed, run.info, path)
+    if path and changed:
         question = (
             f"{path.name} has changed since run {run.id} began. "
             "Resuming it would go on with the suite as it was, without your changes."

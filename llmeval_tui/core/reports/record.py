@@ -63,12 +63,12 @@ class Record(BaseModel):
         values = {} if into is None else into
         for name, path, *_, record in _fields(type(self)):
             value = getattr(self, name)
-            if path is None or value is None:
+            if path is None or (value is None and not path):
                 continue
             if not path:
                 value.read(values)
                 continue
-            if record:
+            if record and value is not None:
                 value = [item.read() for item in value] if type(value) is tuple else value.read()
             owner = values
             for step in path[:-1]:

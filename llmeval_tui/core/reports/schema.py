@@ -82,7 +82,7 @@ class Run(Record):
     labels: tuple[TrialLabel, ...] = ()
 
     def info(self) -> RunInfo:
-        own = {"status": self.status, "repeats": self.repeats, "source": "report"}
+        own = {"status": self.status, "source": "report"}
         return INFOS.from_data(self.read() | own | {"created_at": self.created_at.timestamp()})
 
 

@@ -233,7 +233,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         order = workspace.live.order if workspace.live else None
         if order is None and (suite := workspace.suite):
             options = await self._form.checked_options(suite)
-            order = options and Start(str(workspace.suite_path), options)
+            order = Start(str(workspace.suite_path), options) if options else None
         approved = approved or workspace.suite
         if not (isinstance(order, Start) and approved):
             return

@@ -52,17 +52,19 @@ class Inner:
 class Outer:
     count: int
     inner: Inner
+    step: int | None
     tags: tuple[str, ...] = ()
 
 
 class Declared(Record):
     count: int
+    step: int | None = None
     tags: tuple[str, ...] = ()
     message: Annotated[str, From("inner.said", quotes=True)] = ""
 
 
 def test_one_declaration_writes_a_field_withholds_it_and_reads_it_back():
-    value = Outer(0, Inner("SECRET"))
+    value = Outer(0, Inner("SECRET"), None)
     assert Declared.write(value) == {"count": 0}
     written = Declared.write(value, with_outputs=True)
     assert written == {"count": 0, "message": "SECRET"}
