@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
@@ -109,7 +109,7 @@ class Destination:
         """Of the cases as they are written, and as they are sent."""
         cases = list(self._data.get("cases") or ())
         for case in self.suite.cases:
-            sent = {"input": case.input, "messages": [asdict(turn) for turn in case.messages]}
+            sent = {"input": case.input, "messages": [turn.written() for turn in case.messages]}
             cases += sent, {"input": case.variables.get("input")}
         return {identity(case) for case in cases if isinstance(case.get("input"), str)}
 

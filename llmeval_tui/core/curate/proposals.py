@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from llmeval_tui.core.checks.json_values import equal, includes
 from llmeval_tui.core.checks.kinds import AnyCheck
@@ -116,7 +116,7 @@ class Proposer:
 
     def _asked(self, prompt: Prompt) -> dict[str, Json]:
         return {
-            "messages": [asdict(message) for message in prompt.messages],
+            "messages": [message.written() for message in prompt.messages],
             "input": self.destination.unwrapped(prompt.input),
         }
 

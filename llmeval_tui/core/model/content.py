@@ -25,7 +25,7 @@ def _defaults(kind: Any, without: frozenset[str]) -> list[tuple[str, object]]:
     return [
         (each.name, each.default if each.default_factory is MISSING else each.default_factory())
         for each in sorted(fields(kind), key=lambda each: each.name)
-        if each.name not in without
+        if each.compare and each.name not in without
     ]
 
 

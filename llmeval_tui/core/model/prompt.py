@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from llmeval_tui.core.model.attachment import Attachment, as_paths
 from llmeval_tui.core.model.strict import Json
 
 
@@ -11,6 +12,12 @@ from llmeval_tui.core.model.strict import Json
 class Message:
     role: Literal["user", "assistant"]
     content: str
+    attachments: tuple[Attachment, ...] = ()
+    """Of a user's turn. They are sent before its text."""
+
+    def written(self) -> dict[str, Json]:
+        """As a suite or an agent has it."""
+        return {"role": self.role, "content": self.content, **as_paths(self.attachments)}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -21,6 +28,8 @@ class Prompt:
     instructions: str = ""
     messages: tuple[Message, ...] = ()
     """Turns that come before the input."""
+    attachments: tuple[Attachment, ...] = ()
+    """What goes with the input."""
     case_id: str = ""
     variables: Mapping[str, Json] = field(default_factory=dict)
     max_steps: int = 25
@@ -35,6 +44,11 @@ class Prompt:
     configuration_id: str | None = None
     """With `repeat`, the trial that it serves. Set only as it is handed to a target or a check."""
     repeat: int | None = None
+
+    @property
+    def conversation(self) -> tuple[Message, ...]:
+        """The earlier turns, and then the input."""
+        return (*self.messages, Message("user", self.input, self.attachments))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

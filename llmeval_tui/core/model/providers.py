@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from llmeval_tui.core.model.attachment import Takes
+from llmeval_tui.core.model.limits import MIB
 from llmeval_tui.core.model.strict import Json
 
 
@@ -46,6 +48,7 @@ class Quirks:
     key_header: str | None = None
     cap_field: str = "max_tokens"
     takes_json_schema: bool = True
+    attachments: Takes = field(default_factory=Takes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +99,7 @@ _ANTHROPIC = Vendor(
     base_url="https://api.anthropic.com",
     key_variable="ANTHROPIC_API_KEY",
     wire="messages",
+    quirks=Quirks(attachments=Takes(image_bytes=5 * MIB, image_side=8000, request_bytes=32 * MIB)),
     thinks_by_budget=_CLAUDE_TO_4_5,
 )
 PROVIDERS: dict[str, ProviderKind] = {
@@ -121,6 +125,7 @@ PROVIDERS: dict[str, ProviderKind] = {
         key_variable="OLLAMA_API_KEY",
         key_origin="https://ollama.com",
         wire="ollama",
+        quirks=Quirks(attachments=Takes(images="png jpeg webp", pdf=False)),
         own_settings="ollama",
     ),
     "openrouter": Vendor(

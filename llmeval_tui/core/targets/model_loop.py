@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from llmeval_tui.core.model.limits import MAX_STEPS, too_deep
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
-from llmeval_tui.core.model.prompt import Message, Prompt
+from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.tool import Tool
@@ -62,7 +62,7 @@ class ModelTarget:
         request = Request(
             spec=self._spec,
             instructions=prompt.instructions,
-            turns=(*prompt.messages, Message("user", prompt.input)),
+            turns=prompt.conversation,
             tools=self._offered,
             response_schema=prompt.response_schema,
             case_id=prompt.case_id,

@@ -2,12 +2,13 @@
 
 import json
 import re
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Self
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
+from llmeval_tui.core.model.attachment import as_paths
 from llmeval_tui.core.model.limits import MAX_NESTING, MAX_STEPS, MAX_TOKENS, too_deep
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome, Passage
 from llmeval_tui.core.model.prompt import Prompt
@@ -46,7 +47,8 @@ def case_of(prompt: Prompt) -> dict[str, Json]:
         "id": prompt.case_id,
         "input": prompt.input,
         "instructions": prompt.instructions,
-        "messages": [asdict(message) for message in prompt.messages],
+        "messages": [message.written() for message in prompt.messages],
+        **as_paths(prompt.attachments),
         "vars": dict(prompt.variables),
         "max_steps": prompt.max_steps,
         **({} if prompt.repeat is None else trial),

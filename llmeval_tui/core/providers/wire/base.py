@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Literal, Protocol, TypeAlias
 
+from llmeval_tui.core.model.attachment import Attachment
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.limits import MAX_TOKENS
+from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.providers import VENDORS
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
@@ -69,6 +71,19 @@ def only_set(**fields: Json) -> Fields:
 
 def describe(tool: Tool, schema_field: str = "parameters") -> Fields:
     return {"name": tool.name, "description": tool.description, schema_field: tool.parameters}
+
+
+def content_of(turn: Message, part: Callable[[Attachment], Fields], text_type: str) -> Json:
+    """A turn's text alone, or a list with a `part` for each attachment before the text."""
+    if not turn.attachments:
+        return turn.content
+    text = [{"type": text_type, "text": turn.content}] if turn.content.strip() else []
+    return [*map(part, turn.attachments), *text]
+
+
+def file_fields(pdf: Attachment) -> Fields:
+    """As both of OpenAI's formats take a PDF. They require a name."""
+    return {"filename": f"{pdf.sha256[:8]}.pdf", "file_data": pdf.data_url()}
 
 
 def parse_arguments(arguments: Json) -> Json:

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 
+from llmeval_tui.core.model.attachment import Attachment
 from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.providers import VENDORS
 from llmeval_tui.core.model.strict import Json
@@ -15,7 +16,9 @@ from llmeval_tui.core.providers.wire.base import (
     Fields,
     Wire,
     arguments_text,
+    content_of,
     describe,
+    file_fields,
     only_set,
     parse_arguments,
     usage_of,
@@ -70,7 +73,7 @@ def _system(request: Request) -> list[Fields]:
 
 def _message(turn: Turn) -> Json:
     if isinstance(turn, Message):
-        return {"role": turn.role, "content": turn.content}
+        return {"role": turn.role, "content": content_of(turn, _part, "text")}
     if isinstance(turn, ToolResult):
         return {"role": "tool", "tool_call_id": turn.call.id, "content": turn.content}
     calls = [
@@ -82,6 +85,12 @@ def _message(turn: Turn) -> Json:
         for call in turn.tool_calls
     ]
     return turn.echo or only_set(role="assistant", content=turn.text, tool_calls=calls or None)
+
+
+def _part(attachment: Attachment) -> Fields:
+    if attachment.is_pdf:
+        return {"type": "file", "file": file_fields(attachment)}
+    return {"type": "image_url", "image_url": {"url": attachment.data_url()}}
 
 
 def read(reply: Fields) -> Reply:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from itertools import groupby
 
+from llmeval_tui.core.model.attachment import Attachment
 from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.usage import Usage
@@ -10,6 +11,7 @@ from llmeval_tui.core.providers.base import Bill, Reply, Request, ToolCall, Tool
 from llmeval_tui.core.providers.wire.base import (
     Fields,
     Wire,
+    content_of,
     describe,
     only_set,
     parse_arguments,
@@ -63,7 +65,7 @@ def _messages(turns: tuple[Turn, ...]) -> list[Fields]:
 
 def _written(turn: Turn) -> Fields:
     if isinstance(turn, Message):
-        return {"role": turn.role, "content": turn.content}
+        return {"role": turn.role, "content": content_of(turn, _part, "text")}
     if isinstance(turn, ToolResult):
         result = {"tool_use_id": turn.call.id, "content": turn.content, "is_error": turn.failed}
         return {"type": "tool_result", **result}
@@ -73,6 +75,11 @@ def _written(turn: Turn) -> Fields:
             {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
         )
     return {"role": "assistant", "content": [_sendable(block) for block in turn.echo or blocks]}
+
+
+def _part(attachment: Attachment) -> Fields:
+    source = {"type": "base64", "media_type": attachment.media_type, "data": attachment.base64()}
+    return {"type": "document" if attachment.is_pdf else "image", "source": source}
 
 
 def _sendable(block: Fields) -> Fields:

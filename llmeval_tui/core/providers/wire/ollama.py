@@ -48,7 +48,8 @@ def write(request: Request) -> Fields:
 
 def _message(turn: Turn) -> Json:
     if isinstance(turn, Message):
-        return {"role": turn.role, "content": turn.content}
+        images = [attachment.base64() for attachment in turn.attachments]
+        return only_set(role=turn.role, content=turn.content, images=images or None)
     if isinstance(turn, ToolResult):
         call = {"tool_name": turn.call.name, "tool_call_id": turn.call.id}
         return {"role": "tool", **call, "content": turn.content}

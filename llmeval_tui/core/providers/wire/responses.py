@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from llmeval_tui.core.model.attachment import Attachment
 from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
@@ -14,7 +15,9 @@ from llmeval_tui.core.providers.wire.base import (
     Problem,
     Wire,
     arguments_text,
+    content_of,
     describe,
+    file_fields,
     only_set,
     parse_arguments,
     usage_of,
@@ -55,7 +58,7 @@ def _may_reason(spec: Spec) -> bool:
 
 def _items(turn: Turn) -> list[Json]:
     if isinstance(turn, Message):
-        return [_message(turn.role, turn.content)]
+        return [_message(turn.role, content_of(turn, _part, "input_text"))]
     if isinstance(turn, ToolResult):
         return [{"type": "function_call_output", "call_id": turn.call.id, "output": turn.content}]
     calls = [
@@ -70,9 +73,15 @@ def _items(turn: Turn) -> list[Json]:
     return turn.echo or ([_message("assistant", turn.text), *calls] if turn.text else calls)
 
 
-def _message(role: str, text: str) -> Fields:
+def _message(role: str, content: Json) -> Fields:
     """llama.cpp takes the assistant's only with its type."""
-    return only_set(type="message" if role == "assistant" else None, role=role, content=text)
+    return only_set(type="message" if role == "assistant" else None, role=role, content=content)
+
+
+def _part(attachment: Attachment) -> Fields:
+    if attachment.is_pdf:
+        return {"type": "input_file", **file_fields(attachment)}
+    return {"type": "input_image", "image_url": attachment.data_url(), "detail": "auto"}
 
 
 def read(reply: Fields) -> Reply:
