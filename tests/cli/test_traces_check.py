@@ -134,7 +134,7 @@ def test_judges_come_from_the_suite_and_python_checks_from_beside_the_rules(llme
     [
         ("traces check chat.jsonl --checks rules.yaml", "chats.jsonl"),
         ("traces check chats.jsonl --checks chats.jsonl", "chats.jsonl:"),
-        ("traces check rules.yaml --checks rules.yaml", "nothing in rules.yaml"),
+        ("traces check rules.yaml --checks rules.yaml", "rules.yaml is YAML"),
         (f"{CHECK} --min-pass-rate 95", "from 0 to 1"),
         (f"{CHECK} --min-pass-rate nan", "from 0 to 1"),
         (f"{CHECK} --case task", "--case"),

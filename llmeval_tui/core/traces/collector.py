@@ -11,8 +11,8 @@ from llmeval_tui.core.model.errors import InputError, LlmevalError
 from llmeval_tui.core.model.limits import MIB
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import counted, excerpt, plain
-from llmeval_tui.core.traces.messages import parsed
 from llmeval_tui.core.traces.otlp import TRACES_PATH, raw_spans
+from llmeval_tui.core.traces.values import parsed
 
 _BATCH_BYTES = MIB
 _TIMEOUT_SECONDS = 30

@@ -1,4 +1,4 @@
-"""The fields of a record that the user names: its messages, its case and its outcome."""
+"""The fields of a record that the user names, such as its messages, its case and its outcome."""
 
 import math
 from collections.abc import Mapping
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.wording import quoted, suggest
 from llmeval_tui.core.traces.trace import Unreadable
+from llmeval_tui.core.traces.values import parsed
 
 _OUTCOMES = {
     **dict.fromkeys(("true", "1", "1.0", "yes", "pass", "passed", "success"), True),
@@ -18,24 +19,34 @@ _OUTCOMES = {
 class TranscriptFields:
     """Keys of a transcript's row, where `info.task` reaches into an object.
 
-    For spans, `case` and `outcome` name attributes.
+    For spans, all but `messages` name attributes of a span or of its resource.
     """
 
     messages: str = "messages"
     case: str | None = None
     outcome: str | None = None
+    configuration: str | None = None
+    conversation: str | None = None
 
     def case_of(self, row: Mapping[str, Json]) -> str | None:
-        if self.case is None:
+        return None if self.case is None else _name(row, self.case, "case")
+
+    def configuration_of(self, row: Mapping[str, Json]) -> str | None:
+        key = self.configuration
+        return None if key is None else _name(row, key, "configuration")
+
+    def conversation_of(self, row: Mapping[str, Json]) -> str | None:
+        """None for a trace that belongs to no conversation."""
+        key = self.conversation
+        if key is None or _value(row, key) in (None, ""):
             return None
-        value = required(row, self.case, "--case")
-        if isinstance(value, dict | list) or not str(value).strip():
-            raise Unreadable(f"{quoted(self.case)} must be text or a number to name a case")
-        whole = isinstance(value, float) and value.is_integer()
-        return str(int(value) if whole else value).strip()
+        return _name(row, key, "conversation")
 
     def outcome_of(self, row: Mapping[str, Json]) -> bool | None:
-        if self.outcome is None:
+        """One trace of a conversation may hold the outcome for all."""
+        if self.outcome is None or (
+            _value(row, self.outcome) is None and self.conversation_of(row)
+        ):
             return None
         value = required(row, self.outcome, "--outcome")
         passed = _OUTCOMES.get(str(value).strip().lower())
@@ -49,13 +60,27 @@ class TranscriptFields:
 
 def required(row: Mapping[str, Json], key: str, flag: str) -> Json:
     """The value under the key that `flag` names."""
-    value = row.get(key)
+    value = _value(row, key)
     if value is None:
-        value = row
-        for name in key.split("."):
-            value = value.get(name) if isinstance(value, Mapping) else None
-    if value is None or (isinstance(value, float) and math.isnan(value)):
         others = (name for name in row if name != key)
         fix = f"{suggest(key, others, 'keys')} Name the right one with {flag}."
         raise Unreadable(f"there is no value for {quoted(key)}", fix)
     return value
+
+
+def _value(row: Mapping[str, Json], key: str) -> Json:
+    value = row.get(key)
+    if value is None:
+        value = row
+        for name in key.split("."):
+            value = parsed(value) if isinstance(value, str) else value
+            value = value.get(name) if isinstance(value, Mapping) else None
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def _name(row: Mapping[str, Json], key: str, of: str) -> str:
+    value = required(row, key, f"--{of}")
+    if isinstance(value, dict | list) or not str(value).strip():
+        raise Unreadable(f"{quoted(key)} must be text or a number to name a {of}")
+    whole = isinstance(value, float) and value.is_integer()
+    return str(int(value) if whole else value).strip()

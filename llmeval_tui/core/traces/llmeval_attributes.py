@@ -11,16 +11,11 @@ from typing import TypeVar
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.traces.conventions import (
-    cost_of,
-    kind_of,
-    model_call,
-    output_message,
-    tool_step,
-    usage_of,
-)
-from llmeval_tui.core.traces.messages import name_of, parsed
+from llmeval_tui.core.traces.content import model_output
+from llmeval_tui.core.traces.conventions import kind_of, model_call, tool_step, usage_of
+from llmeval_tui.core.traces.costs import recorded_cost
 from llmeval_tui.core.traces.otlp import Span
+from llmeval_tui.core.traces.values import name_of, parsed
 
 CASE_ID = "llmeval.case.id"
 CONFIGURATION_ID = "llmeval.configuration.id"
@@ -59,27 +54,37 @@ def read_outcome(root: Span, spans: Sequence[Span]) -> Outcome:
         (span for span in spans if kind_of(span) == "model"),
         key=lambda span: _typed(span.attributes, TURN, int) or 0,
     )
-    answer = output_message(root)
+    answer = model_output(root).message
     outcome = Outcome(
         text=answer.text if answer else "",
-        text_unknown=answer is None and "gen_ai.output.messages" not in attributes,
+        text_unknown=answer.text_withheld if answer else "gen_ai.output.messages" not in attributes,
         failure=_failure(root),
         steps=None if count is None else steps,
         steps_incomplete=bool(attributes.get(STEPS_INCOMPLETE)) or count not in (None, len(steps)),
-        calls=tuple(_measured(model_call(span), span) for span in models),
+        calls=tuple(_model_call(span) for span in models),
         recorded_pass=_typed(attributes, RECORDED_PASS, bool),
     )
     if attributes.get(SIMULATED):
         # A trace is graded as a measurement, which these figures are not.
         return replace(outcome, calls=tuple(ModelCall(model=call.model) for call in outcome.calls))
-    return _measured(replace(outcome, usage=usage_of(root), cost_usd=cost_of(root)), root)
+    return _measured(replace(outcome, usage=usage_of(root), cost_usd=recorded_cost(root)), root)
+
+
+def _model_call(span: Span) -> ModelCall:
+    return _measured(model_call(span, model_output(span).stop_reason), span)
 
 
 def _steps(root: Span, spans: Sequence[Span]) -> tuple[Step, ...]:
-    found = [(s.attributes, _measured(tool_step(s), s)) for s in spans if kind_of(s) == "tool"]
+    found = [(s.attributes, _tool_step(s)) for s in spans if kind_of(s) == "tool"]
     found += ((attributes, _reply(attributes)) for name, attributes in root.events if name == REPLY)
     found.sort(key=lambda entry: _typed(entry[0], STEP, int) or 0)
     return tuple(replace(step, turn=_typed(attributes, TURN, int)) for attributes, step in found)
+
+
+def _tool_step(span: Span) -> Step:
+    """The result is as it was graded, even if it looks like an envelope."""
+    result = parsed(span.attributes.get("gen_ai.tool.call.result"))
+    return _measured(replace(tool_step(span), result=result, error=span.error), span)
 
 
 def _reply(attributes: dict[str, Json]) -> Step:

@@ -3,18 +3,27 @@
 import base64
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.traces.trace import Unreadable
 
 TRACES_PATH = "/v1/traces"
 STATUS_ERROR = 2
+OTHER_ERROR = "_OTHER"
+"""The `error.type` of an error that has no better one."""
 
 _REMOTENESS_KNOWN = 0x100
 _PARENT_IS_REMOTE = 0x200
 _MAX_NS = 2**63
-_TRACE_ID = re.compile(rb'"traceId"\s*:\s*"([0-9a-fA-F]{32})"')
+_TRACE_ID = re.compile(rb'trace_?id"\s*:\s*"([\w-]+)"', re.IGNORECASE)
+_SERVER = (2, "2", "SPAN_KIND_SERVER")
+_UNSET = ("0", "UNSET", "STATUS_CODE_UNSET")
+_OK = ("1", "OK", "STATUS_CODE_OK")
+_SCOPES = ("scopeSpans", "instrumentationLibrarySpans")
+"""The second is the name before OTLP 0.15, which Tempo still exports."""
+_Events = tuple[tuple[str, dict[str, Json]], ...]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,15 +31,19 @@ class Span:
     trace_id: str
     id: str
     parent_id: str | None
-    parent_is_remote: bool | None
+    parent_is_remote: bool | None = None
     """Whether the parent belongs to another process. None if the producer does not say."""
     name: str
     start_ns: int
     end_ns: int
     attributes: dict[str, Json]
-    events: tuple[tuple[str, dict[str, Json]], ...]
-    error: str | None
-    dropped_attributes: bool
+    events: _Events = ()
+    error: str | None = None
+    dropped_attributes: bool = False
+    in_doubt: bool = False
+    """It has not ended, or it records an exception and no status, so it may have failed."""
+    resource: dict[str, Json] = field(default_factory=dict)
+    """What describes its process or its whole trace, such as `service.version`."""
 
     @property
     def started_at(self) -> float | None:
@@ -44,13 +57,16 @@ class Span:
 def raw_spans(request: Json) -> Iterator[Json]:
     """The spans of an ExportTraceServiceRequest, as they are written."""
     for resource in request.get("resourceSpans") or ():
-        for scope in resource.get("scopeSpans") or ():
-            yield from scope.get("spans") or ()
+        yield from _spans_of(resource)
 
 
 def decode_spans(request: Json) -> list[Span]:
     try:
-        return [_span(raw) for raw in raw_spans(request)]
+        spans: list[Span] = []
+        for entry in request.get("resourceSpans") or ():
+            resource = _attributes((entry.get("resource") or {}).get("attributes"))
+            spans += (_span(raw, resource) for raw in _spans_of(entry))
+        return spans
     except KeyError as error:
         raise Unreadable(f"invalid OTLP: a span or an attribute has no {error}") from None
     except (AttributeError, TypeError, ValueError, OverflowError, RecursionError):
@@ -58,6 +74,19 @@ def decode_spans(request: Json) -> list[Span]:
             "invalid OTLP: a field has the wrong type",
             "Ids are hex, times are nanoseconds, and attributes are a list of key and value.",
         ) from None
+
+
+def status_of(
+    code: Json, message: Json, attributes: dict[str, Json], events: _Events
+) -> tuple[str | None, bool]:
+    """A span's error, and whether it is in doubt. A code that we do not know is no success."""
+    code = str(code or attributes.get("otel.status_code") or 0).upper()
+    exception = dict(events).get("exception")
+    kind = attributes.get("error.type")
+    if not kind and attributes.get("error") not in (True, "true") and code in (*_UNSET, *_OK):
+        return None, exception is not None and code in _UNSET
+    named = kind if kind != OTHER_ERROR else None
+    return str((exception or {}).get("exception.message") or message or named or "error"), False
 
 
 def trace_ids_in(remains: bytes) -> set[str]:
@@ -101,7 +130,15 @@ def _encode(value: Json) -> Json:
             return {"stringValue": encodable(value)}
 
 
-def _span(raw: Json) -> Span:
+def _spans_of(resource: Json) -> Iterator[Json]:
+    if unknown := [key for key in resource if "span" in key.lower() and key not in _SCOPES]:
+        raise Unreadable(f'invalid OTLP: {quoted(unknown[0])} should be "scopeSpans"')
+    for key in _SCOPES:
+        for scope in resource.get(key) or ():
+            yield from scope.get("spans") or ()
+
+
+def _span(raw: Json, resource: dict[str, Json]) -> Span:
     attributes = _attributes(raw.get("attributes"))
     events = tuple(
         (str(event.get("name")), _attributes(event.get("attributes")))
@@ -109,17 +146,22 @@ def _span(raw: Json) -> Span:
     )
     parent = raw.get("parentSpanId") or ""
     flags = int(raw.get("flags") or 0)
+    serves = raw.get("kind") in _SERVER or None
+    status = raw.get("status") or {}
+    error, in_doubt = status_of(status.get("code"), status.get("message"), attributes, events)
     return Span(
         trace_id=hex_id(raw["traceId"]),
         id=hex_id(raw["spanId"]),
         parent_id=hex_id(parent) if parent.strip("0") else None,
-        parent_is_remote=bool(flags & _PARENT_IS_REMOTE) if flags & _REMOTENESS_KNOWN else None,
+        parent_is_remote=bool(flags & _PARENT_IS_REMOTE) if flags & _REMOTENESS_KNOWN else serves,
         name=str(raw.get("name") or ""),
         start_ns=_time(raw.get("startTimeUnixNano")),
         end_ns=_time(raw.get("endTimeUnixNano")),
         attributes=attributes,
         events=events,
-        error=_error(raw.get("status") or {}, attributes, dict(events).get("exception", {})),
+        error=error,
+        in_doubt=in_doubt,
+        resource=resource,
         dropped_attributes=int(raw.get("droppedAttributesCount") or 0) > 0,
     )
 
@@ -129,13 +171,6 @@ def _time(value: Json) -> int:
     if not 0 <= ns < _MAX_NS:
         raise ValueError("a time is out of range")
     return ns
-
-
-def _error(status: Json, attributes: dict[str, Json], exception: dict[str, Json]) -> str | None:
-    kind = attributes.get("error.type")
-    if not kind and status.get("code") not in (STATUS_ERROR, "2", "STATUS_CODE_ERROR"):
-        return None
-    return str(exception.get("exception.message") or status.get("message") or kind or "error")
 
 
 def _attributes(pairs: Json) -> dict[str, Json]:
@@ -155,4 +190,6 @@ def _decode(value: Json) -> Json:
                 return [_decode(item) for item in content.get("values") or ()]
             case "kvlistValue":
                 return _attributes(content.get("values"))
+    if value:
+        raise ValueError("a value is of no type that OTLP has")
     return None

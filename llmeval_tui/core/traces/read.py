@@ -9,12 +9,13 @@ from pathlib import Path
 from llmeval_tui.core.files.disk import unreadable
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.errors import Diagnostic, InputError
-from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.traces.assemble import span_trace
 from llmeval_tui.core.traces.conventions import is_gen_ai
 from llmeval_tui.core.traces.fields import TranscriptFields
-from llmeval_tui.core.traces.otlp import decode_spans, trace_ids_in
+from llmeval_tui.core.traces.other_formats import COMPRESSED, file_advice, refuse_other_format
+from llmeval_tui.core.traces.otlp import trace_ids_in
+from llmeval_tui.core.traces.platforms.shapes import spans_in
 from llmeval_tui.core.traces.records import Broken, Record, read_records
 from llmeval_tui.core.traces.spool import SpanGroup, Spool
 from llmeval_tui.core.traces.trace import Trace, Unreadable, gradable
@@ -24,7 +25,6 @@ __all__ = ["Trace", "TranscriptFields", "read_traces"]
 
 _DEFAULT_FIELDS = TranscriptFields()
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
-_OTHER_SIGNALS = {"resourceLogs", "resourceMetrics"}
 
 
 def read_traces(
@@ -71,11 +71,17 @@ def _files(paths: Iterable[Path | str]) -> list[Path]:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    named = (path for path in sorted(folder.iterdir()) if path.suffix.lower() in _SUFFIXES)
+    named = (path for path in sorted(folder.iterdir()) if _is_named_as_json(path))
     files = [path for path in named if path.is_file() and path.stat().st_size]
     if not files:
         raise InputError(f"{folder} holds no .json or .jsonl file with anything in it.")
     return files
+
+
+def _is_named_as_json(path: Path) -> bool:
+    """A compressed one counts, so that it is refused instead of being passed over."""
+    inner = Path(path.stem) if path.suffix.lower() in COMPRESSED else path
+    return inner.suffix.lower() in _SUFFIXES
 
 
 def _spool_file(path: Path, label: str, fields: TranscriptFields, spool: Spool) -> int:
@@ -86,11 +92,13 @@ def _spool_file(path: Path, label: str, fields: TranscriptFields, spool: Spool) 
         if isinstance(record, Record):
             line, value = record
             try:
-                if not _is_otlp(value):
+                spans = spans_in(value)
+                if spans is None:
+                    refuse_other_format(value, fields.messages)
                     trace = transcript_trace(value, fields, f"{label}-{number}", f"{path}:{line}")
                     spool.add(gradable(trace))
                     transcripts += 1
-                elif spans := decode_spans(value):
+                elif spans:
                     spool.add_spans(spans, str(path), line)
                     batches += 1
                 continue
@@ -103,23 +111,8 @@ def _spool_file(path: Path, label: str, fields: TranscriptFields, spool: Spool) 
         first_problem = first_problem or record.problem
     if not transcripts and not batches:
         cause = f":\n{first_problem}" if first_problem else ": it holds no spans or transcripts."
-        raise InputError(f"nothing in {path} can be read as a trace{cause}")
+        raise InputError(file_advice(path) or f"nothing in {path} can be read as a trace{cause}")
     return transcripts
-
-
-def _is_otlp(value: Json) -> bool:
-    match value:
-        case {"context": {"trace_id": _, "span_id": _}}:
-            raise Unreadable(
-                "this is the output of OpenTelemetry's console exporter, which is not OTLP",
-                "Send the spans to `llmeval traces serve` with the OTLP/HTTP exporter.",
-            )
-        case {"resource_spans": _}:
-            raise Unreadable(
-                'invalid OTLP: "resource_spans" should be "resourceSpans"',
-                "OTLP/JSON spells every key in lowerCamelCase.",
-            )
-    return isinstance(value, dict) and bool(value.keys() & {"resourceSpans", *_OTHER_SIGNALS})
 
 
 def _items(spool: Spool, fields: TranscriptFields) -> Iterator[Trace | Diagnostic]:

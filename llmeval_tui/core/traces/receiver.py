@@ -15,6 +15,7 @@ from aiohttp import web
 
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.extras import missing_extra
 from llmeval_tui.core.model.limits import MIB
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.traces.otlp import TRACES_PATH, decode_spans
@@ -129,10 +130,7 @@ def _require_protobuf() -> None:
     try:
         import llmeval_tui.core.traces.protobuf  # noqa: F401
     except ImportError:
-        raise InputError(
-            "receiving traces needs opentelemetry-proto."
-            " Install it with: pip install 'llmeval-tui[serve]'"
-        ) from None
+        raise InputError(missing_extra("serve", "Receiving traces")) from None
 
 
 async def _listen(runner: web.AppRunner, host: str, port: int) -> str:

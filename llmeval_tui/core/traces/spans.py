@@ -14,10 +14,11 @@ from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.traces import llmeval_attributes
 from llmeval_tui.core.traces.conventions import USAGE_KEYS
-from llmeval_tui.core.traces.otlp import STATUS_ERROR, encodable, encode_attributes
+from llmeval_tui.core.traces.otlp import OTHER_ERROR, STATUS_ERROR, encodable, encode_attributes
 
 _INTERNAL, _CLIENT = 1, 3
 _ROOT = "root"
+_WELL_KNOWN_PROVIDERS = {"claude": "anthropic", "gemini": "gcp.gemini", "azure": "azure.ai.openai"}
 
 
 def trial_spans(
@@ -60,12 +61,17 @@ class _Writer:
     simulated: bool
     content: bool
 
+    @property
+    def _provider(self) -> str | None:
+        provider = self.configuration.provider
+        return _WELL_KNOWN_PROVIDERS.get(provider, provider) or None
+
     def root(self, info: RunInfo, trial: Trial, prompt: Prompt | None) -> Json:
         outcome, failure = trial.outcome, trial.outcome.failure
         attributes = {
             "gen_ai.operation.name": "invoke_agent",
             "gen_ai.agent.name": self.configuration.id,
-            "gen_ai.provider.name": self.configuration.provider or None,
+            "gen_ai.provider.name": self._provider,
             **_usage(outcome.usage),
             "gen_ai.usage.cost": outcome.cost_usd,
             "error.type": failure.category.value if failure else None,
@@ -93,7 +99,7 @@ class _Writer:
     def model(self, turn: int, call: ModelCall) -> Json:
         attributes = {
             "gen_ai.operation.name": "chat",
-            "gen_ai.provider.name": self.configuration.provider or None,
+            "gen_ai.provider.name": self._provider,
             "gen_ai.request.model": self.configuration.model,
             "gen_ai.response.model": call.model,
             "gen_ai.response.finish_reasons": [call.stop_reason] if call.stop_reason else None,
@@ -148,6 +154,7 @@ class _Writer:
     ) -> dict[str, Json]:
         start_ns = self._start_ns(timed.started_at)
         marks = {
+            "error.type": None if error is None else attributes.get("error.type", OTHER_ERROR),
             llmeval_attributes.SIMULATED: self.simulated or None,
             llmeval_attributes.START_UNKNOWN: timed.started_at is None or None,
             llmeval_attributes.DURATION_UNKNOWN: timed.elapsed_ms is None or None,

@@ -89,8 +89,13 @@ class Spool:
         query = "SELECT record, batch FROM spans WHERE trace_id = ? ORDER BY rowid"
         rows = self._db.execute(query, (trace_id,)).fetchall()
         # An exporter that gets no answer sends its batch again.
-        spans = list({span.id: span for _, batch in rows for span in pickle.loads(batch)}.values())
-        damaged = trace_id in self._named_in_gaps or self._meets_gap(spans, rows[0][0], rows[-1][0])
+        sent: list[Span] = [span for _, batch in rows for span in pickle.loads(batch)]
+        spans = list({span.id: span for span in sent}.values())
+        damaged = (
+            len({(span.id, span.start_ns) for span in sent}) > len(spans)  # Two spans share an id.
+            or trace_id in self._named_in_gaps
+            or self._meets_gap(spans, rows[0][0], rows[-1][0])
+        )
         return SpanGroup(file, line, spans, damaged)
 
     def _meets_gap(self, spans: Sequence[Span], first: int, last: int) -> bool:

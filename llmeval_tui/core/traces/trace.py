@@ -31,6 +31,10 @@ class Trace:
     """`file:line` of the record in which it first appears."""
     follow_ups: tuple[tuple[int, str], ...] = ()
     """What the user said after the prompt, each with the number of steps before it."""
+    configuration: str | None = None
+    """The version of the agent, where the user names a key for it."""
+    conversation: str | None = None
+    """Traces that share it are turns of one conversation."""
 
 
 def gradable(trace: Trace) -> Trace:

@@ -7,17 +7,24 @@ from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.wording import quoted
-from llmeval_tui.core.traces.fields import TranscriptFields, required
-from llmeval_tui.core.traces.messages import (
+from llmeval_tui.core.traces.chat.endings import (
+    Ending,
+    ending_of,
+    failure_of,
+    reasons_in,
+    worst_reason,
+)
+from llmeval_tui.core.traces.chat.messages import (
     ChatMessage,
-    first,
-    name_of,
-    parsed,
+    ids_and_names,
     prompt_of,
     read_messages,
     read_tools,
 )
+from llmeval_tui.core.traces.chat.unread import CALL, holds_call
+from llmeval_tui.core.traces.fields import TranscriptFields, required
 from llmeval_tui.core.traces.trace import Trace, Unreadable
+from llmeval_tui.core.traces.values import first, name_of, parsed
 
 
 def transcript_trace(row: Json, fields: TranscriptFields, default_id: str, origin: str) -> Trace:
@@ -36,15 +43,30 @@ def transcript_trace(row: Json, fields: TranscriptFields, default_id: str, origi
     case_id = fields.case_of(row) or trace_id
     # The steps are those of the whole conversation, so the input is what opened it.
     asked = next((index for index, message in enumerate(messages) if message.from_user), None)
+    outcome = _outcome(messages, _without(_without(row, fields.messages), fields.outcome or ""))
     return Trace(
         id=trace_id,
         case_id=case_id,
         prompt=prompt_of(messages, asked, case_id),
-        outcome=replace(_outcome(messages), recorded_pass=fields.outcome_of(row)),
+        outcome=replace(outcome, recorded_pass=fields.outcome_of(row)),
         tools=read_tools(first(row, "tools", "functions")),
         origin=origin,
         follow_ups=tuple(_follow_ups(messages, asked or 0)),
+        configuration=fields.configuration_of(row),
+        conversation=fields.conversation_of(row),
     )
+
+
+def _without(row: Json, key: str) -> Json:
+    """`key` may reach into an object."""
+    if not isinstance(row, dict):
+        return row
+    outer, _, inner = key.partition(".")
+    return {
+        name: _without(value, inner) if name == outer else value
+        for name, value in row.items()
+        if name != key
+    }
 
 
 def _follow_ups(messages: Sequence[ChatMessage], asked: int) -> Iterator[tuple[int, str]]:
@@ -56,12 +78,14 @@ def _follow_ups(messages: Sequence[ChatMessage], asked: int) -> Iterator[tuple[i
             yield steps, message.text
 
 
-def _outcome(messages: Sequence[ChatMessage]) -> Outcome:
+def _outcome(messages: Sequence[ChatMessage], rest: Json) -> Outcome:
+    """`rest` is the row without its messages, where a logger may note a call or an error."""
     steps: list[Step] = []
     waiting: list[int] = []
     turns = 0
-    incomplete = False
+    incomplete = holds_call(rest, ids_and_names(c for m in messages for c in m.calls), CALL)
     for message in messages:
+        incomplete |= _hides_calls(message)
         if message.role == "assistant":
             for call in message.calls:
                 if call.name is None:
@@ -74,19 +98,29 @@ def _outcome(messages: Sequence[ChatMessage]) -> Outcome:
             turns += 1
         for result in message.results:
             index = _answered(steps, waiting, result.call_id)
+            incomplete |= index is None or result.in_doubt
             if index is None:
-                incomplete = True
                 continue
             waiting.remove(index)
             steps[index] = replace(steps[index], result=result.value, error=result.error)
-    said = [m for m in messages if m.role == "assistant" and (m.text or m.text_withheld)]
+    own = [message for message in messages if message.role == "assistant"]
+    said = next((m for m in reversed(own) if m.text or m.text_withheld or not m.calls), None)
+    stop_reason = worst_reason([own[-1].stop_reason if own else None, *reasons_in(rest)])
+    in_doubt = not own or ending_of(stop_reason) is Ending.UNKNOWN
     return Outcome(
-        text=said[-1].text if said else "",
-        text_unknown=bool(said) and said[-1].text_withheld,
+        text=said.text if said else "",
+        text_unknown=in_doubt or (said is not None and said.text_withheld),
+        failure=failure_of(stop_reason),
         steps=tuple(steps),
-        steps_incomplete=incomplete,
-        calls=(ModelCall(),) * turns,
+        steps_incomplete=incomplete or in_doubt,
+        calls=tuple(ModelCall(stop_reason=message.stop_reason) for message in own),
     )
+
+
+def _hides_calls(message: ChatMessage) -> bool:
+    if message.calls:
+        return message.may_hide_calls or message.role != "assistant"
+    return message.may_hide_calls or ending_of(message.stop_reason) is Ending.TOOLS
 
 
 def _answered(steps: list[Step], waiting: list[int], call_id: str | None) -> int | None:

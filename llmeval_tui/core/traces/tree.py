@@ -1,51 +1,79 @@
 """One trace's spans as a tree: which are calls, each counted once, and whether any is missing."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from llmeval_tui.core.traces.conventions import Kind, kind_of, tool_step
+from llmeval_tui.core.traces.conventions import Kind, kind_of, may_be_call, tool_step
 from llmeval_tui.core.traces.otlp import Span
 
 
 @dataclass(eq=False, slots=True)
 class Node:
-    """A model call, a tool call or an agent."""
+    """A model call, a tool call, an agent or a guardrail."""
 
     span: Span
     kind: Kind
-    within_tool: "Node | None"
-    """The tool call that it is part of. None for what the agent does itself."""
+    within: "Node | None"
+    """The tool call or guardrail that it is part of. None for what the agent does itself."""
 
 
 @dataclass(frozen=True, slots=True)
 class Tree:
     root: Span | None
-    """None unless there is exactly one, from which every span descends."""
+    """None unless every call descends from it, and no span has lost its parent."""
     nodes: Sequence[Node]
     """By start time."""
+    spans: Mapping[str, Span]
+    may_hide_calls: bool
+    """A span that we cannot read may be a tool call."""
+
+    def above(self, span: Span) -> Iterator[Span]:
+        """The spans that enclose one which is among the nodes, the nearest first."""
+        while span.parent_id is not None and span.parent_id in self.spans:
+            span = self.spans[span.parent_id]
+            yield span
 
 
 def build_tree(spans: Sequence[Span]) -> Tree:
-    ids = {span.id for span in spans}
+    by_id = {span.id: span for span in spans}
     children: dict[str | None, list[Span]] = defaultdict(list)
     for span in spans:
-        children[span.parent_id if span.parent_id in ids else None].append(span)
+        children[span.parent_id if span.parent_id in by_id else None].append(span)
 
     nodes: dict[str, Node] = {}
     reached = 0
-    pending: list[tuple[Span, Node | None]] = [(top, None) for top in children[None]]
-    while pending:
-        span, above = pending.pop()
-        reached += 1
-        node = _place(span, above, nodes)
-        pending += ((child, node) for child in children[span.id])
-
+    unread: set[str] = set()
+    with_calls: dict[str, Span] = {}
     tops = children[None]
-    whole = reached == len(spans) and len(tops) == 1 and _is_root(tops[0])
+    pending: list[tuple[Span, Node | None, Span]] = [(top, None, top) for top in tops]
+    while pending:
+        span, above, top = pending.pop()
+        reached += 1
+        kind = kind_of(span)
+        node = above
+        # A guardrail around the whole run is no aside from it.
+        if kind != "other" and not (kind == "guardrail" and span is top):
+            node = _place(span, kind, above, nodes)
+            with_calls[top.id] = top
+        elif not _is_in_tool(above) and may_be_call(span):
+            unread.add(span.id)
+        pending += ((child, node, top) for child in children[span.id])
+
+    # Other services add spans of their own to a trace, which do no harm if they hold no call.
+    roots = list(with_calls.values()) or tops
+    whole = reached == len(spans) and len(roots) == 1 and all(map(_is_root, tops))
     in_file_order = (nodes[span.id] for span in spans if span.id in nodes)
     by_start = sorted(in_file_order, key=lambda node: node.span.start_ns)
-    return Tree(tops[0] if whole else None, _without_twins(by_start))
+    tree = Tree(roots[0] if whole else None, _without_twins(by_start), by_id, False)
+    for node in tree.nodes if unread else ():
+        if node.kind == "tool":
+            unread.difference_update(span.id for span in tree.above(node.span))
+    return replace(tree, may_hide_calls=bool(unread))
+
+
+def _is_in_tool(above: Node | None) -> bool:
+    return above is not None and above.kind == "tool"
 
 
 def _is_root(top: Span) -> bool:
@@ -57,11 +85,8 @@ def _is_root(top: Span) -> bool:
     return top.parent_is_remote and kind_of(top) in ("agent", "other")
 
 
-def _place(span: Span, above: Node | None, nodes: dict[str, Node]) -> Node | None:
+def _place(span: Span, kind: Kind, above: Node | None, nodes: dict[str, Node]) -> Node:
     """Add `span` to `nodes` if it counts, and return the node that its children lie under."""
-    kind = kind_of(span)
-    if kind == "other":
-        return above
     if above is None:
         return nodes.setdefault(span.id, Node(span, kind, None))
     if kind == above.kind == "tool" and _same_call(above.span, span):
@@ -73,8 +98,8 @@ def _place(span: Span, above: Node | None, nodes: dict[str, Node]) -> Node | Non
         nodes.pop(above.span.id, None)
         outer = {key: value for key, value in above.span.attributes.items() if not _is_sum(key)}
         span = replace(span, attributes=outer | span.attributes)
-    within_tool = above if above.kind == "tool" else above.within_tool
-    return nodes.setdefault(span.id, Node(span, kind, within_tool))
+    within = above if above.kind in ("tool", "guardrail") else above.within
+    return nodes.setdefault(span.id, Node(span, kind, within))
 
 
 def _is_sum(key: str) -> bool:
@@ -95,7 +120,8 @@ def _same_call(outer_span: Span, inner_span: Span) -> bool:
 
 def _joined(kept: Span, repeat: Span) -> Span:
     attributes = repeat.attributes | kept.attributes
-    return replace(kept, attributes=attributes, error=kept.error or repeat.error)
+    error = kept.error or tool_step(repeat).error
+    return replace(kept, attributes=attributes, error=error)
 
 
 def _without_twins(nodes: Sequence[Node]) -> list[Node]:

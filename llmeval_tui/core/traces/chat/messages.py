@@ -1,19 +1,29 @@
-"""Chat messages and tool definitions, as OpenAI, Anthropic and OpenTelemetry spell them."""
+"""Chat messages and tool definitions, as vendors, LangChain and OpenTelemetry spell them."""
 
-import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from llmeval_tui.core.model.codec import to_json
-from llmeval_tui.core.model.limits import too_deep
 from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.model.wording import quoted
+from llmeval_tui.core.traces.chat.endings import reasons_in, worst_reason
+from llmeval_tui.core.traces.chat.envelopes import plain_message
+from llmeval_tui.core.traces.chat.results import ToolResult, read_result
+from llmeval_tui.core.traces.chat.unread import CALL_IN_MESSAGE, holds_call, writes_call
 from llmeval_tui.core.traces.trace import Unreadable
-
-REDACTED = "__REDACTED__"
+from llmeval_tui.core.traces.values import (
+    REDACTED,
+    arguments,
+    as_list,
+    as_text,
+    first,
+    name_of,
+    parsed,
+    snake_case,
+)
 
 Role = Literal["system", "user", "assistant", "tool"]
 
@@ -28,10 +38,22 @@ _ROLES: dict[str, Role] = {
     "tool": "tool",
     "function": "tool",
 }
+_CONTENT_FIELDS = ("parts", "content", "refusal")
+_CALL_FIELDS = (
+    *("tool_calls", "toolCalls", "toolInvocations", "function_call", "functionCall"),
+    "invalid_tool_calls",
+)
+_READ_FIELDS = frozenset(("role", *_CONTENT_FIELDS, *_CALL_FIELDS))
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
-_CALL_FIELDS = ("tool_calls", "toolCalls", "toolInvocations", "function_call", "functionCall")
 _CALL_PARTS = ("_call", "-call", "tool_use", "tool-invocation")
-_RESULT_PARTS = ("_call_response", "_call_output", "tool_result", "tool-result")
+_RESULT_PARTS = (
+    *("_call_response", "_call_output", "tool_result", "tool-result"),
+    "function_response",
+)
+_INERT_PARTS = re.compile(
+    r"thinking|reasoning|image|audio|video|file|document|blob|uri|source|citation|compaction"
+    r"|step-start"
+)
 
 
 class ToolCall(NamedTuple):
@@ -41,12 +63,6 @@ class ToolCall(NamedTuple):
     args: Json
 
 
-class ToolResult(NamedTuple):
-    call_id: str | None
-    value: Json
-    error: str | None
-
-
 @dataclass(slots=True)
 class ChatMessage:
     role: Role
@@ -54,6 +70,9 @@ class ChatMessage:
     text_withheld: bool = False
     calls: list[ToolCall] = field(default_factory=list)
     results: list[ToolResult] = field(default_factory=list)
+    may_hide_calls: bool = False
+    """It holds something that we cannot read, and that may be a tool call."""
+    stop_reason: str | None = None
 
     @property
     def from_user(self) -> bool:
@@ -61,45 +80,12 @@ class ChatMessage:
         return self.role == "user" and not self.results
 
 
-def parsed(value: Json) -> Json:
-    """The value that JSON text spells. Other text stays text, and withheld content is None."""
-    if value == REDACTED:
-        return None
-    if not isinstance(value, str):
-        return to_json(value) if too_deep(value) else value
-    try:
-        result = json.loads(value, parse_constant=str)
-    except (ValueError, RecursionError):
-        return value
-    return value if too_deep(result) else result
-
-
-def arguments(value: Json) -> Json:
-    """A tool call's arguments. Some models write none at all for a tool that takes none."""
-    return {} if value == "" else parsed(value)
-
-
-def first(mapping: dict[str, Json], *keys: str) -> Json:
-    """The value of the first of `keys` that has one."""
-    for key in keys:
-        if (value := mapping.get(key)) is not None:
-            return value
-    return None
-
-
-def name_of(value: Json) -> str | None:
-    """A name or an id as text, unless it is blank or withheld."""
-    if not isinstance(value, str | int) or value == REDACTED:
-        return None
-    return str(value).strip() or None
-
-
 def read_messages(items: Json) -> list[ChatMessage]:
     """Refuses a shape that it does not know, since a tool call could be hiding there."""
     if not isinstance(items, list):
         raise Unreadable("the messages are not a list")
     messages: list[ChatMessage] = []
-    for number, item in enumerate(items, start=1):
+    for number, item in enumerate(map(plain_message, items), start=1):
         try:
             if not isinstance(item, dict):
                 raise Unreadable("is not an object")
@@ -108,9 +94,13 @@ def read_messages(items: Json) -> list[ChatMessage]:
             else:
                 _add_response_item(messages, item)
         except Unreadable as problem:
-            fix = "Messages must be in OpenAI's or Anthropic's format."
+            fix = "Messages must be in OpenAI's, Anthropic's, Gemini's or LangChain's format."
             raise Unreadable(f"message {number} {problem}", fix) from None
     return messages
+
+
+def ids_and_names(calls: Iterable[ToolCall]) -> set[str | None]:
+    return {text for call in calls for text in (call.id, call.name)}
 
 
 def prompt_of(messages: Sequence[ChatMessage], asked: int | None, case_id: str) -> Prompt:
@@ -145,48 +135,97 @@ def _message(item: dict[str, Json]) -> ChatMessage:
     if role is None:
         raise Unreadable(f"has the unknown role {quoted(item['role'])}")
     message = ChatMessage(role)
-    if role == "tool" and "parts" not in item:
-        message.results.append(_result(item))
+    parts = as_list(first(item, *_CONTENT_FIELDS))
+    if role == "tool" and "parts" not in item and not any(map(_is_result_part, parts)):
+        message.results.append(read_result(item))
         return message
-    for part in _as_list(first(item, "parts", "content", "refusal")):
-        _add_part(message, part)
-    calls: Json = next(filter(None, map(item.get, _CALL_FIELDS)), [])
-    message.calls += map(_call, _as_list(parsed(calls) if isinstance(calls, str) else calls))
+    unread = [{key: value for key, value in item.items() if key not in _READ_FIELDS}]
+    for part in parts:
+        unread.append(_add_part(message, part))
+    for calls in filter(None, map(item.get, _CALL_FIELDS)):
+        _add_calls(message, map(_call, as_list(parsed(calls) if isinstance(calls, str) else calls)))
+    if role == "assistant":
+        message.stop_reason = worst_reason([message.stop_reason, *reasons_in(item)])
+        message.text_withheld |= not message.calls and not item.keys() & _CONTENT_FIELDS
+        message.may_hide_calls |= (not message.calls and writes_call(message.text)) or (
+            any(unread) and holds_call(unread, ids_and_names(message.calls), CALL_IN_MESSAGE)
+        )
     return message
+
+
+def _add_calls(message: ChatMessage, calls: Iterable[ToolCall]) -> None:
+    """A message may list one call in two places. Within one place, a repeat is another call."""
+    elsewhere = list(message.calls)
+    for call in calls:
+        twin = next((other for other in elsewhere if _is_same_call(call, other)), None)
+        if twin:
+            elsewhere.remove(twin)
+        else:
+            message.calls.append(call)
+
+
+def _is_same_call(one: ToolCall, other: ToolCall) -> bool:
+    same = one.id == other.id if one.id and other.id else one.args == other.args
+    return same and one.name == other.name
 
 
 def _add_response_item(messages: list[ChatMessage], item: dict[str, Json]) -> None:
     """The Responses API lists calls, results and reasoning beside the messages, with no role."""
     kind = str(item.get("type"))
     if kind.endswith(_RESULT_PARTS):
-        messages.append(ChatMessage("tool", results=[_result(item)]))
+        messages.append(ChatMessage("tool", results=[read_result(item)]))
     elif kind.endswith(_CALL_PARTS):
         if not messages or messages[-1].role != "assistant":
             messages.append(ChatMessage("assistant"))
         built_in = {} if kind == "function_call" else {"name": kind.removesuffix("_call")}
         messages[-1].calls.append(_call(built_in | item))
+        # A tool that the vendor runs has its result in its call.
+        if built_in and ((result := read_result(item)).error or result.value is not None):
+            messages[-1].results.append(result)
     elif kind != "reasoning":
         raise Unreadable('has no "role"')
 
 
-def _add_part(message: ChatMessage, part: Json) -> None:
-    if not isinstance(part, dict):
-        part = {"type": "text", "text": part}
-    kind = str(part.get("type") or ("text" if "text" in part else ""))
+def _add_part(message: ChatMessage, part: Json) -> dict[str, Json]:
+    """Returns the fields that a text has beside it, which are not read."""
+    kind, part = _typed(part)
     if kind in _TEXT_PARTS:
         text = first(part, "text", "content", "refusal")
         if text is None or text == REDACTED:
             message.text_withheld = True
-        else:
-            message.text += _as_text(text)
-    elif kind.endswith(_CALL_PARTS):
+        elif not part.get("thought"):
+            message.text += as_text(text)
+        if kind == "refusal":
+            message.stop_reason = kind
+        return {key: part[key] for key in part.keys() - ("type", "text", "content")}
+    if kind.endswith(_CALL_PARTS):
         message.calls.append(_call(part))
     elif kind.endswith(_RESULT_PARTS):
-        message.results.append(_result(part))
+        message.results.append(read_result(part))
     elif not kind:
         raise Unreadable('has a part with no "type"')
     elif "tool" in kind.lower() or "function" in kind.lower():
         raise Unreadable(f"has a part of the unknown type {quoted(kind)}, which may be a tool call")
+    elif message.role != "user" and not _INERT_PARTS.search(kind):
+        message.may_hide_calls = message.text_withheld = True
+    return {}
+
+
+def _typed(part: Json) -> tuple[str, dict[str, Json]]:
+    """Gemini and Bedrock give a part no `type`, but put it under a key that names one."""
+    if not isinstance(part, dict):
+        return "text", {"text": part}
+    if kind := part.get("type"):
+        return str(kind), part
+    if part.get("text") is None:
+        for key, body in part.items():
+            if body and isinstance(body, dict):
+                return snake_case(key), body
+    return "text" if "text" in part else "", part
+
+
+def _is_result_part(part: Json) -> bool:
+    return isinstance(part, dict) and str(part.get("type")).endswith(_RESULT_PARTS)
 
 
 def _call(item: Json) -> ToolCall:
@@ -195,33 +234,7 @@ def _call(item: Json) -> ToolCall:
     inner = first(item, "function", "custom")
     body = inner if isinstance(inner, dict) else item
     return ToolCall(
-        name_of(first(item, "call_id", "id")),
+        name_of(first(item, "call_id", "id", "toolUseId")),
         name_of(body.get("name")),
         arguments(first(body, "arguments", "input", "args")),
     )
-
-
-def _result(item: dict[str, Json]) -> ToolResult:
-    value = first(item, "response", "result", "output", "content")
-    if isinstance(value, list) and value and all(map(_is_text_part, value)):
-        value = "".join(part["text"] for part in value)
-    if value == REDACTED or not isinstance(value, str):
-        value = parsed(value)
-    flag = item.get("is_error") or item.get("error") or item.get("status") in ("error", "failed")
-    error = (flag if isinstance(flag, str) else _as_text(value or "error")) if flag else None
-    call_id = name_of(first(item, "tool_call_id", "tool_use_id", "call_id", "id"))
-    return ToolResult(call_id, value, error)
-
-
-def _is_text_part(part: Json) -> bool:
-    return isinstance(part, dict) and isinstance(part.get("text"), str)
-
-
-def _as_list(value: Json) -> list[Json]:
-    if value is None:
-        return []
-    return value if isinstance(value, list) else [value]
-
-
-def _as_text(value: Json) -> str:
-    return value if isinstance(value, str) else to_json(value)
