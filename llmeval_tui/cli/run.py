@@ -57,8 +57,12 @@ def run(
     ] = False,
     baseline: options.BaselineOption = None,
     max_regressions: options.MaxRegressionsOption = None,
+    objective: Annotated[
+        str | None,
+        Option("--objective", metavar="NAME", help="Select by this, such as pass_rate or latency."),
+    ] = None,
     stop_early: Annotated[
-        bool, Option("--stop-early", help="End once one of two configurations is clearly better.")
+        bool, Option("--stop-early", help="Drop each configuration once it is surely beaten.")
     ] = False,
     update_golden: Annotated[
         bool, Option("--update-golden", help="Rewrite the golden files with this run's answers.")
@@ -106,6 +110,7 @@ def run(
         max_cost=max_cost,
         baseline=baseline,
         max_regressions=max_regressions,
+        objective=objective,
         stop_early=stop_early,
         update_golden=update_golden,
         shard=None if shard is None else _parse_shard(shard),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.decision import Decision, unless_unread
@@ -19,6 +20,8 @@ __all__ = ["DEFAULT_DIFFERENCE", "Comparison", "ConfigurationResults", "compare"
 
 DEFAULT_DIFFERENCE = 0.1
 _SMALLEST_DIFFERENCE = 0.001
+_MOST_CHANGED = Fraction(1, 10)
+"""The share of the cases on both sides that may have changed in a comparison that holds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,7 +199,9 @@ def _failure(pairing: Pairing, evidence: Evidence, max_regressions: int | None) 
         return f"regressed on {counted(len(critical), 'critical case')} ({figures.names(critical)})"
     if new := pairing.new_critical_failures:
         return f"failed {counted(len(new), 'new or changed critical case')} ({figures.names(new)})"
-    if evidence.estimate.verdict == "worse" and evidence.settled:
+    # With no case left in common, a fall may only mean that the edited cases are harder.
+    alike = pairing.shared or not pairing.changed
+    if alike and evidence.estimate.verdict == "worse" and evidence.settled:
         return f"is worse than {a}"
     regressed = pairing.regressed
     if max_regressions is not None and len(regressed) > max_regressions:
@@ -207,8 +212,21 @@ def _failure(pairing: Pairing, evidence: Evidence, max_regressions: int | None) 
     return None
 
 
+def _why_changed(pairing: Pairing) -> str:
+    both, causes = pairing.on_both_sides, "their data, checks or judge"
+    if any(bool(a.identities) != bool(b.identities) for a, b in both):
+        causes += ", or in the prompt under defaults, which an older run cannot tell from its cases"
+    return (
+        f"{len(pairing.changed):,} of the {counted(len(both), 'case')} that both sides have "
+        f"({figures.names(pairing.changed)}) changed in {causes}. That is more than a tenth, so "
+        "run the baseline again on today's cases"
+    )
+
+
 def _doubt(pairing: Pairing, evidence: Evidence, max_regressions: int | None) -> str | None:
     """What keeps a candidate that has not failed from passing."""
+    if len(pairing.changed) > _MOST_CHANGED * len(pairing.on_both_sides):
+        return _why_changed(pairing)
     if evidence.estimate.difference is None:
         cause = f", with {evidence.unknown}" if evidence.unknown else ""
         return f"there are no scored cases to compare{cause}"

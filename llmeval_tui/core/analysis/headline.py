@@ -5,13 +5,23 @@ from collections.abc import Sequence
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.evidence import FEW_CASES, Evidence
 from llmeval_tui.core.analysis.pairing import Pairing
+from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.text import counted
 
 
 def headline(pairing: Pairing, evidence: Evidence, tags: Sequence[str]) -> str:
     """`tags` are those that fell."""
     fell = f" It is surely worse on {tags_named(tags)}." if tags else ""
-    return _on_pass_rate(pairing, evidence) + fell
+    suites = different_suites(pairing.a.table.info, pairing.b.table.info)
+    return f"{suites} {_on_pass_rate(pairing, evidence)}{fell}".lstrip()
+
+
+def different_suites(a: RunInfo, b: RunInfo) -> str:
+    """Empty for two runs of one suite."""
+    if a.suite_id == b.suite_id:
+        return ""
+    names = figures.name(a.suite_id), figures.name(b.suite_id)
+    return f"These runs are of different suites, {' and '.join(names)}."
 
 
 def tags_named(tags: Sequence[str]) -> str:
@@ -52,6 +62,8 @@ def caveats(pairing: Pairing, evidence: Evidence, comparisons: int) -> list[str]
     found = []
     if pairing.a.simulated or pairing.b.simulated:
         found.append("Simulated answers are compared, so this says nothing of a real model.")
+    if edits := pairing.prompt_edits:
+        found.append(f"The prompt under defaults differs for {counted(edits, 'paired case')}.")
     if stop := pairing.early_stop:
         found.append(
             f"The answer was clear after {counted(stop.cases, 'case')}, so the run stopped and "

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults, groups_of
 from llmeval_tui.core.model.run import EarlyStop
+from llmeval_tui.core.model.trial import CaseRow
 from llmeval_tui.core.stats.differences import DifferenceEstimate, paired
 from llmeval_tui.core.stats.race import Look
 from llmeval_tui.core.stats.scores import paired_scores
@@ -74,8 +75,17 @@ class Pairing:
 
     @cached_property
     def changed(self) -> tuple[str, ...]:
-        before = {case.id: case.sha256 for case in self.a.table.cases}
-        return tuple(c.id for c in self.b.table.cases if before.get(c.id, c.sha256) != c.sha256)
+        return tuple(now.id for before, now in self.on_both_sides if not now.is_same_case(before))
+
+    @cached_property
+    def on_both_sides(self) -> list[tuple[CaseRow, CaseRow]]:
+        before = {case.id: case for case in self.a.table.cases}
+        return [(before[case.id], case) for case in self.b.table.cases if case.id in before]
+
+    @property
+    def prompt_edits(self) -> int:
+        """The paired cases for which the prompt under `defaults` differs."""
+        return sum(a.sha256 != b.sha256 for a, b in self.on_both_sides) - len(self.changed)
 
     @cached_property
     def shared(self) -> dict[str, tuple[CaseCounts, CaseCounts]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from llmeval_tui.core.analysis.pairing import pair_configurations
-from llmeval_tui.core.api.runs import find_run
+from llmeval_tui.core.api.runs import find_run, latest_run_of
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunTable
@@ -93,7 +93,8 @@ def _job(suite: Suite, options: RunOptions) -> Job:
 def _baseline(job: Job) -> RunTable | None:
     if job.options.baseline is None:
         return None
-    table = find_run(job.options.baseline).table()
+    reference = job.options.baseline
+    table = (latest_run_of(job.suite.id) if reference == "latest" else find_run(reference)).table()
     before = [configuration.id for configuration in table.info.configurations]
     now = [c.id for c in select_configurations(job.suite, job.options.configurations)]
     if not pair_configurations(before, now):

@@ -47,6 +47,16 @@ def find_run(reference: str) -> StoredRun:
     return Store.default().find(reference)
 
 
+def latest_run_of(suite_id: str) -> StoredRun:
+    for run in Store.default().runs():
+        if run.info.suite_id == suite_id:
+            return run
+    raise InputError(
+        f'The suite "{suite_id}" has no stored run to be the baseline. Run it once without '
+        "--baseline, or name a run or a JSON report."
+    )
+
+
 def find_stored_run(reference: str) -> StoredRun:
     """For what changes a run, and so cannot be done to a report."""
     if _is_file(reference):

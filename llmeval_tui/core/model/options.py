@@ -34,6 +34,7 @@ class RunOptions:
     max_cost: float | None = None
     baseline: str | None = None
     max_regressions: int | None = None
+    objective: str | None = None
     stop_early: bool = False
     update_golden: bool = False
     shard: tuple[int, int] | None = None

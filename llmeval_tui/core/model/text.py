@@ -36,6 +36,11 @@ def sha256_of(value: Json) -> str:
     return hashlib.sha256(canonical.encode()).hexdigest()
 
 
+def short_digest(value: Json) -> str:
+    """Enough to tell apart the cases of any suite, where a whole digest would swell each row."""
+    return sha256_of(value)[:16]
+
+
 def split_thinking(text: str) -> tuple[str | None, str]:
     """What a leading `<think>` block holds, if there is one, and the answer after it."""
     if not text.lstrip().startswith("<think>"):

@@ -141,18 +141,26 @@ class CaseRow(NamedTuple):
 
     id: str
     sha256: str
-    """Of the case's prompt and checks. Only cases that agree in it are paired."""
+    """Of the case's prompt as `defaults` leaves it, and its checks."""
     complexity: str = "simple"
     tags: tuple[str, ...] = ()
     critical: bool = False
     place: int = 0
     """Its index among the run's cases before any sharding, by which shards are merged."""
     group: str = ""
+    identities: tuple[str, ...] = ()
+    """Digests of its own data and its checks. Runs from before there were any have none."""
+    content: str = ""
+    """A digest that only its exact copies share."""
+
+    def is_same_case(self, other: "CaseRow") -> bool:
+        """Only then are the two paired."""
+        return self.sha256 == other.sha256 or not set(self.identities).isdisjoint(other.identities)
 
     @property
     def unit(self) -> Hashable:
         """What it has in common with the cases that count as one with it, or None."""
-        return ("group", self.group) if self.group else None
+        return ("group", self.group) if self.group else self.content or None
 
 
 def shared_units(cases: Sequence[CaseRow]) -> dict[str, Hashable]:

@@ -20,6 +20,7 @@ _MUST_AGREE: dict[str, Callable[[ReportContents], object]] = {
     "numbers of shards": lambda shard: _shard(shard.info)[1],
     "modes (live and fixtures)": lambda shard: shard.info.mode,
     "configurations": lambda shard: shard.info.configurations,
+    "objectives": lambda shard: shard.info.objective,
     "repeats": lambda shard: shard.info.repeats,
     "filters": lambda shard: (shard.options.cases, shard.options.tags, shard.options.limit),
     "baselines": lambda shard: (shard.options.baseline, shard.options.max_regressions),

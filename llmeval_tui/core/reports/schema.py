@@ -38,12 +38,12 @@ class _Case:
     tags: tuple[str, ...]
     critical: bool
     place: Count
-    group: Id = ""
+    group: str = ""
+    identities: tuple[Id, ...] = ()
+    content: Id = ""
 
     def row(self) -> CaseRow:
-        return CaseRow(
-            self.id, self.sha256, self.complexity, self.tags, self.critical, self.place, self.group
-        )
+        return CaseRow._make(getattr(self, name) for name in CaseRow._fields)
 
 
 class Run(Record):

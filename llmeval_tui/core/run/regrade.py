@@ -92,7 +92,8 @@ def imported_run(
     The suite has one configuration and no cases. Answers of one case are numbered as its repeats,
     and a diagnostic stands for one that could not be read. `source` is where they were stored.
     """
-    pattern = Dependencies(job).pin(Case(id="", input="", checks=checks))
+    pinned = Dependencies(job).pin(Case(id="", input="", checks=checks))
+    pattern = replace(pinned, variable_digests=None)  # Traces have no prompt edits and no copies.
     sample = replace(job, suite=replace(job.suite, cases=(pattern,)))
     preflight(sample, generates=False)
     info = describe(store, sample, sha256_of(CASES.to_data(pattern)), sample.suite)

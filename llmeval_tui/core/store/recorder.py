@@ -10,24 +10,19 @@ from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.run import RunInfo
-from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.model.trial import CaseRow, Trial, TrialRow
 from llmeval_tui.core.store import counts, locks, records
 from llmeval_tui.core.store.database import Database
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.stored_run import StoredRun
+from llmeval_tui.core.suite.identity import case_row
 from llmeval_tui.core.suite.suite import CASES, Case
 
 Scrub: TypeAlias = Callable[[str], str]
 
-_PROMPT_AND_CHECKS = (
-    "instructions",
-    "messages",
-    "context",
-    "input",
-    "tool_results",
-    "checks",
-    "dependencies_sha256",
+_CASE_COLUMNS = ("run", "position", *records.CASE_COLUMNS, "body")
+_ADD_CASE = (
+    f"INSERT INTO cases ({', '.join(_CASE_COLUMNS)}) VALUES ({', '.join('?' * len(_CASE_COLUMNS))})"
 )
 _TRIAL_COLUMNS = ("run", "position", *TrialRow._fields, "body")
 _SAVE_TRIAL = (
@@ -85,7 +80,7 @@ class Recorder:
         """Add planned cases, each with its place. A report knows only their rows."""
         with self._database.transaction() as connection:
             values = starmap(self._case_values, cases)
-            connection.executemany("INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
+            connection.executemany(_ADD_CASE, values)
 
     def commit(self, batch: Batch) -> None:
         run, scrub = self.run.number, self.scrub
@@ -114,11 +109,12 @@ class Recorder:
 
     def revise_case(self, case: Case) -> None:
         """Replace the planned case of the same id, whose checks have changed."""
-        _, _, _, sha256, *_, body = self._case_values(0, case)
+        values = self._case_values(0, case)[2:]
+        changes = ", ".join(f"{column} = ?" for column in _CASE_COLUMNS[2:])
         with self._database.transaction() as connection:
             connection.execute(
-                "UPDATE cases SET sha256 = ?, body = ? WHERE run = ? AND id = ?",
-                (sha256, body, self.run.number, case.id),
+                f"UPDATE cases SET {changes} WHERE run = ? AND id = ?",
+                (*values, self.run.number, case.id),
             )
 
     def set_options(self, options: RunOptions) -> None:
@@ -134,13 +130,10 @@ class Recorder:
     def _case_values(self, place: int, case: Case | CaseRow) -> tuple[object, ...]:
         if isinstance(case, Case):
             data = CASES.to_data(case)
-            sha256 = sha256_of({name: data[name] for name in _PROMPT_AND_CHECKS if name in data})
-            row = CaseRow(case.id, sha256, case.complexity, case.tags, case.critical)
-            body = self.scrub(to_json(data))
+            row, body = case_row(case, data), self.scrub(to_json(data))
         else:
             row, body = case, None
-        tags = records.write_list(row.tags)
-        return self.run.number, place, *row[:3], tags, row.critical, body
+        return self.run.number, place, *records.write_case_row(row, self.scrub), body
 
     def _answer_values(self, position: int, answer: Answer) -> tuple[object, ...]:
         if self.scrub(answer.outcome.text) != answer.outcome.text:

@@ -77,12 +77,29 @@ def read_row(*columns: Any) -> TrialRow:
     ))  # fmt: skip
 
 
-def read_case_row(
-    place: int, case_id: str, sha256: str, complexity: str, tags: str, critical: int
-) -> CaseRow:
+CASE_COLUMNS = (
+    "id",
+    "sha256",
+    "complexity",
+    "tags",
+    "critical",
+    "group_name",
+    "identities",
+    "content",
+)
+
+
+def write_case_row(row: CaseRow, scrub: Callable[[str], str]) -> tuple[object, ...]:
+    labels = write_list(row.tags), row.critical, row.group and scrub(row.group)
+    return row.id, row.sha256, row.complexity, *labels, " ".join(row.identities), row.content
+
+
+def read_case_row(place: int, *columns: Any) -> CaseRow:
+    case_id, sha256, complexity, tags, critical, group, identities, content = columns
     return CaseRow(
-        intern(case_id), sha256, intern(complexity), _read_tags(tags), critical == 1, place
-    )
+        intern(case_id), sha256, intern(complexity), _read_tags(tags), critical == 1, place,
+        group, tuple(identities.split()), content,
+    )  # fmt: skip
 
 
 # A run has few distinct lists of marks or tags, so its rows share them.

@@ -85,8 +85,8 @@ class StoredRun:
         return starmap(records.read_row, found)
 
     def case_rows(self) -> list[CaseRow]:
-        columns = "id, sha256, complexity, tags, critical"
-        return list(starmap(records.read_case_row, self._paged(columns, "cases", page=2000)))
+        found = self._paged(", ".join(records.CASE_COLUMNS), "cases", page=2000)
+        return list(starmap(records.read_case_row, found))
 
     def case(self, case_id: str) -> Case | None:
         sql = "SELECT body FROM cases WHERE run = ? AND id = ? AND body IS NOT NULL"

@@ -22,6 +22,7 @@ from llmeval_tui.core.suite.defaults import (
     Variables,
     render,
 )
+from llmeval_tui.core.suite.identity import own_text_digest
 from llmeval_tui.core.suite.nested_values import WHOLE_CHAT
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems, RowPlace
 from llmeval_tui.core.suite.schema import CaseEntry, ContextItem, Defaults
@@ -142,6 +143,7 @@ class CaseBuilder:
                 scope[name] = text
         if entry.chat:
             scope[WHOLE_CHAT] = entry.chat
+        own = entry.input or scope.get("input"), entry.instructions or scope["instructions"]
         text = _wrapped("input", defaults.input, entry.input, scope)
         instructions = _wrapped("instructions", defaults.instructions, entry.instructions, scope)
         scope.setdefault("input", text)
@@ -165,6 +167,8 @@ class CaseBuilder:
             ),
             source=written.source,
             fixtures=written.fixture_by_configuration or None,
+            group=self._group(written, scope),
+            own_text_digest=None if own == (text, instructions) else own_text_digest(*own),
         )
 
     def _filled_checks(self, entry: Entry, scope: Variables) -> Iterator[Check]:
@@ -194,6 +198,12 @@ class CaseBuilder:
                 text = render(item.text, scope, ("defaults", "context", index, "text"))
                 item = item.model_copy(update={"text": text})
             yield item
+
+    def _group(self, written: CaseEntry, scope: Variables) -> str:
+        default = self._defaults.group
+        if written.group or not default:
+            return (written.group or "").strip()
+        return render(default, scope, ("defaults", "group")).strip()
 
     def _tags(self, entry: Entry, scope: Variables) -> tuple[str, ...]:
         common = (

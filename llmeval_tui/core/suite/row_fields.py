@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from llmeval_tui.core.checks.kinds import KINDS
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.suite.chat_rows import chat_messages, read_chat
 from llmeval_tui.core.suite.nested_values import parsed
@@ -51,6 +51,8 @@ def shaped_fields(cells: Mapping[str, Json]) -> RowFields:
                 if holds_checks(value):
                     raise InvalidError(_not_a_field(name))
                 unused.append(_not_a_field(name))
+            elif name == "group":
+                fields[name] = as_text(cell)
             elif name == "checks":
                 checks = _checks(value)
             elif name == "messages" and (messages := chat_messages(value)):

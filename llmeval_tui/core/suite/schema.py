@@ -141,6 +141,9 @@ class CaseEntry(Strict):
     context: list[ContextItem] = Field(default=[], description="Reference text.")
     tags: list[Name] = Field(default=[], description="For filters and breakdowns.")
     critical: bool | None = Field(default=None, description="Must pass whatever the gate's rate.")
+    group: str | None = Field(
+        default=None, description="Cases that share it count as one in every interval."
+    )
     complexity: Literal["simple", "complex"] | None = Field(
         default=None, description="For breakdowns. Default: `simple`."
     )
@@ -165,6 +168,7 @@ class Defaults(Strict):
     context: list[ContextItem] = Field(default=[], description="Added to each case's own.")
     tags: list[Name] = Field(default=[], description="Added to each case's own.")
     critical: bool = Field(default=False, description="For cases that do not say.")
+    group: str | None = Field(default=None, description="Such as `{{ document }}`.")
     complexity: Literal["simple", "complex"] = Field(
         default="simple", description="For cases that do not say."
     )
@@ -188,7 +192,7 @@ class SuiteSettings(Strict):
     id: Name = Field(description="Its name in reports and history.")
     revision: str = Field(default="", description="Your label for this version of the suite.")
     description: str = Field(default="", description="What it is for.")
-    objective: Objective = Field(default="latency", description="What the selection minimises.")
+    objective: Objective = Field(default="latency", description="What the selection goes by.")
     run: RunSettings = Field(default_factory=RunSettings, description="How it runs.")
     gate: Gate | None = Field(default=None, description="Default: every case must pass.")
     configurations: list[Configuration] = Field(

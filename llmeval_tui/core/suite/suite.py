@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from llmeval_tui.core.checks.kinds import StoredCheck
 from llmeval_tui.core.files.header import plain_name
@@ -16,8 +17,21 @@ from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.suite.schema import Configuration, ContextItem, Fixture, SuiteSettings
 
 
+class VariableDigests(NamedTuple):
+    """Of a case's variables. The first two also cover its judges."""
+
+    read: str
+    """Those that are read, so that an edit to a column of notes leaves the case paired."""
+    every: str
+    """All of them, so that a prompt that reads one more or one fewer leaves it paired."""
+    answers: str
+    """Those that hold recorded answers."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Case:
+    """Each field is part of the case's identity, unless `identity.py` lists it as a label."""
+
     id: str
     input: str
     checks: tuple[StoredCheck, ...]
@@ -33,10 +47,16 @@ class Case:
     tool_results: tuple[RecordedResult, ...] = ()
     source: str | None = None
     fixtures: Mapping[str, Fixture] | None = None
+    group: str = ""
+    own_text_digest: str | None = None
+    """Of its input and instructions before `defaults` wrapped them, if it did."""
     dependencies_sha256: str | None = None
     """Set by a run: of its judges, and of the variables that are read but fill no field here."""
+    variable_digests: VariableDigests | None = None
+    """Set by a run."""
 
 
+_DERIVED = {"own_text_digest", "variable_digests"}
 CASES: Codec[Case] = Codec(Case)
 SETTINGS: Codec[SuiteSettings] = Codec(SuiteSettings)
 
@@ -74,5 +94,5 @@ class Suite:
         """Of the canonical form, which layout, comments and the file's format do not change."""
         digest = hashlib.sha256(sha256_of(SETTINGS.to_data(self.settings)).encode())
         for case in self.cases:
-            digest.update(sha256_of(CASES.to_data(case)).encode())
+            digest.update(sha256_of(CASES.to_data(case, _DERIVED)).encode())
         return digest.hexdigest()

@@ -4,15 +4,18 @@ Which configurations a run is narrowed to plays no part, and neither does a vari
 reads, such as a column of notes.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from llmeval_tui.core.judges.identity import judge_identity
-from llmeval_tui.core.model.text import sha256_of
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.text import sha256_of, short_digest
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.suite.compatibility import body_variables, takes_all_variables
+from llmeval_tui.core.suite.identity import OWN_TEXT
 from llmeval_tui.core.suite.row_fields import PLAIN_FIELDS
 from llmeval_tui.core.suite.schema import Configuration
-from llmeval_tui.core.suite.suite import Case
+from llmeval_tui.core.suite.suite import Case, VariableDigests
 from llmeval_tui.core.suite.templates import template
 
 
@@ -20,23 +23,36 @@ class Dependencies:
     def __init__(self, whole: Job) -> None:
         suite = whole.suite
         self._models = {j.id: judge_identity(j.spec, None) for j in suite.settings.judges}
-        self._accounted_for = suite.filled_in | {*PLAIN_FIELDS, *suite.answer_columns}
+        self._filled_in, self._answers = suite.filled_in - OWN_TEXT, suite.answer_columns
+        self._not_data = {*PLAIN_FIELDS, *self._answers}
         self._named = {name for each in suite.configurations for name in _names_in(each)}
         self._reads_all = bool(whole.overrides.targets) or any(
             map(takes_all_variables, suite.configurations)
         )
 
     def pin(self, case: Case) -> Case:
-        """The case with its `dependencies_sha256`, if it has any."""
+        """The case with its `variable_digests`, and its `dependencies_sha256` if it has any."""
         needs = [check.needs() for check in case.checks]
         models = [self._models[name] for each in needs for name in each.models.values()]
-        names = case.variables.keys() - self._accounted_for
-        if names and not (self._reads_all or any(each.variables for each in needs)):
-            names &= self._named
-        if not models and not names:
-            return case
-        variables = {name: case.variables[name] for name in names}
-        return replace(case, dependencies_sha256=sha256_of([models, variables]))
+        filled = case.variables.keys() & self._filled_in
+        read = others = case.variables.keys() - self._not_data - filled
+        if others and not (self._reads_all or any(each.variables for each in needs)):
+            read = others & self._named
+
+        def digest(names: Iterable[str], of: Callable[[Json], str] = short_digest) -> str:
+            variables = {name: case.variables[name] for name in names}
+            return of([models, variables]) if models or variables else ""
+
+        as_read = digest(filled | read)
+        return replace(
+            case,
+            dependencies_sha256=digest(read, sha256_of) or None,
+            variable_digests=VariableDigests(
+                read=as_read,
+                every=as_read if read == others else digest(filled | others),
+                answers=digest(case.variables.keys() & self._answers),
+            ),
+        )
 
 
 def _names_in(configuration: Configuration) -> set[str]:

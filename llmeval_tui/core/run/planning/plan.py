@@ -87,7 +87,9 @@ def overridden(settings: SuiteSettings, options: RunOptions) -> SuiteSettings:
         for name in ("repeats", "concurrency", "retries", "timeout")
         if (value := getattr(options, name)) is not None
     }
-    return settings.model_copy(update={"run": settings.run.model_copy(update=flags)})
+    run = settings.run.model_copy(update=flags)
+    objective = options.objective or settings.objective
+    return settings.model_copy(update={"run": run, "objective": objective})
 
 
 def take_shard(suite: Suite, shard: tuple[int, int] | None) -> tuple[Suite, list[int] | None]:

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
+from typing import get_args
 
 from llmeval_tui.core.checks.base import Needs
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.extras import missing_extra
+from llmeval_tui.core.model.run import Objective
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.providers.prices import pricer_for
@@ -22,6 +24,8 @@ def preflight(job: Job, *, generates: bool = True, judges: Sequence[JudgeSpec] =
     options = job.options
     if options.fixtures and generates:
         problems += _fixture_problems(job.suite, judges)
+    if options.objective is not None:
+        problems += _objective_problems(job.suite, options.objective)
     if options.update_golden:
         problems += _golden_problems(job.suite)
     if options.dask:
@@ -70,6 +74,14 @@ def _unpriced(job: Job, judges: Sequence[JudgeSpec], generates: bool) -> Iterato
                 f"{limit} cannot be kept, because the prices of {name} are unknown. "
                 "Give its spec `prices`, with zeros if it is free."
             )
+
+
+def _objective_problems(suite: Suite, objective: str) -> Iterator[str]:
+    if objective not in get_args(Objective):
+        yield f'--objective takes one of {", ".join(get_args(Objective))}, not "{objective}".'
+    unpriced = [c.id for c in suite.configurations if pricer_for(c.spec) is None]
+    if objective == "priced_cost" and unpriced:
+        yield f'--objective priced_cost needs `prices` in the spec of "{unpriced[0]}".'
 
 
 def _fixture_problems(suite: Suite, judges: Sequence[JudgeSpec]) -> Iterator[str]:
