@@ -17,7 +17,7 @@ from llmeval_tui.core.checks.exact_json import Parsed
 from llmeval_tui.core.checks.quoting import clipped, quoted
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.model.verdict import PASSED, Verdict
+from llmeval_tui.core.model.verdict import PASSED, Cause, Verdict
 
 
 class JsonCheck(AnswerCheck):
@@ -112,7 +112,9 @@ class JsonEquals(JsonCheck):
             return Verdict("failed", f"the answer has nothing at {self.pointer}")
         if json_values.equal(found, self._wanted().value):
             return PASSED
-        return Verdict("failed", f"the JSON value{self._place()} differs from the expected one")
+        reason = f"the JSON value{self._place()} differs from the expected one"
+        cause = Cause.quoting(reason, *map(exact_json.write, (self._wanted().value, found)))
+        return Verdict("failed", reason, causes=(cause,))
 
     def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         expected = clipped(exact_json.write(self._wanted().value))

@@ -17,7 +17,7 @@ from llmeval_tui.core.checks.scored import ThresholdCheck
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.score import Scoring
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.model.verdict import Verdict
+from llmeval_tui.core.model.verdict import Cause, Verdict
 
 _ABSENT = object()
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
@@ -63,8 +63,9 @@ class JsonFields(ThresholdCheck, JsonCheck):
         answer, problem = self._read(outcome)
         if problem:
             detail = f"the answer is not strict JSON: {problem}\n{quoted(outcome.text)}"
-            return self._scored(0.0, detail, self._unanswered(wrong=True))
-        right, wrong, lines = [], [], []
+            verdict = self._scored(0.0, detail, self._unanswered(wrong=True))
+            return _because(verdict, [Cause("the answer is not strict JSON")])
+        right, wrong, lines, causes = [], [], [], []
         for path, expected in self._fields():
             name, found = ".".join(path), _at(answer, path)
             if self._is_right(expected, found):
@@ -72,8 +73,11 @@ class JsonFields(ThresholdCheck, JsonCheck):
             else:
                 wrong.append(name)
                 lines.append(f"{name}: expected {_shown(expected)}, observed {_shown(found)}")
+                fault = "missing" if found is _ABSENT else "wrong"
+                causes.append(Cause(f'the field "{name}" is {fault}'))
         scoring = replace(self._scoring, right_fields=tuple(right), wrong_fields=tuple(wrong))
-        return self._scored(len(right) / (len(right) + len(wrong)), "\n".join(lines), scoring)
+        score = len(right) / (len(right) + len(wrong))
+        return _because(self._scored(score, "\n".join(lines), scoring), causes)
 
     def _is_right(self, expected: Json, found: Json) -> bool:
         if isinstance(expected, str):
@@ -109,6 +113,10 @@ class JsonFields(ThresholdCheck, JsonCheck):
             return False
 
         return all(place(item, set()) for item in range(len(expected)))
+
+
+def _because(verdict: Verdict, causes: list[Cause]) -> Verdict:
+    return verdict if verdict.passed else replace(verdict, causes=tuple(causes))
 
 
 def _leaves(value: Json, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Json]]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, TypeAlias, TypeVar, cast
 
@@ -17,7 +17,7 @@ from llmeval_tui.core.checks.patterns import TIMED_OUT
 from llmeval_tui.core.checks.quoting import clipped
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.model.verdict import PASSED, Verdict
+from llmeval_tui.core.model.verdict import PASSED, Cause, Verdict
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError, Validator
@@ -181,7 +181,19 @@ def _from_faults(faults: "list[ValidationError]") -> Verdict:
     if isinstance(faults[0].kind, ValidationErrorKind.BacktrackLimitExceeded):
         return TIMED_OUT
     keywords = ", ".join(dict.fromkeys(fault.kind.name for fault in faults))
-    return Verdict("failed", f"{_MISMATCH} ({keywords})", "\n".join(map(_located, faults)))
+    detail, causes = "\n".join(map(_located, faults)), tuple(dict.fromkeys(map(_cause, faults)))
+    return Verdict("failed", f"{_MISMATCH} ({keywords})", detail, causes=causes)
+
+
+def _cause(fault: "ValidationError") -> Cause:
+    """Fields are named from the schema, since the answer's own keys would quote it."""
+    from jsonschema_rs import ValidationErrorKind
+
+    path = [str(key) for before, key in pairwise(fault.schema_path) if before == "properties"]
+    if isinstance(fault.kind, ValidationErrorKind.Required):
+        return Cause(f'the field "{".".join([*path, str(fault.kind.property)])}" is missing')
+    subject = f'the field "{".".join(path)}"' if path else "the answer"
+    return Cause(f"{subject} does not fit the schema ({fault.kind.name})")
 
 
 def _located(fault: "ValidationError") -> str:

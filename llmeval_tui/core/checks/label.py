@@ -10,7 +10,7 @@ from llmeval_tui.core.checks.scored import DECIDES, ScoredCheck, shared_info
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.score import ScoreInfo, Scoring, label_key
 from llmeval_tui.core.model.strict import as_text
-from llmeval_tui.core.model.verdict import Verdict
+from llmeval_tui.core.model.verdict import Cause, Verdict
 
 # Classes are often numbered, or true and false.
 _Label = Annotated[NotBlank, BeforeValidator(lambda v: as_text(v) if isinstance(v, int) else v)]
@@ -50,7 +50,9 @@ class Label(ScoredCheck):
             scoring = Scoring(expected=self.expected, given=given)
         if key == label_key(self.expected):
             return Verdict("passed", score=1.0, scoring=scoring)
-        return Verdict("failed", "the answer is not the expected label", score=0.0, scoring=scoring)
+        reason = "the answer is not the expected label"
+        cause = Cause.of_texts(reason, label_key(self.expected), key)
+        return Verdict("failed", reason, score=0.0, scoring=scoring, causes=(cause,))
 
     def _lists(self, key: str) -> bool:
         return self.labels is None or key in map(label_key, self.labels)

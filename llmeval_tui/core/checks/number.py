@@ -12,7 +12,7 @@ from llmeval_tui.core.checks.answer import once_per_answer
 from llmeval_tui.core.checks.base import AnswerCheck, Kind
 from llmeval_tui.core.checks.quoting import clipped, quoted
 from llmeval_tui.core.model.outcome import Outcome
-from llmeval_tui.core.model.verdict import PASSED, Verdict
+from llmeval_tui.core.model.verdict import PASSED, Cause, Verdict
 
 _CURRENCY = "[$€£¥₹]"
 _GROUPING = "'’\u2009\u202f"
@@ -115,7 +115,11 @@ class Number(AnswerCheck):
         if (other := self._with_spaces(found)) and self._is_close(other) != passed:
             reason = "the last number may have a space between its thousands, or be two numbers"
             return Verdict.error(reason, f"{reason}\n{quoted(found.string, other.start())}")
-        return PASSED if passed else Verdict("failed", "the last number is not the expected one")
+        if passed:
+            return PASSED
+        reason = "the last number is not the expected one"
+        cause = Cause.quoting(reason, str(self.expected), found[0])
+        return Verdict("failed", reason, causes=(cause,))
 
     def _with_spaces(self, found: re.Match[str]) -> re.Match[str] | None:
         """The number of which `found` may be only the last digits, as 250 is of `7 250`."""

@@ -10,7 +10,7 @@ from llmeval_tui.core.checks.answer import composed, folded, trimmed
 from llmeval_tui.core.checks.base import AnswerCheck, IgnoreCase, Kind, NotBlank, Trim
 from llmeval_tui.core.checks.quoting import clipped, quoted, shared_start
 from llmeval_tui.core.model.outcome import Outcome
-from llmeval_tui.core.model.verdict import PASSED, Verdict
+from llmeval_tui.core.model.verdict import PASSED, Cause, Verdict
 
 
 class _LiteralCheck(AnswerCheck):
@@ -103,7 +103,10 @@ class Equals(_AnchoredCheck):
 
     def _test(self, outcome: Outcome) -> Verdict:
         text, answer = self._as_compared(outcome)
-        return PASSED if answer == text else Verdict("failed", "the answer differs from the text")
+        if answer == text:
+            return PASSED
+        reason = "the answer differs from the text"
+        return Verdict("failed", reason, causes=(Cause.of_texts(reason, text, answer),))
 
     def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         return self._near_difference(outcome)

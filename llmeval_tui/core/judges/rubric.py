@@ -23,7 +23,8 @@ from llmeval_tui.core.judges.reply import UnreadableReply, object_schema, read_v
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.score import score_beside
 from llmeval_tui.core.model.strict import Json, NotBlank, Strict
-from llmeval_tui.core.model.verdict import Verdict
+from llmeval_tui.core.model.text import excerpt
+from llmeval_tui.core.model.verdict import Cause, Verdict
 
 _KEY = "criterion_"
 _INSTRUCTIONS = """\
@@ -161,4 +162,13 @@ def _verdict(rubric: Rubric, marks: list[_Mark]) -> Verdict:
         f"{mark.score:g} (weight {float(share):.0%}) {item.criterion}\n  {mark.reason}"
         for item, share, mark in rows
     ]
-    return Verdict("passed" if passed else "failed", reason, "\n".join([reason, *lines]), score)
+    detail = "\n".join([reason, *lines])
+    if passed:
+        return Verdict("passed", reason, detail, score)
+    # A rubric may be filled in from a case, so its words are withheld as an expected text is.
+    causes = tuple(
+        Cause.quoting("the judge marks it down", excerpt(item.criterion, 60))
+        for item, _, mark in rows
+        if mark.score < threshold
+    )
+    return Verdict("failed", reason, detail, score, causes=causes)

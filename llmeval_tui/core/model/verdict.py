@@ -5,8 +5,13 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from llmeval_tui.core.model.score import Scoring
+from llmeval_tui.core.model.text import excerpt, sha256_of
 
 CheckStatus: TypeAlias = Literal["passed", "failed", "not_evaluated", "error"]
+
+_SHORT = 60
+"""Characters. Longer texts seldom come twice, and would not fit a line."""
+_AROUND = " \t\r\n.!\"'`*“”‘’。"
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +20,47 @@ class Violation:
     """Counted from 1; None where the fault is a step that never happened."""
     message: str
     """May name tools, but never quotes their arguments or results."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """What a failure has in common with others of its check, which makes them a group."""
+
+    reason: str
+    """Safe to publish, as a verdict's is."""
+    expected: str | None = None
+    observed: str | None = None
+    digest: str = ""
+    """Of `expected` and `observed`. It keeps groups apart in a report that withholds them."""
+
+    @classmethod
+    def quoting(cls, reason: str, expected: str, observed: str | None = None) -> "Cause":
+        if max(len(expected), len(observed or "")) > _SHORT:
+            return cls(reason)
+        return cls(reason, expected, observed, sha256_of([expected, observed])[:12])
+
+    @classmethod
+    def of_texts(cls, reason: str, expected: str, observed: str) -> "Cause":
+        """For texts that should be equal. A slip of form is one group, whatever the text."""
+        left, right = expected.casefold(), observed.casefold()
+        if left == right:
+            return cls("differs only in letter case")
+        if "".join(expected.split()) == "".join(observed.split()):
+            return cls("differs only in white space")
+        if (core := left.strip(_AROUND)) and core == right.strip(_AROUND):
+            same_case = expected.strip(_AROUND) == observed.strip(_AROUND)
+            return cls("differs only in punctuation" + ("" if same_case else " and letter case"))
+        return cls.quoting(reason, expected, observed)
+
+    @property
+    def text(self) -> str:
+        """The fullest wording, for a reader who may see the answer."""
+        if self.expected is None:
+            return self.reason
+        if self.observed is None:
+            return f"{self.reason}: {self.expected}"
+        sides = (excerpt(side, _SHORT) or "(empty)" for side in (self.expected, self.observed))
+        return " → ".join(sides)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +76,8 @@ class Verdict:
     score: float | None = None
     """From 0 to 1. None if the check is not scored, or if its score is missing."""
     scoring: Scoring | None = None
+    causes: tuple[Cause, ...] = ()
+    """The groups of a failure. Without any, its violations or else its reason name them."""
 
     @property
     def passed(self) -> bool:

@@ -37,6 +37,13 @@ class _Violation(Record):
     message: str
 
 
+class _Cause(Record):
+    reason: str
+    expected: Annotated[str | None, From("expected", quotes=True)] = None
+    observed: Annotated[str | None, From("observed", quotes=True)] = None
+    digest: str = ""
+
+
 class _Scoring(Record):
     only_measures: bool
     expected: str | None = None
@@ -56,6 +63,7 @@ class _Check(Record):
     by_judge: bool = False
     reason: Annotated[str, From("verdict.reason")] = ""
     violations: Annotated[tuple[_Violation, ...], From("verdict.violations")] = ()
+    causes: Annotated[tuple[_Cause, ...], From("verdict.causes")] = ()
     detail: Annotated[str, From("verdict.detail", quotes=True)] = ""
 
 

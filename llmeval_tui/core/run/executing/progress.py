@@ -12,6 +12,7 @@ from llmeval_tui.core.model.events import (
     Progress,
     RecentFailure,
 )
+from llmeval_tui.core.model.failure import causes_of
 from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow
 from llmeval_tui.core.providers.base import OnText
@@ -145,7 +146,7 @@ class ProgressCounter:
         label, message = str(trial.error_category or "time limit"), trial.reason
         failed = next((check for check in trial.checks if check.verdict.status == "failed"), None)
         if failed:
-            label, message = failed.id, failed.verdict.reason
+            label, message = failed.id, causes_of([failed], None, "")[0].cause.text
         elif trial.outcome.failure:
             message = trial.outcome.failure.message
         return RecentFailure(trial.key, trial.status, label, excerpt(self._scrub(message), 200))
