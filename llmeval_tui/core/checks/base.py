@@ -44,6 +44,8 @@ class Needs(NamedTuple):
     """One of llmeval's optional extras, and a module that it installs."""
     variables: bool = False
     """It may read any variable of the case."""
+    state: bool = False
+    """It cannot be graded unless the case has a `state`."""
 
 
 _NOTHING = Needs()
@@ -55,16 +57,25 @@ class Check(Strict):
     kind: Kind[str]
     id: str = Field(default="", description="Its name in reports. Default: from its kind.")
     negate: bool = Field(default=False, description="Pass where it would fail, and the reverse.")
+    turn: int | None = Field(
+        default=None, ge=1, description="Grade only this turn of a conversation. `input` is turn 1."
+    )
 
     stage: ClassVar[Stage] = "pure"
     pass_text: ClassVar[str]
     """What a pass means, in words that quote nothing. It is why a negated check fails."""
+    reads_user: ClassVar[bool] = False
+    """It reads `Outcome.conversation`, which a run then fills in for a single turn too."""
     searched_for: ClassVar[tuple[str, ...]] = ()
     """Fields whose text is looked for in the answer, where a list's JSON text is never found."""
 
     @final
     def evaluate(self, outcome: Outcome) -> Verdict:
         """The final verdict: negated if asked, and not evaluated where evidence is lacking."""
+        if self.turn:
+            if isinstance(so_far := self.in_turn(outcome), Verdict):
+                return so_far
+            outcome = so_far
         gap = self._missing_evidence(outcome)
         if gap and not self._fails_regardless(outcome):
             return gap
@@ -72,6 +83,16 @@ class Check(Strict):
             return seen
         verdict = self.conclude(self._test(seen))
         return self._explain(verdict, seen) if verdict.status == "failed" else verdict
+
+    @final
+    def in_turn(self, outcome: Outcome) -> Outcome | Verdict:
+        """The outcome as of the check's `turn`, or the final verdict if that never came."""
+        if self.turn is None:
+            return outcome
+        so_far = outcome.as_of(self.turn)
+        if outcome.failure and (so_far is None or self.stage != "pure"):
+            return NO_ANSWER
+        return so_far or Verdict.not_evaluated(f"the conversation ended before turn {self.turn}")
 
     @final
     def conclude(self, verdict: Verdict) -> Verdict:

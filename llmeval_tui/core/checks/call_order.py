@@ -37,6 +37,7 @@ class CalledBefore(TrajectoryCheck):
     each: bool = Field(default=False, description="One `first` confirms only one `then`.")
 
     pass_text = "every call is confirmed first"
+    looks_back = True
 
     def needs(self) -> Needs:
         return Needs(tools=(self.first, self.then))

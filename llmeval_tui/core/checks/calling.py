@@ -48,9 +48,11 @@ class CallingCheck(AnswerCheck):
     @final
     async def evaluate_with(self, evidence: Evidence, services: Services) -> Verdict:
         """The final verdict, as `evaluate` gives it for a pure check."""
-        if gap := self._missing_evidence(evidence.outcome):
+        if isinstance(outcome := self.in_turn(evidence.outcome), Verdict):
+            return outcome
+        if gap := self._missing_evidence(outcome):
             return gap
-        if isinstance(seen := self.seen(evidence.outcome), Verdict):
+        if isinstance(seen := self.seen(outcome), Verdict):
             return seen
         try:
             return self.conclude(await self.grade(replace(evidence, outcome=seen), services))

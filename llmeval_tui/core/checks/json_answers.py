@@ -12,7 +12,7 @@ from pydantic import (
 
 from llmeval_tui.core.checks import exact_json, json_values
 from llmeval_tui.core.checks.answer import fenced, parsed
-from llmeval_tui.core.checks.base import AnswerCheck, Kind
+from llmeval_tui.core.checks.base import AnswerCheck, Check, Kind
 from llmeval_tui.core.checks.exact_json import Parsed
 from llmeval_tui.core.checks.quoting import clipped, quoted
 from llmeval_tui.core.model.outcome import Outcome
@@ -68,10 +68,9 @@ class JsonValid(JsonCheck):
         return "strict JSON", self._observed(outcome)
 
 
-class JsonEquals(JsonCheck):
-    """The answer is strict JSON, and its value at `pointer` equals `expected`."""
+class ExpectsValue(Check):
+    """A check that compares the JSON value at a pointer."""
 
-    kind: Kind[Literal["json_equals"]]
     expected: Json = Field(default=None, description="Any JSON value, `null` included.")
     expected_json: str | None = Field(
         default=None, description="In place of `expected`: its JSON text, as a cell holds it."
@@ -79,8 +78,6 @@ class JsonEquals(JsonCheck):
     pointer: Annotated[str, AfterValidator(json_values.valid_pointer)] = Field(
         default="", description="An RFC 6901 pointer, such as `/items/0`. Default: the root."
     )
-
-    pass_text = "the JSON value equals the expected one"
 
     @model_validator(mode="after")
     def _expects_one_value(self) -> Self:
@@ -105,6 +102,17 @@ class JsonEquals(JsonCheck):
         text = self.expected_json
         return exact_json.parse(exact_json.write(self.expected) if text is None else text)
 
+    def _place(self) -> str:
+        return f" at {self.pointer}" if self.pointer else ""
+
+
+class JsonEquals(ExpectsValue, JsonCheck):
+    """The answer is strict JSON, and its value at `pointer` equals `expected`."""
+
+    kind: Kind[Literal["json_equals"]]
+
+    pass_text = "the JSON value equals the expected one"
+
     def _test_value(self, value: Json, outcome: Outcome) -> Verdict:
         try:
             found = json_values.find(value, self.pointer)
@@ -119,6 +127,3 @@ class JsonEquals(JsonCheck):
     def _expected_and_observed(self, outcome: Outcome) -> tuple[str, str]:
         expected = clipped(exact_json.write(self._wanted().value))
         return expected + self._place(), self._observed(outcome, self.pointer)
-
-    def _place(self) -> str:
-        return f" at {self.pointer}" if self.pointer else ""

@@ -11,6 +11,7 @@ from llmeval_tui.core.checks import (
     budgets,
     call_order,
     call_rules,
+    confirmation,
     counts,
     golden,
     json_answers,
@@ -21,6 +22,7 @@ from llmeval_tui.core.checks import (
     number,
     python,
     retrieval,
+    state,
     text,
     todo,
 )
@@ -60,6 +62,9 @@ _CLASSES: tuple[type[Check], ...] = (
     label.Label,
     retrieval.Retrieval,
     json_fields.JsonFields,
+    confirmation.UserConfirms,
+    state.StateEquals,
+    state.StateUnchanged,
 )
 
 if TYPE_CHECKING:

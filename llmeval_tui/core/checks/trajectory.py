@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 from pydantic import Field
 
@@ -29,6 +29,9 @@ class TrajectoryCheck(Check):
     agent: NotBlank | None = Field(
         default=None, description="Look only at the steps of this agent or sub-agent."
     )
+
+    looks_back: ClassVar[bool] = False
+    """With `turn`, it reads the steps of earlier turns too, but faults only those of its own."""
 
     def _violations(self, steps: Steps) -> Iterator[Violation]:
         """Those that are certain, whatever was left unrecorded."""
@@ -60,17 +63,32 @@ class TrajectoryCheck(Check):
 
     def _steps(self, outcome: Outcome) -> Steps:
         """Those that the rule looks at."""
-        steps = outcome.steps or ()
-        return [step for step in steps if step.agent == self.agent] if self.agent else steps
+        if not (self.agent or self.turn):
+            return outcome.steps or ()
+        return [step for _, step in self._numbered(outcome, earlier=self.looks_back)]
+
+    def _numbered(self, outcome: Outcome, *, earlier: bool = False) -> list[tuple[int, Step]]:
+        """The steps of its agent and its turn, or also of `earlier` turns, with their numbers."""
+        skipped = 0 if earlier else self._steps_before_turn(outcome)
+        return [
+            (number, step)
+            for number, step in enumerate(outcome.steps or (), 1)
+            if number > skipped and self.agent in (None, step.agent)
+        ]
+
+    def _steps_before_turn(self, outcome: Outcome) -> int:
+        return outcome.conversation[-1].first_step if self.turn and outcome.conversation else 0
 
     def _placed(self, violations: Iterator[Violation], outcome: Outcome) -> Iterator[Violation]:
-        """Numbered among all the steps, and not among one agent's."""
-        if not self.agent:
+        """Numbered among all the steps, and not among one agent's or one turn's."""
+        if not (self.agent or self.turn):
             return violations
-        numbers = [n for n, step in enumerate(outcome.steps or (), 1) if step.agent == self.agent]
+        numbers = [number for number, _ in self._numbered(outcome, earlier=self.looks_back)]
+        whose, skipped = f"{self.agent}: " if self.agent else "", self._steps_before_turn(outcome)
         return (
-            Violation(found.step and numbers[found.step - 1], f"{self.agent}: {found.message}")
+            Violation(found.step and numbers[found.step - 1], whose + found.message)
             for found in violations
+            if not found.step or numbers[found.step - 1] > skipped
         )
 
     def _has_unnamed_steps(self, steps: Steps) -> bool:

@@ -1,9 +1,11 @@
 """What came of asking a target, before any grading."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from llmeval_tui.core.model.exchange import Exchange, Simulation
+from llmeval_tui.core.model.state import State, StateChange, undone
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.text import utf8
 from llmeval_tui.core.model.usage import Usage
@@ -29,6 +31,7 @@ class Category(StrEnum):
     CHECK_FAILED = "check_error"
     JUDGE_FAILED = "judge_error"
     NOT_EVALUATED = "not_evaluated"
+    USER_FAILED = "user_error"
 
     @property
     def final(self) -> bool:
@@ -83,6 +86,12 @@ class Outcome:
     """What the agent says that it retrieved, best first."""
     unknown_keys: tuple[str, ...] = ()
     """Keys of the agent's report that mean nothing to us. The run names them."""
+    conversation: tuple[Exchange, ...] = ()
+    """Every turn, where the user had more than one. `text` is then the last reply."""
+    simulation: Simulation | None = None
+    state: State | None = None
+    """As the trial left it. None if the case has none, or if it could not be seen."""
+    state_changes: tuple[StateChange, ...] = ()
 
     @property
     def complete(self) -> bool:
@@ -96,3 +105,31 @@ class Outcome:
     @property
     def output_sha256(self) -> str:
         return hashlib.sha256(utf8(self.text)).hexdigest()
+
+    def as_of(self, turn: int) -> "Outcome | None":
+        """The reply to one turn with its own time and cost, and the steps and the state so far.
+
+        Turns are counted from 1. None if the conversation never came so far.
+        """
+        if turn > len(self.conversation):
+            return self if turn == 1 else None
+        exchange, later = self.conversation[turn - 1], self.conversation[turn:]
+        went_on = bool(later) or (self.failure is not None and exchange.reply is not None)
+        state = self.state
+        for each in reversed(later):
+            state = state if state is None else undone(state, each.state_changes)
+        return replace(
+            self,
+            text=exchange.reply or "",
+            text_unknown=self.text_unknown or exchange.reply is None,
+            failure=None if went_on else self.failure,
+            steps=self.steps[: later[0].first_step] if later and self.steps else self.steps,
+            # A failure loses only steps of its own turn. A trace can lose any.
+            steps_incomplete=self.steps_incomplete and not (went_on and self.failure),
+            elapsed_ms=exchange.elapsed_ms,
+            usage=exchange.usage,
+            cost_usd=exchange.cost_usd,
+            retrieved=None if later else self.retrieved,
+            conversation=self.conversation[:turn],
+            state=state,
+        )

@@ -66,7 +66,15 @@ def stored(original):
 
 
 def test_every_kind_has_an_example_and_help():
-    assert set(KINDS) == {*EXAMPLES, "python", "judge", "todo", "retrieval", "json_fields"}
+    of_conversations = {"user_confirms", "state_equals", "state_unchanged"}
+    assert set(KINDS) - of_conversations == {
+        *EXAMPLES,
+        "python",
+        "judge",
+        "todo",
+        "retrieval",
+        "json_fields",
+    }
     for kind in KINDS.values():
         assert kind.__doc__ and kind.pass_text
         assert all(field.description for field in kind.model_fields.values())

@@ -9,6 +9,7 @@ from llmeval_tui.core.checks.base import TEXT_UNKNOWN, Check, Stage
 from llmeval_tui.core.checks.calling import CallingCheck, Evidence
 from llmeval_tui.core.checks.scored import KnownLabels
 from llmeval_tui.core.files.disk import write_atomically
+from llmeval_tui.core.model.exchange import Exchange
 from llmeval_tui.core.model.outcome import Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import Reuse, Trial
@@ -66,7 +67,10 @@ class Grader:
             case = replace(case, checks=tuple(self._updated(c, outcome) for c in case.checks))
             # Or this run, as a baseline, would pair with none that reads the new files.
             self._journal.revise_case(case)
-        grading.verdicts = [check.evaluate(outcome) for check in case.checks]
+        grading.verdicts = [
+            check.evaluate(_with_turns(outcome, grading.prompt) if check.reads_user else outcome)
+            for check in case.checks
+        ]
 
     async def call_out(self, grading: Grading) -> None:
         """Apply the user's functions, and then the judges if everything else has passed."""
@@ -141,13 +145,30 @@ class Grader:
 
     def _updated(self, check: Check, outcome: Outcome) -> Check:
         path = check.needs().approved_file
-        if path is None or isinstance(seen := check.seen(outcome), Verdict):
+        if path is None or isinstance(so_far := check.in_turn(outcome), Verdict):
+            return check
+        if isinstance(seen := check.seen(so_far), Verdict):
             return check
         text = self._job.keys.scrub(seen.text)
         if (updated := check.approving(text)) is check:
             return check
         _write_golden(self._job.suite.directory / path, text)
         return updated
+
+
+def _with_turns(outcome: Outcome, prompt: Prompt) -> Outcome:
+    """A single turn is a conversation too, unless a trace withholds the request."""
+    if outcome.conversation or not prompt.input:
+        return outcome
+    exchange = Exchange(
+        user=prompt.input,
+        reply=outcome.text if outcome.complete else None,
+        continues=any(message.role == "assistant" for message in prompt.messages),
+        elapsed_ms=outcome.elapsed_ms,
+        usage=outcome.usage,
+        cost_usd=outcome.cost_usd,
+    )
+    return replace(outcome, conversation=(exchange,))
 
 
 def _write_golden(path: Path, text: str) -> None:

@@ -21,6 +21,7 @@ _WHAT_HAPPENED = {
     Category.QUOTA_EXHAUSTED: "the provider's quota is spent",
     Category.CONTEXT_OVERFLOW: "the prompt does not fit the model's context",
     Category.NOT_RECORDED: "no stored answer matches this request",
+    Category.USER_FAILED: "the simulated user failed",
 }
 
 

@@ -1,0 +1,42 @@
+"""The record of a conversation: what the user said in each turn, and what came of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from llmeval_tui.core.model.state import StateChange
+from llmeval_tui.core.model.usage import Usage
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Exchange:
+    """One turn: a user's message and the candidate's reply. The first is the case's input."""
+
+    user: str | None = None
+    """None if a trace or a report withholds it."""
+    reply: str | None = None
+    """None if it is withheld, or if none came."""
+    first_step: int = 0
+    """How many of the outcome's steps came before the user's message, which is no step itself."""
+    continues: bool = False
+    """Set on the first exchange if it answers earlier messages. Every later one answers a reply."""
+    elapsed_ms: float | None = None
+    usage: Usage | None = None
+    cost_usd: float | None = None
+    state_changes: tuple[StateChange, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Simulation:
+    """What the simulated user did and cost. None of it counts towards the candidate's figures."""
+
+    calls: int = 0
+    elapsed_ms: float | None = None
+    usage: Usage | None = None
+    cost_usd: float | None = None
+    last_words: str | None = None
+    """The message with the stop word, which the candidate never saw. None if it never came."""
+
+
+def turn_of(step_number: int, conversation: Sequence[Exchange]) -> int:
+    """The turn in which a step was taken. Both are counted from 1."""
+    return sum(exchange.first_step < step_number for exchange in conversation)
