@@ -21,6 +21,9 @@ def print_report(run: StoredRun, table: RunTable, report: Report, with_outputs: 
     summary = view.of_report(run, table, report, MOST_FINDINGS)
     add_opening(page, summary)
     _add_candidates(page, summary)
+    for scores in summary.score_tables:
+        page.heading(scores.title, scores.note)
+        page.table(scores.headings, scores.rows, left=range(scores.names))
     add_comparisons(page, [c for c in report.comparisons if c.difference is not None])
     add_repeats(page, report.candidates)
     add_rates(page, ConfigurationResults.each(table))

@@ -10,6 +10,7 @@ from llmeval_tui.core.analysis.gate import GateTest
 from llmeval_tui.core.analysis.judge_error import correct
 from llmeval_tui.core.analysis.metrics import METRICS
 from llmeval_tui.core.analysis.results import ConfigurationResults, mean
+from llmeval_tui.core.analysis.scores import ScoreSummary, summarise_scores
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.stats.rates import pass_at_k, pass_hat_k
 
@@ -55,6 +56,8 @@ class Candidate:
     corrected_pass_rate: float | None = None
     """As a person would grade it, by their labels on a random sample of the judged answers."""
     corrected_interval: tuple[float, float] | None = None
+    scores: Mapping[str, ScoreSummary] = field(default_factory=dict, hash=False)
+    """By check id."""
     metrics: Mapping[str, float | None] = field(default_factory=dict, hash=False)
     """The figures that have no field above, by their names in JSON."""
 
@@ -108,6 +111,7 @@ def assess(side: ConfigurationResults) -> Candidate:
         mean_reuse_ms=mean(reuses),
         **in_fields,
         metrics=measured,
+        scores=summarise_scores(side),
         standing=f"{side.name} {side.dropout.account}." if side.dropout else standing,
         dropped_after=side.dropout.cases if side.dropout else None,
         corrected_pass_rate=corrected.rate if corrected else None,

@@ -1,7 +1,7 @@
 """Whether a candidate B is really better than a baseline A."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from llmeval_tui.core.analysis import figures
@@ -10,6 +10,8 @@ from llmeval_tui.core.analysis.evidence import Evidence, Method, weigh
 from llmeval_tui.core.analysis.headline import advice, caveats, headline, tags_named
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.analysis.results import ConfigurationResults, mean, unknown_trials
+from llmeval_tui.core.analysis.score_comparison import ScoreDifference, compare_scores
+from llmeval_tui.core.analysis.score_wording import means_named, score_caveats, surely, with_scores
 from llmeval_tui.core.analysis.tags import fallen_tags
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.text import counted
@@ -82,6 +84,10 @@ class Comparison:
     decision: Decision
     regressed_tags: tuple[str, ...] = ()
     """Tags on which B is surely worse, whatever the overall verdict."""
+    scores: Mapping[str, ScoreDifference] = field(default_factory=dict, hash=False)
+    """By check id."""
+    only_measured: bool = False
+    """No check could fail and no trial did, so only the scores tell the two apart."""
 
     @property
     def cost_change(self) -> float | None:
@@ -124,7 +130,10 @@ def compare(
     )
     needed = cases_needed(difference, estimate.spread or Spread(), comparisons)
     tags = fallen_tags(pairing)
-    decision = decide(pairing, evidence, max_regressions, tags)
+    scores = compare_scores(pairing, comparisons)
+    only_measured = bool(scores) and all(s.only_measures for s in (a, b))
+    only_measured &= evidence.a.mean == evidence.b.mean == 1
+    decision = decide(pairing, evidence, max_regressions, tags, scores)
     unread = {side.table.info.id: side.table.info.unread for side in (a, b)}
     return Comparison(
         a=first,
@@ -148,11 +157,13 @@ def compare(
         pending=tuple(case_id for case_id, (x, y) in shared if x.pending or y.pending),
         cases_needed=needed,
         difference_sought=difference,
-        headline=headline(pairing, evidence, tags),
+        headline=with_scores(headline(pairing, evidence, tags), pairing, scores, only_measured),
         advice=advice(evidence, difference, needed),
-        caveats=tuple(caveats(pairing, evidence, comparisons)),
+        caveats=(*caveats(pairing, evidence, comparisons), *score_caveats(pairing, scores)),
         decision=unless_unread(decision, sum(unread.values())),
         regressed_tags=tags,
+        scores=scores,
+        only_measured=only_measured,
     )
 
 
@@ -175,15 +186,23 @@ def _change(before: float | None, after: float | None) -> float | None:
 
 
 def decide(
-    pairing: Pairing, evidence: Evidence, max_regressions: int | None, tags: Sequence[str]
+    pairing: Pairing,
+    evidence: Evidence,
+    max_regressions: int | None,
+    tags: Sequence[str],
+    scores: Mapping[str, ScoreDifference],
 ) -> Decision:
     a, b = pairing.names
     if failure := _failure(pairing, evidence, max_regressions):
         return Decision("fails", f"{b} {failure}.")
-    if doubt := _doubt(pairing, evidence, max_regressions):
+    if lower := surely(scores, "worse"):
+        return Decision("fails", f"{b} scores lower than {a} on {means_named(scores, lower)}.")
+    if doubt := _doubt(pairing, evidence, max_regressions) or _score_doubt(scores):
         return Decision("undecided", f"{b} cannot be judged against {a}: {doubt}.")
     better = evidence.estimate.verdict == "better" and evidence.settled
     finding = f"is better than {a}" if better else f"is not shown to be worse than {a}"
+    if higher := surely(scores, "better"):
+        finding += f", and scores higher on {figures.names(higher)}"
     if regressed := pairing.regressed:
         finding += f", though {counted(len(regressed), 'case')} regressed"
     if tags:
@@ -221,6 +240,11 @@ def _why_changed(pairing: Pairing) -> str:
         f"({figures.names(pairing.changed)}) changed in {causes}. That is more than a tenth, so "
         "run the baseline again on today's cases"
     )
+
+
+def _score_doubt(scores: Mapping[str, ScoreDifference]) -> str | None:
+    at_risk = [check_id for check_id, score in scores.items() if score.could_be_worse]
+    return f"missing scores could hide a fall on {figures.names(at_risk)}" if at_risk else None
 
 
 def _doubt(pairing: Pairing, evidence: Evidence, max_regressions: int | None) -> str | None:

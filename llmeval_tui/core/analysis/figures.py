@@ -61,6 +61,33 @@ def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{math.floor(round(p * 1000, 9)) / 1000:.3f}"
 
 
+def score(value: float | None) -> str:
+    """`0.895`."""
+    return UNKNOWN if value is None else f"{value:z.3f}"
+
+
+def score_beside(value: float, threshold: float) -> str:
+    """A score with as many decimals as keep it on its own side of `threshold`."""
+    for decimals in range(3, 10):
+        if (round(value, decimals) - threshold) * (value - threshold) > 0:
+            return f"{value:z.{decimals}f}"
+    return score(value)
+
+
+def score_interval(limits: tuple[float, float]) -> str:
+    """`0.884–0.906`."""
+    return ("–" if limits[0] >= 0 else " to ").join(map(score, limits))
+
+
+def score_change(difference: float | None) -> str:
+    """`+0.012`, or `-0.0004` where three decimals would show no change."""
+    if difference is None:
+        return UNKNOWN
+    size = round(abs(difference), 9)
+    number = _significant(size, 1) if size < 0.001 else f"{size:.3f}"
+    return ("" if not size else "+" if difference > 0 else "-") + number
+
+
 def kappa(value: float | None) -> str:
     """`0.86`."""
     return "undefined" if value is None else f"{value:z.2f}"

@@ -12,6 +12,7 @@ from llmeval_tui.core.analysis.results import (
     share_levels,
     unknown_trials,
 )
+from llmeval_tui.core.analysis.score_gate import score_decisions
 from llmeval_tui.core.model.run import Gate, RunInfo
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.stats.differences import Mean
@@ -50,6 +51,13 @@ class GateTest:
         self._trials = sum(tally.planned for tally in self._tallies.values())
 
     def decide(self) -> Decision:
+        on_passes = self._on_passes()
+        if not self._gate.has_score_bars:
+            return on_passes
+        on_scores = list(score_decisions(self._side, self._gate, self._z))
+        return all_of([on_passes, *on_scores] if self._bars_failures else on_scores)
+
+    def _on_passes(self) -> Decision:
         name, tallies = self._side.name, self._tallies.values()
         if not tallies:
             return Decision("undecided", f"{name} has no cases to evaluate.")
@@ -64,6 +72,10 @@ class GateTest:
 
     @property
     def could_fail(self) -> bool:
+        return self._gate.has_score_bars or (self._bars_failures and not self._side.only_measures)
+
+    @property
+    def _bars_failures(self) -> bool:
         return bool(self._gate.min_pass_rate or self._side.critical)
 
     def met_by_eligible_results(self) -> bool:

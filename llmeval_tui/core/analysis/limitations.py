@@ -7,6 +7,7 @@ from llmeval_tui.core.analysis.candidates import Candidate
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.text import counted, plain
 from llmeval_tui.core.model.trial import shared_units
+from llmeval_tui.core.stats.f1 import FEW_CASES
 from llmeval_tui.core.stats.rates import wilson
 
 _SMALL_SUITE = 30
@@ -18,6 +19,7 @@ def limitations(table: RunTable, candidates: Sequence[Candidate]) -> list[str]:
     found = [
         *_simulated(info),
         *_missing(info, candidates),
+        *_scores(candidates),
         *_retried(info),
         *_related(table),
         *_sample(candidates),
@@ -68,6 +70,25 @@ def _missing(info: RunInfo, candidates: Sequence[Candidate]) -> Iterator[str]:
             f"The run stopped early, after {counted(stop.cases, 'case')}. Pass rates cover only "
             "the cases run, and their own intervals do not allow for the stop."
         )
+
+
+def _scores(candidates: Sequence[Candidate]) -> Iterator[str]:
+    for check_id in dict.fromkeys(check_id for c in candidates for check_id in c.scores):
+        name = figures.name(check_id)
+        scores = [c.scores[check_id] for c in candidates if check_id in c.scores]
+        if missing := sum(score.missing for score in scores):
+            yield (
+                f"{counted(missing, 'trial')} gave no score on {name}. Its means cover only the "
+                "others, and may be too high or too low for that."
+            )
+        classes = (
+            each for score in scores if score.macro_f1_interval for each in score.classes or ()
+        )
+        if any(0 < each.cases < FEW_CASES for each in classes):
+            yield (
+                f"Some classes of {name} have fewer than {FEW_CASES} cases, so the interval of "
+                "its macro-F1 is rough."
+            )
 
 
 def _retried(info: RunInfo) -> Iterator[str]:

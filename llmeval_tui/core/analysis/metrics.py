@@ -4,9 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Literal
 
-from llmeval_tui.core.analysis.figures import dollars, interval, milliseconds, rate, tokens
+from llmeval_tui.core.analysis.figures import (
+    dollars,
+    interval,
+    milliseconds,
+    name,
+    rate,
+    score,
+    tokens,
+)
 from llmeval_tui.core.analysis.results import ConfigurationResults, mean
-from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.core.model.run import RunInfo, objective_check
+from llmeval_tui.core.model.score import on_scale
 from llmeval_tui.core.model.trial import TrialRow
 from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.stats.percentiles import percentile
@@ -44,6 +53,8 @@ class Metric:
     """For an objective that is a cost, to tell a real gap from noise."""
     axis: str = ""
     """Its name as an axis against the pass rate."""
+    check_id: str | None = None
+    """The check whose mean score it is."""
 
     def of(self, candidate: "Candidate") -> float | None:
         if self.read:
@@ -162,7 +173,35 @@ METRICS = (
 AXES = dict(sorted((metric.axis, metric) for metric in METRICS if metric.axis))
 
 
+def mean_score(check_id: str) -> Metric:
+    """On the check's scale."""
+
+    def read(candidate: "Candidate") -> float | None:
+        found = candidate.scores.get(check_id)
+        return on_scale(found.mean, found.scale) if found and found.mean is not None else None
+
+    def text(candidate: "Candidate") -> str:
+        found = candidate.scores.get(check_id)
+        if found is None or found.mean is None:
+            return score(None)
+        missing = f", {found.missing:,} missing" if found.missing else ""
+        return f"{found.shown_mean} ({found.shown_interval}{missing})"
+
+    return Metric(
+        f"score:{check_id}",
+        name(check_id),
+        score,
+        read=read,
+        text=text,
+        highest_first=True,
+        noun=f"mean on {name(check_id)}",
+        check_id=check_id,
+    )
+
+
 def objective_of(info: RunInfo) -> Metric:
+    if check_id := objective_check(info.objective):
+        return mean_score(check_id)
     return next(metric for metric in (PASS_RATE, *METRICS) if metric.objective == info.objective)
 
 
@@ -171,6 +210,8 @@ def columns(
 ) -> Iterator[Metric]:
     """Those that apply to a run, after the pass rate. Some may be unknown for all."""
     k = min((len(c.pass_hat_k) for c in candidates if c.pass_hat_k), default=0)
+    if (objective := objective_of(info)).check_id:
+        yield objective
     for metric in METRICS:
         if metric.key == "flaky" and where == "app" and k > 1:
             yield Metric(

@@ -7,6 +7,7 @@ from llmeval_tui.core.analysis.evidence import weigh
 from llmeval_tui.core.analysis.metrics import PASS_RATE, Metric
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.analysis.results import ConfigurationResults
+from llmeval_tui.core.analysis.score_comparison import shown_gap
 from llmeval_tui.core.stats.differences import DifferenceEstimate, paired
 from llmeval_tui.core.stats.ranking import Rank, rank
 
@@ -28,6 +29,8 @@ def _gap(
     metric: Metric, a: ConfigurationResults, b: ConfigurationResults, comparisons: float
 ) -> DifferenceEstimate:
     """B less A, as far as it is shown however the unknown trials turn out."""
+    if metric.check_id:
+        return shown_gap(Pairing(a, b), metric.check_id, comparisons)
     if metric.of_trial is None:
         return weigh(Pairing(a, b), comparisons).weakest
     before, after = _means_by_case(metric, a), _means_by_case(metric, b)

@@ -19,13 +19,22 @@ from llmeval_tui.core.analysis.limitations import limitations
 from llmeval_tui.core.analysis.metrics import objective_of
 from llmeval_tui.core.analysis.pairing import pair_configurations
 from llmeval_tui.core.analysis.results import ConfigurationResults, unknown_trials
+from llmeval_tui.core.analysis.score_gate import missing_scores
 from llmeval_tui.core.analysis.selection import Selection, select
 from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.model.run import Gate, RunInfo, RunTable
+from llmeval_tui.core.model.run import Gate, RunInfo, RunTable, objective_check
 from llmeval_tui.core.stats.normal import ALPHA
 
 _NOTHING_COULD_FAIL = Decision(
     "holds", "Nothing in this run could fail: no case is critical, and no gate sets a bar."
+)
+_NO_CHECK_COULD_FAIL = Decision(
+    "holds", "Nothing in this run could fail: no check has a threshold, and no gate bars a score."
+)
+_GATE_TESTS_NOTHING = Decision(
+    "undecided",
+    "The gate asks for a pass rate, but nothing in this run could fail. Give a check a "
+    "threshold, or give the gate a min_mean.",
 )
 _NOTHING_PAIRS = Decision(
     "undecided", "The baseline has none of this run's configuration ids, so nothing is compared."
@@ -57,6 +66,11 @@ class Report:
             if self.baseline
             else None
         )
+
+    @property
+    def only_measured(self) -> bool:
+        """Nothing could fail, so no configuration is said to meet a gate."""
+        return self.decision.title.startswith(ONLY_MEASURED)
 
     @property
     def recommends(self) -> bool:
@@ -115,7 +129,8 @@ def _made_together(info: RunInfo, comparisons: int, has_baseline: bool) -> int:
 
 def _false_alarm_risk(comparisons: Sequence[Comparison]) -> float:
     """Only one side of each interval raises an alarm."""
-    return min(1.0, len(comparisons) * ALPHA / 2)
+    tests = sum(len(each.scores) + (not each.only_measured) for each in comparisons)
+    return min(1.0, tests * ALPHA / 2)
 
 
 def _against(
@@ -153,6 +168,8 @@ def _decide(
     gate = gate_of_run(info, [candidate.gate for candidate in candidates])
     compared = [comparison.decision for comparison in comparisons] or [_NOTHING_PAIRS]
     could_fail = any(GateTest(side).could_fail for side in sides)
+    if gate.status == "holds" and not could_fail and info.gate and info.gate.min_pass_rate:
+        gate = _GATE_TESTS_NOTHING
     if_holds = GATE_HOLDS
     if has_baseline:
         if_holds = GATE_HOLDS if info.gate and could_fail else NO_REGRESSION
@@ -166,7 +183,8 @@ def _decide(
     else:
         decision = gate
         if gate.status == "holds" and not could_fail:
-            decision, if_holds = _NOTHING_COULD_FAIL, ONLY_MEASURED
+            decision = _NO_CHECK_COULD_FAIL if sides[0].only_measures else _NOTHING_COULD_FAIL
+            if_holds = ONLY_MEASURED
         if info.seeks_quality and selection and not info.gate:
             decision = all_of([decision, *_open_selection(sides, candidates, selection)])
     if info.shard:
@@ -180,16 +198,25 @@ def _open_selection(
 ) -> Iterator[Decision]:
     """With no gate the selection is the run's whole answer, so it must not rest on a gap."""
     winner = next(side for side in sides if side.configuration_id == selection.configuration_id)
-    least, _ = winner.rate_bounds
+    check_id = objective_check(winner.table.info.objective)
+
+    def bounds(side: ConfigurationResults) -> tuple[float, float]:
+        return side.scores[check_id].mean_bounds() if check_id else side.rate_bounds
+
+    least, _ = bounds(winner)
     rivals = [
         side
         for side, candidate in zip(sides, candidates, strict=True)
         if side is not winner
         and not side.dropout
         and candidate.gate.status != "fails"
-        and side.rate_bounds[1] > least
+        and bounds(side)[1] > least
     ]
-    if unknown := rivals and unknown_trials(t for s in (winner, *rivals) for t in s.due.values()):
+    if check_id:
+        unknown = missing_scores([side.scores[check_id] for side in (winner, *rivals)])
+    else:
+        unknown = unknown_trials(t for side in (winner, *rivals) for t in side.due.values())
+    if rivals and unknown:
         names = figures.names([side.configuration_id for side in rivals])
         yield Decision("undecided", f"{unknown} could put {names} ahead of {winner.name}.")
 

@@ -6,16 +6,19 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.case_scores import CaseScores
 from llmeval_tui.core.analysis.race import Schedule
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.race import Dropout
 from llmeval_tui.core.model.run import ConfigurationInfo, RunTable
+from llmeval_tui.core.model.score import ScoreInfo
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import TrialRow, shared_units
 from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.stats.differences import Mean
 from llmeval_tui.core.stats.pass_rate import pass_rate, rate_of
+from llmeval_tui.core.stats.scores import BoundedMean
 
 _MOST_STEPS = 10
 
@@ -77,7 +80,7 @@ class ConfigurationResults:
         sides = [cls(table, configuration.id) for configuration in table.info.configurations]
         for side in sides:
             side._rows_to_search = rows[side.configuration_id]
-            side.units = sides[0].units
+            side.units, side.scored_checks = sides[0].units, sides[0].scored_checks
         return sides
 
     @property
@@ -143,6 +146,32 @@ class ConfigurationResults:
         cases = [(tally.passed, tally.finished) for tally in tallies.values() if tally.finished]
         groups = self.groups(case_id for case_id, tally in tallies.items() if tally.finished)
         return pass_rate(cases, sum(tally.errors for tally in tallies.values()), groups)
+
+    @cached_property
+    def scored_checks(self) -> Sequence[ScoreInfo]:
+        return self.table.scored_checks()
+
+    @cached_property
+    def scores(self) -> Mapping[str, CaseScores]:
+        """By check id."""
+        if not self.scored_checks:
+            return {}
+        cases = self.table.cases
+        places = {case.id: place for place, case in enumerate(cases)}
+        pending = {case_id: t.pending for case_id, t in self.tallies.items() if t.pending}
+        return {c.id: CaseScores(c, cases, places, self.rows, pending) for c in self.scored_checks}
+
+    def mean_score(self, scores: Mapping[str, float]) -> BoundedMean:
+        """The mean of each case's score, by case id."""
+        return BoundedMean.of(list(scores.values()), self.groups(scores))
+
+    @cached_property
+    def only_measures(self) -> bool:
+        """No check of any trial could have failed."""
+        return bool(self.rows) and all(
+            0 < len(row.checks) == sum(mark.scoring.only_measures for mark in row.scored)
+            for row in self.rows
+        )
 
     @cached_property
     def critical(self) -> frozenset[str]:

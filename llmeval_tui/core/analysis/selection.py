@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.candidates import Candidate
+from llmeval_tui.core.analysis.gate import GateTest
 from llmeval_tui.core.analysis.metrics import PASS_RATE, objective_of
 from llmeval_tui.core.analysis.ranking import ranks, surely_beats
 from llmeval_tui.core.analysis.results import ConfigurationResults
@@ -99,7 +100,9 @@ class _Selector:
         if candidate not in self._eligible:
             return candidate.standing
         name, value, metric = self._side(candidate).name, self._value(candidate), self._metric
-        has_gate = self._info.gate or not self._info.seeks_quality
+        has_gate = GateTest(self._side(candidate)).could_fail and (
+            self._info.gate or not self._info.seeks_quality
+        )
         its = f"{name} {'meets the gate' if has_gate else 'is not selected'}"
         its += f"{', but' if has_gate else ':'} its {metric.noun} is"
         if value is None:

@@ -2,17 +2,46 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Literal, Self, TypeAlias, get_args
 
-from pydantic import Field
+from pydantic import (
+    Field,
+    PlainSerializer,
+    SerializerFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+    model_serializer,
+    model_validator,
+)
 
 from llmeval_tui.core.model.labels import TrialLabel
 from llmeval_tui.core.model.race import Dropout, Race
 from llmeval_tui.core.model.score import ScoreInfo
-from llmeval_tui.core.model.strict import Strict
+from llmeval_tui.core.model.strict import Json, Strict
 from llmeval_tui.core.model.trial import CaseRow, TrialRow
 
-Objective: TypeAlias = Literal["latency", "generated_tokens", "priced_cost", "pass_rate"]
+_NamedObjective: TypeAlias = Literal["latency", "generated_tokens", "priced_cost", "pass_rate"]
+OBJECTIVES: tuple[str, ...] = get_args(_NamedObjective)
+"""Besides `score:CHECK_ID`."""
+
+
+def objective_check(objective: object) -> str | None:
+    """The id of the check, if the objective is `score:CHECK_ID`."""
+    name, _, check_id = str(objective).partition(":")
+    return check_id.strip() or None if name == "score" else None
+
+
+if TYPE_CHECKING:
+    Objective: TypeAlias = str
+else:
+    Objective = Annotated[
+        _NamedObjective,
+        WrapValidator(lambda value, named: value if objective_check(value) else named(value)),
+        PlainSerializer(str),
+        WithJsonSchema(
+            {"anyOf": [{"enum": [*OBJECTIVES]}, {"type": "string", "pattern": "^score:."}]}
+        ),
+    ]
 Mode: TypeAlias = Literal["live", "fixture"]
 RunStatus: TypeAlias = Literal["running", "finished", "partial"]
 
@@ -20,13 +49,37 @@ RunStatus: TypeAlias = Literal["running", "finished", "partial"]
 class Gate(Strict):
     """What a configuration must reach. Critical cases must pass whatever the rate."""
 
-    min_pass_rate: float = Field(default=1, ge=0, le=1, description="From 0 to 1.")
+    min_pass_rate: float = Field(
+        default=1, ge=0, le=1, description="From 0 to 1. Beside a bar on a score, the default is 0."
+    )
     confident: bool = Field(
-        default=False, description="Test the lower end of the 95% interval, not the rate itself."
+        default=False, description="Test the lower end of each 95% interval, not the figure itself."
     )
     require: Literal["any", "all"] = Field(
         default="any", description="Whether one configuration must meet the gate, or every one."
     )
+    min_mean: dict[str, float] = Field(
+        default={}, description="By check id, the lowest mean score, on the check's scale."
+    )
+    min_macro_f1: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(
+        default={}, description="By the id of a `label` check, the lowest macro-F1."
+    )
+
+    @property
+    def has_score_bars(self) -> bool:
+        return bool(self.min_mean or self.min_macro_f1)
+
+    @model_validator(mode="after")
+    def _bars_only_what_it_names(self) -> Self:
+        if self.has_score_bars and "min_pass_rate" not in self.model_fields_set:
+            self.__dict__["min_pass_rate"] = 0
+        return self
+
+    @model_serializer(mode="wrap")
+    def _keep_pass_rate(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Json]:
+        """Left out as the default, a rate of 1 beside a bar on a score would be read back as 0."""
+        fields = {name: value for name, value in serialize(self).items() if value != {}}
+        return fields | {"min_pass_rate": self.min_pass_rate} if self.has_score_bars else fields
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -125,7 +178,7 @@ class RunInfo:
     @property
     def seeks_quality(self) -> bool:
         """The objective is to answer best, so nothing is timed and reused answers count."""
-        return self.objective == "pass_rate"
+        return self.objective == "pass_rate" or objective_check(self.objective) is not None
 
     @property
     def gate_in_force(self) -> Gate:
@@ -153,11 +206,3 @@ class RunTable:
             return list(declared)
         measured = {m.id for row in self.rows for m in row.scored if m.scoring.only_measures}
         return [check for check in declared if not check.tentative or check.id in measured]
-
-    @property
-    def only_measures(self) -> bool:
-        """No check of any trial could have failed."""
-        return bool(self.rows) and all(
-            0 < len(row.checks) == sum(mark.scoring.only_measures for mark in row.scored)
-            for row in self.rows
-        )

@@ -1,9 +1,12 @@
 """What is known of scores besides their values, which run from 0 to 1, and higher is better."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
+
+BINS = 10
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,12 +47,27 @@ class ScoreInfo:
     """The user's function may give numbers, or may only ever pass and fail."""
 
     def on_scale(self, score: float) -> float:
-        low, high = self.scale
-        return low + score * (high - low)
+        return on_scale(score, self.scale)
 
     def off_scale(self, value: float) -> float:
         low, high = self.scale
         return (value - low) / (high - low)
+
+
+def on_scale(score: float, scale: tuple[int, int]) -> float:
+    return scale[0] + score * (scale[1] - scale[0])
+
+
+def bin_of(score: float) -> int:
+    """Its bar in a histogram."""
+    return min(BINS - 1, int(score * BINS + 1e-9))
+
+
+def histogram(scores: Iterable[float]) -> tuple[int, ...]:
+    counts = [0] * BINS
+    for score in scores:
+        counts[bin_of(score)] += 1
+    return tuple(counts)
 
 
 @lru_cache(maxsize=1024)

@@ -36,6 +36,7 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
     def row(trial: Trial) -> dict[str, object]:
         cells = _figures(trial, cases[trial.key.case_id])
         cells["simulated"] = trial.key.configuration_id in simulated
+        cells |= {f"score:{check.id}": check.verdict.score for check in trial.checks}
         if with_outputs or trial.status != "passed":
             prompt = run.prompt(trial.key)
             cells["detail"] = excerpts.as_text(excerpts.problems(trial), _CELL_SIZE)
@@ -43,7 +44,8 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
             cells["output"] = trial.outcome.text
         return cells
 
-    _write(_TRIAL_COLUMNS, map(row, run.trials()), stream)
+    scores = dict.fromkeys(f"score:{name}" for c in report.candidates for name in c.scores)
+    _write([*_TRIAL_COLUMNS, *scores], map(row, run.trials()), stream)
 
 
 def write_comparison(
@@ -54,9 +56,12 @@ def write_comparison(
     def row(case: CaseChange) -> dict[str, object]:
         record = changes.record(case, with_outputs or case.change == "regressed")
         sides = {f"{s}_{name}": value for s in "ab" for name, value in record.get(s, {}).items()}
+        for s in "ab":
+            sides |= {f"{s}_score:{name}": x for name, x in sides.get(f"{s}_scores", {}).items()}
         return record | sides
 
-    _write(_CASE_COLUMNS, map(row, changes), stream)
+    scores = [f"{side}_score:{name}" for name in comparison.scores for side in "ab"]
+    _write([*_CASE_COLUMNS, *scores], map(row, changes), stream)
 
 
 def _figures(trial: Trial, case: CaseRow) -> dict[str, object]:

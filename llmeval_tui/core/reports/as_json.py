@@ -91,13 +91,16 @@ def _decision(decision: Decision) -> dict[str, Json]:
 
 
 def _candidate(candidate: Candidate, simulated: bool) -> dict[str, Json]:
-    fields = _without(candidate, "metrics") | known(**candidate.metrics)
+    fields = _without(candidate, "metrics", "scores")
+    fields |= known(**candidate.metrics, scores=as_data(candidate.scores) or None)
     return fields | {"gate": _decision(candidate.gate), "simulated": simulated}
 
 
 def _comparison(comparison: Comparison) -> dict[str, Json]:
     return known(
-        **as_data(comparison) | {"decision": _decision(comparison.decision)},
+        **_without(comparison, "scores", "only_measured")
+        | {"decision": _decision(comparison.decision)},
+        scores=as_data(comparison.scores) or None,
         cost_change=comparison.cost_change,
         latency_change=comparison.latency_change,
     )

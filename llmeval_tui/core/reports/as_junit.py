@@ -17,6 +17,7 @@ from llmeval_tui.core.model.text import plain
 from llmeval_tui.core.model.trial import Trial, TrialRow, TrialStatus
 from llmeval_tui.core.reports import excerpts, view
 from llmeval_tui.core.reports.changes import CaseChange, Changes
+from llmeval_tui.core.reports.score_tables import score_changes, score_tables
 from llmeval_tui.core.store.stored_run import StoredRun
 
 Result: TypeAlias = Literal["passed", "failure", "error", "skipped"]
@@ -58,7 +59,11 @@ class _Suite:
 def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: bool) -> None:
     info = report.info
     compared = [_comparison_text(comparison) for comparison in report.comparisons]
-    text = "\n\n".join([report.selection_note, *compared, "\n".join(report.limitations)])
+    means = [
+        "\n".join(" | ".join(row) for row in (table.headings, *table.rows))
+        for table in score_tables(report.candidates)[:1]
+    ]
+    text = "\n\n".join([report.selection_note, *means, *compared, "\n".join(report.limitations)])
     regressed = view.regressions(report)
     suites = [_gate(f"{info.suite_id}.gate", info.simulated, report.decision, text)]
     for side in ConfigurationResults.each(run.table()):
@@ -95,7 +100,8 @@ def _gate(name: str, simulated: bool, decision: Decision, text: str) -> _Suite:
 
 def _comparison_text(comparison: Comparison) -> str:
     named = (f"{label}: {', '.join(ids)}" for label, ids in view.case_lists(comparison, _NAMES))
-    return "\n".join([comparison.headline, *named, *view.comparison_notes(comparison)])
+    scores = map(": ".join, score_changes(comparison).items())
+    return "\n".join([comparison.headline, *scores, *named, *view.comparison_notes(comparison)])
 
 
 def _trial_tests(

@@ -11,6 +11,7 @@ from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.model.text import excerpt, plain, utf8
 from llmeval_tui.core.reports import excerpts, view
+from llmeval_tui.core.reports.score_tables import Table
 from llmeval_tui.core.reports.view import CandidateLine, Finding, ReportView
 from llmeval_tui.core.store.stored_run import StoredRun
 
@@ -43,6 +44,7 @@ def _page(page: ReportView) -> str:
     head = [
         *_verdict(page),
         *_share(_candidates(page), _ROOM // 3, "candidates", joint="\n"),
+        *_share(map(_table, page.score_tables), _ROOM // 6, "scores"),
         *_share(map(_comparison, page.comparisons), _ROOM // 3, "comparisons"),
     ]
     foot = _share(_limitations(page), _ROOM // 10, "limitations", joint="\n")
@@ -98,6 +100,13 @@ def _candidate(line: CandidateLine) -> str:
     rate = figures.rate(candidate.pass_rate), figures.interval(candidate.pass_interval)
     cells = [_text(cell) for cell in (name, *rate, *line.cells.values())]
     return _row([*cells, f"**{line.badge}**" if line.selected else line.badge])
+
+
+def _table(table: Table) -> str:
+    aligned = [":--" if n < table.names else "--:" for n in range(len(table.headings))]
+    head, *body = (_row(map(_text, row)) for row in (table.headings, *table.rows))
+    title = f"### {_text(table.title)}" + (f"\n\n{_text(table.note)}" if table.note else "")
+    return "\n".join([title, "", head, _row(aligned), *body])
 
 
 def _row(cells: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults
@@ -74,9 +75,18 @@ class Changes:
             critical=case.critical,
             simulated=self.a.simulated or self.b.simulated,
             input=inputs[-1] if inputs else None,
-            a=_side_record(case.a, trials[0]),
-            b=_side_record(case.b, trials[1]),
+            a=_side_record(case.a, trials[0], self._scores(0, case.case_id)),
+            b=_side_record(case.b, trials[1], self._scores(1, case.case_id)),
         )
+
+    def _scores(self, side: int, case_id: str) -> dict[str, float]:
+        means = self._means[side].items()
+        return {name: by_case[case_id] for name, by_case in means if case_id in by_case}
+
+    @cached_property
+    def _means(self) -> list[dict[str, dict[str, float]]]:
+        names = self.comparison.scores
+        return [{name: side.scores[name].means() for name in names} for side in (self.a, self.b)]
 
 
 def telling_keys(rows: Iterable[TrialRow], did_well: Container[str] = ()) -> dict[str, TrialKey]:
@@ -89,7 +99,9 @@ def telling_keys(rows: Iterable[TrialRow], did_well: Container[str] = ()) -> dic
     return keys
 
 
-def _side_record(tally: CaseCounts | None, trial: Trial | None) -> dict[str, Json] | None:
+def _side_record(
+    tally: CaseCounts | None, trial: Trial | None, scores: dict[str, float]
+) -> dict[str, Json] | None:
     if tally is None:
         return None
     return known(
@@ -97,5 +109,6 @@ def _side_record(tally: CaseCounts | None, trial: Trial | None) -> dict[str, Jso
         failed=tally.failed,
         errors=tally.errors,
         pending=tally.pending,
+        scores=scores or None,
         output=trial.outcome.text if trial and not trial.outcome.text_unknown else None,
     )

@@ -117,4 +117,6 @@ def as_data(value: Any) -> Json:
         return {name: as_data(part) for name, part in parts if part is not None}
     if isinstance(value, tuple):
         return list(map(as_data, value))
-    return dict(value) if isinstance(value, Mapping) else value
+    if isinstance(value, Mapping):
+        return {name: as_data(part) for name, part in value.items()}
+    return value

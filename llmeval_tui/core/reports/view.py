@@ -17,6 +17,7 @@ from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.reports.changes import Changes, telling_keys
 from llmeval_tui.core.reports.results import simulated_ids
+from llmeval_tui.core.reports.score_tables import Table, score_changes, score_tables
 from llmeval_tui.core.store.stored_run import StoredRun
 
 _GATE_WORDS = {"holds": "meets the gate", "fails": "fails the gate", "undecided": "undecided"}
@@ -59,6 +60,7 @@ class ReportView:
     gate_rate: float | None = None
     """The pass rate that the suite's own gate asks for."""
     candidates: Sequence[CandidateLine] = ()
+    score_tables: Sequence[Table] = ()
     comparisons: Sequence[Comparison]
     findings_title: str
     findings: Sequence[Finding]
@@ -94,8 +96,9 @@ def of_report(run: StoredRun, table: RunTable, report: Report, most_findings: in
         decision=report.decision,
         simulated=info.simulated or bool(baseline and baseline.simulated),
         selection_note=report.selection_note,
-        gate_rate=info.gate.min_pass_rate if info.gate else None,
-        candidates=_candidate_lines(report),
+        gate_rate=(info.gate.min_pass_rate or None) if info.gate else None,
+        candidates=(lines := _candidate_lines(report)),
+        score_tables=score_tables([line.candidate for line in lines]),
         comparisons=report.comparisons,
         findings_title="Failures and errors",
         findings=findings,
@@ -130,7 +133,7 @@ def comparison_title(comparison: Comparison) -> str:
 def comparison_figures(c: Comparison) -> dict[str, str]:
     """The figures behind a comparison's headline, by label."""
     if c.difference is None:
-        return {}
+        return score_changes(c)
     method = "unpaired" if c.method == "unpaired" else f"on {counted(c.cases, 'paired case')}"
     overlap = _OVERLAP[c.wilson.verdict].format(a=c.a.name, b=c.b.name)
     lines = {
@@ -143,6 +146,7 @@ def comparison_figures(c: Comparison) -> dict[str, str]:
             f"{overlap}"
         ),
     }
+    lines = ({} if c.only_measured else lines) | score_changes(c)
     for label, show, a, b, change in (
         ("Cost per trial", figures.dollars, c.a.usd_per_trial, c.b.usd_per_trial, c.cost_change),
         ("Mean time", figures.milliseconds, c.a.mean_ms, c.b.mean_ms, c.latency_change),
@@ -154,7 +158,8 @@ def comparison_figures(c: Comparison) -> dict[str, str]:
 
 
 def comparison_notes(comparison: Comparison) -> list[str]:
-    advice = [comparison.advice] if comparison.verdict == "inconclusive" else []
+    open_question = comparison.verdict == "inconclusive" and not comparison.only_measured
+    advice = [comparison.advice] if open_question else []
     return [*advice, *comparison.caveats]
 
 
@@ -165,6 +170,11 @@ def case_lists(c: Comparison, most: int) -> Iterator[tuple[str, list[str]]]:
         "New critical failures": c.new_critical_failures,
         "Tags that fell": c.regressed_tags,
         "Regressed": c.regressed,
+        **{
+            f"Fell most on {figures.name(check_id)}": score.fell_most
+            for check_id, score in c.scores.items()
+            if score.verdict == "worse" and not score.macro_f1
+        },
         "Fixed": c.fixed,
         "Changed, so not paired": c.changed,
         "Only in the baseline": c.only_in_a,
@@ -201,6 +211,8 @@ def _candidate_lines(report: Report) -> list[CandidateLine]:
         if any(metric.cell(c) not in ("0", figures.UNKNOWN) for c in report.candidates)
     ]
     words = _GATE_WORDS if report.info.gate or not report.info.seeks_quality else _CRITICAL_WORDS
+    if report.only_measured:
+        words = words | {"holds": "measured"}
     return [
         CandidateLine(
             c,
