@@ -6,6 +6,7 @@ from typing import Literal
 
 from llmeval_tui.core.model.attachment import Attachment, as_paths
 from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +42,12 @@ class Prompt:
     """A JSON Schema for the answer, sent where the provider has structured output."""
     context_kept: tuple[str, ...] = ()
     context_left_out: tuple[str, ...] = ()
+    workspace: Workspace | None = None
     configuration_id: str | None = None
     """With `repeat`, the trial that it serves. Set only as it is handed to a target or a check."""
     repeat: int | None = None
+    folder: str | None = None
+    """The trial's own copy of the workspace, likewise."""
 
     @property
     def conversation(self) -> tuple[Message, ...]:

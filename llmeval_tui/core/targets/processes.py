@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 import functools
+import json
 import re
 import signal
 import subprocess
@@ -11,7 +12,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, Self, cast
+from typing import IO, Any, Literal, Self, cast
 
 from llmeval_tui.core.model.limits import MAX_REPLY_BYTES
 from llmeval_tui.core.providers.base import CallError
@@ -47,23 +48,25 @@ def _reaper_input() -> IO[bytes]:
     return process.stdin
 
 
+def tell_reaper(sign: Literal["+", "-"], held: int | str) -> None:
+    """Add a process group or a folder to what is cleared away after the engine, or take it off."""
+    with suppress(OSError):
+        _reaper_input().write(f"{sign}{json.dumps(held)}\n".encode())
+
+
 class Group:
     """A process group, which the reaper ends if the engine does not."""
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
         self._alive = True
-        self._tell_reaper(b"+")
+        tell_reaper("+", pid)
 
     def kill(self) -> None:
         if self._alive:
             self._alive = False
             reaper.kill_group(self._pid)
-            self._tell_reaper(b"-")
-
-    def _tell_reaper(self, sign: bytes) -> None:
-        with suppress(OSError):
-            _reaper_input().write(b"%b%d\n" % (sign, self._pid))
+            tell_reaper("-", self._pid)
 
 
 class Process(asyncio.SubprocessProtocol):
@@ -101,10 +104,10 @@ class Process(asyncio.SubprocessProtocol):
 
     def ending(self) -> str:
         """How it ended and its last words, to follow its name."""
-        said = self._stderr_end.decode(errors="replace")
-        if len(self._stderr_end) == _STDERR_KEPT_BYTES:
-            said = _FIRST_WORD.sub("…", said)  # A key that lost its start would not be scrubbed.
-        return f"{ending(self.status)}\n{said}".rstrip()
+        return f"{ending(self.status)}\n{self.last_words()}".rstrip()
+
+    def last_words(self) -> str:
+        return last_words(self._stderr_end, _STDERR_KEPT_BYTES)
 
     async def exit_within(self, seconds: float) -> None:
         """Give it that long to end by itself."""
@@ -145,11 +148,20 @@ class Process(asyncio.SubprocessProtocol):
 
 
 async def start_command(
-    command: Sequence[str], directory: Path, environment: Mapping[str, str]
+    command: Sequence[str],
+    directory: Path,
+    environment: Mapping[str, str],
+    folder: str | None = None,
 ) -> Process:
-    """Start a command that a suite names. Raises CallError."""
+    """Start a command that the suite in `directory` names. Raises CallError.
+
+    In a trial's `folder`, a word that names a file beside the suite and none there still means it.
+    """
+    if folder:
+        command = [_from_suite(word, directory, folder, at == 0) for at, word in enumerate(command)]
+        environment = {**environment, "PWD": folder}
     try:
-        return await Process.start(command, directory, environment)
+        return await Process.start(command, Path(folder or directory), environment)
     except OSError as error:
         message = f"{command[0]} cannot be started: {error.strerror}."
         if error.filename != command[0]:  # Not the program: the machine is short.
@@ -158,6 +170,22 @@ async def start_command(
             f"{message} Name an executable on PATH or from {directory}, and give "
             "each argument as an item of its own: [python, agent.py]."
         ) from None
+
+
+def _from_suite(word: str, directory: Path, folder: str, is_program: bool) -> str:
+    if is_program and Path(word).name == word:  # It is looked for on PATH.
+        return word
+    with suppress(OSError):  # Such as a script too long to be a name.
+        if (directory / word).is_file() and not Path(folder, word).exists():
+            return str(directory / word)
+    return word
+
+
+def last_words(end: bytes, kept_bytes: int) -> str:
+    """The end of a program's output, of which `kept_bytes` at most were kept."""
+    said = end.decode(errors="replace").rstrip()
+    # A key that lost its start would not be scrubbed.
+    return _FIRST_WORD.sub("…", said) if len(end) == kept_bytes else said
 
 
 def ending(status: int | None) -> str:

@@ -76,13 +76,14 @@ class UserCode:
         return self._variants[key]
 
     @asynccontextmanager
-    async def session(self, *entries: str) -> AsyncIterator["Session"]:
+    async def session(self, *entries: str, folder: str | None = None) -> AsyncIterator["Session"]:
         """Fresh module state, shared by the calls within.
 
         The modules of `entries`, and that of the first call, are imported once for all sessions.
-        Any other is imported by each session that calls it.
+        Any other is imported by each session that calls it. So are all of them in a trial's own
+        `folder`, since a module may note its working directory as it is imported.
         """
-        session = Session(self, entries)
+        session = Session(self, entries, folder)
         try:
             yield session
         except BaseException:
@@ -116,9 +117,10 @@ class UserCode:
 class Session:
     """One process. After a crash or a hang, the next call gets another."""
 
-    def __init__(self, code: UserCode, entries: tuple[str, ...]) -> None:
+    def __init__(self, code: UserCode, entries: tuple[str, ...], folder: str | None = None) -> None:
         self._code = code
         self._entries = entries
+        self._folder = folder
         self._host: Host | None = None
         self._turn = asyncio.Lock()
         self._elsewhere: dict[str, Session] = {}
@@ -127,7 +129,9 @@ class Session:
         """For calls in another interpreter, a session that ends with this one."""
         if python is None:
             return self
-        return self._elsewhere.setdefault(python, Session(self._code.using(python), ()))
+        return self._elsewhere.setdefault(
+            python, Session(self._code.using(python), (), self._folder)
+        )
 
     async def call(
         self,
@@ -180,8 +184,9 @@ class Session:
             async with asyncio.timeout(self._code.import_timeout_s):
                 if not self._host:
                     modules = dict.fromkeys(_split(each)[0] for each in (*self._entries, entry))
-                    self._host = await self._code.start_host(tuple(modules), request["agent"])
-                self._host.send(request)
+                    ahead = () if self._folder else tuple(modules)
+                    self._host = await self._code.start_host(ahead, request["agent"])
+                self._host.send(request | {"folder": self._folder})
                 while "started" not in await self._host.receive():
                     pass  # A late step, from a thread that an earlier call left running.
                 return self._host

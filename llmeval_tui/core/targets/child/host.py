@@ -91,6 +91,9 @@ class CallServer:
         return loop
 
     def _call(self, request: dict[str, Any]) -> None:
+        if folder := request["folder"]:
+            os.chdir(folder)
+            os.environ["PWD"] = folder
         function = self._entries.function(request["module"], request["name"])
         args, keywords = request["args"], request["keywords"]
         if request["case"] is not None:

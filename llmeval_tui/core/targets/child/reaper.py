@@ -1,13 +1,17 @@
-"""A script that ends the engine's process groups once the engine is gone, however it went.
+"""A script that ends the engine's process groups and removes its folders, however the engine went.
 
-It reads `+PID` and `-PID` lines until its input closes. A thread in each child would not do:
-a command has none of our code in it, and Python stuck in a C call never lets another thread run.
+It reads `+PID`, `-PID`, `+"folder"` and `-"folder"` lines until its input closes. A thread in each
+child would not do: a command has none of our code in it, and Python stuck in a C call never lets
+another thread run.
 """
 
+import json
 import os
+import shutil
 import signal
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 
 def kill_group(pid: int) -> None:
@@ -21,12 +25,29 @@ def kill_group(pid: int) -> None:
             os.killpg(pid, signal.SIGKILL)
 
 
+def remove_folder(folder: str) -> None:
+    """Also what was made read-only, or was still being written as its writer was ended."""
+    for _ in range(5):
+        shutil.rmtree(folder, ignore_errors=True)
+        if not Path(folder).exists():
+            return
+        for parent, folders, files in os.walk(folder):
+            for path in (Path(parent, name) for name in (".", *folders, *files)):
+                if not path.is_symlink():
+                    with suppress(OSError):
+                        path.chmod(0o700)
+
+
 def main() -> None:
-    groups: set[int] = set()
+    held: set[int | str] = set()
     for line in sys.stdin:
-        (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
-    for pid in groups:
-        kill_group(pid)
+        (held.add if line[0] == "+" else held.discard)(json.loads(line[1:]))
+    for pid in held:
+        if isinstance(pid, int):
+            kill_group(pid)
+    for folder in held:
+        if isinstance(folder, str):
+            remove_folder(folder)
 
 
 if __name__ == "__main__":

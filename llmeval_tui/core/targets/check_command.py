@@ -1,0 +1,50 @@
+"""Running the program of a `command` check."""
+
+import asyncio
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.providers.base import CallError
+from llmeval_tui.core.targets.processes import last_words, start_command
+
+_OUTPUT_KEPT_BYTES = 6000
+
+
+async def run_check_command(
+    command: Sequence[str],
+    given: Json,
+    directory: Path,
+    folder: Path | None,
+    environment: Mapping[str, str],
+    timeout_s: float,
+) -> tuple[int, str]:
+    """Its status and the end of its output. Raises CallError if it gives no status.
+
+    Only the program is looked for beside the suite: a file there must not stand in for one that
+    the agent was to write.
+    """
+    program, *arguments = command
+    if folder:
+        environment = {**environment, "PWD": str(folder)}
+        if Path(program).name != program and not (folder / program).exists():
+            program = str(directory / program)
+    process = await start_command([program, *arguments], folder or directory, environment)
+    output = b""
+    try:
+        async with asyncio.timeout(timeout_s):
+            process.stdin.write(json.dumps(given).encode() + b"\n")
+            process.stdin.write_eof()
+            while chunk := await process.stdout.read(1 << 16):
+                output = (output + chunk)[-_OUTPUT_KEPT_BYTES:]
+    except TimeoutError:
+        raise CallError(
+            f"The command did not finish in {timeout_s:g} s and was stopped. If it needs longer, "
+            f"give the check a `timeout`.\n{last_words(output, _OUTPUT_KEPT_BYTES)}".rstrip()
+        ) from None
+    finally:
+        await process.kill()
+    assert process.status is not None
+    said = (last_words(output, _OUTPUT_KEPT_BYTES), process.last_words())
+    return process.status, "\n".join(filter(None, said))
