@@ -42,6 +42,8 @@ class Needs(NamedTuple):
     """Holds the approved answer, and is written by `--update-golden`."""
     extra: tuple[str, str] | None = None
     """One of llmeval's optional extras, and a module that it installs."""
+    files: str | None = None
+    """A file or a folder beside the suite, which it reads as it grades."""
     variables: bool = False
     """It may read any variable of the case."""
     state: bool = False

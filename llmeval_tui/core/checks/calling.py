@@ -1,6 +1,6 @@
 """Checks that call a model or the user's code, and what the engine hands them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol, final
 
@@ -32,6 +32,11 @@ class Services(Protocol):
         self, entry: str, text: str, keywords: Mapping[str, Json], python: str | None = None
     ) -> Json:
         """What the user's function returns. It is given the case too, if it has a place for it."""
+
+    async def run(
+        self, command: Sequence[str], text: str, files: str | None, timeout_s: float | None
+    ) -> tuple[int, str]:
+        """A program's status and the end of its output. It is given `text` and the case."""
 
 
 class CallingCheck(AnswerCheck):

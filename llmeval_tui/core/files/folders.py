@@ -49,6 +49,11 @@ def digest_of(entries: Mapping[str, Entry]) -> str:
     )
 
 
+def is_folder(path: Path) -> bool:
+    """False, too, for text that cannot be a path."""
+    return os.path.isdir(path)  # noqa: PTH112
+
+
 def is_gits(path: str) -> bool:
     return ".git" in path.split("/")
 

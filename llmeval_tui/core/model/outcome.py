@@ -9,6 +9,7 @@ from llmeval_tui.core.model.state import State, StateChange, undone
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.text import utf8
 from llmeval_tui.core.model.usage import Usage
+from llmeval_tui.core.model.workspace import FileChange
 
 
 class Category(StrEnum):
@@ -84,6 +85,8 @@ class Outcome:
     """A transcript's own pass or fail, graded as the check `outcome`."""
     retrieved: tuple[Passage, ...] | None = None
     """What the agent says that it retrieved, best first."""
+    changes: tuple[FileChange, ...] | None = None
+    """What the trial did to its copy of the workspace."""
     unknown_keys: tuple[str, ...] = ()
     """Keys of the agent's report that mean nothing to us. The run names them."""
     conversation: tuple[Exchange, ...] = ()

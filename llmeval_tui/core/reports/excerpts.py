@@ -8,12 +8,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from llmeval_tui.core.files.folders import is_gits
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import counted, excerpt, plain
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.verdict import Verdict
+from llmeval_tui.core.model.workspace import FileChange
 
 _STEPS_SHOWN = 25
 _STEP_WIDTH = 200
@@ -24,7 +26,7 @@ class Section:
     title: str
     text: str
     """Whole and untrusted, so whoever shows it passes it through `fitted`."""
-    kind: Literal["text", "background", "answer", "steps"] = "text"
+    kind: Literal["text", "background", "answer", "steps", "diff"] = "text"
     """A front end may draw a kind in its own way, and shows any other as its text. The background
     is what seldom differs from case to case, which is left out where room is short."""
     note: str = ""
@@ -89,10 +91,26 @@ def answered(trial: Trial) -> list[Section]:
         count = len(outcome.steps or ())
         part = f"{_STEPS_SHOWN} of " if count > _STEPS_SHOWN else ""
         sections.append(Section("Trajectory", steps, "steps", part + counted(count, "step")))
+    if outcome.changes is not None:
+        sections.append(_changes(outcome.changes))
     if not outcome.text_unknown and (outcome.text or outcome.complete):
         note = "as far as it came" if not outcome.complete else "" if outcome.text else "empty"
         sections.append(Section("Answer", outcome.text, "answer", note))
     return sections
+
+
+def _changes(changes: tuple[FileChange, ...]) -> Section:
+    """Git's own files are only counted, and a folder is implied by what it holds."""
+    files = [change for change in changes if change.kind != "folder"] or list(changes)
+    shown = [change for change in files if not is_gits(change.path)]
+    parts = []
+    for change in shown:
+        link = f" → {change.content}" if change.kind == "link" and change.content else ""
+        parts.append(f"{change.action} {change.path}{link}\n{change.diff}".rstrip("\n"))
+    if len(files) > len(shown):
+        parts.append(f"changed {counted(len(files) - len(shown), 'file')} of Git's own")
+    note = counted(len(shown), "file") if shown else ""
+    return Section("Changes", "\n\n".join(parts) or "No file was changed.", "diff", note)
 
 
 def answer_first(trial: Trial) -> list[Section]:

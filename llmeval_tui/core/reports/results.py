@@ -15,6 +15,7 @@ from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.trial import Trial, TrialStatus
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.model.verdict import CheckStatus
+from llmeval_tui.core.model.workspace import FileChange
 from llmeval_tui.core.reports.record import Amount, Count, Derived, From, Id, Record
 from llmeval_tui.core.store.stored_run import StoredRun
 
@@ -158,6 +159,7 @@ class Result(Record):
         str, From(lambda t: t.outcome.failure and t.outcome.failure.message, quotes=True)
     ] = ""
     retrieved: Annotated[tuple[Passage, ...] | None, From("outcome.retrieved", quotes=True)] = None
+    changes: Annotated[tuple[FileChange, ...] | None, From("outcome.changes", quotes=True)] = None
     trajectory: Annotated[tuple[Step, ...] | None, From("outcome.steps", quotes=True)] = None
 
     @model_validator(mode="after")

@@ -1,9 +1,12 @@
 """The one path of every call that is made for grading, in a run or outside one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from llmeval_tui.core.checks.calling import Evidence, ServiceError
+from llmeval_tui.core.files.folders import copy_into
 from llmeval_tui.core.model.outcome import Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.strict import Json
@@ -11,9 +14,11 @@ from llmeval_tui.core.run.callers import Caller, Callers
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
+from llmeval_tui.core.targets.check_command import run_check_command
 from llmeval_tui.core.targets.failures import failure_of
 from llmeval_tui.core.targets.reports import case_of
 from llmeval_tui.core.targets.user_code import Session
+from llmeval_tui.core.targets.workspaces import on_disk, temporary_folder
 
 
 @dataclass
@@ -96,7 +101,7 @@ class CheckServices(ModelCalls):
     async def call(
         self, entry: str, text: str, keywords: Mapping[str, Json], python: str | None = None
     ) -> Json:
-        case = case_of(self.evidence.prompt) | {"steps": _steps_of(self.evidence.outcome)}
+        case = self._case()
         try:
             called = await self.session.using(python).call(
                 entry, text, keywords=keywords, case=case
@@ -106,6 +111,27 @@ class CheckServices(ModelCalls):
         if called.raised:
             raise ServiceError(f"{entry} raised an exception", f"{entry} raised {called.raised}")
         return called.value
+
+    async def run(
+        self, command: Sequence[str], text: str, files: str | None, timeout_s: float | None
+    ) -> tuple[int, str]:
+        job, own = self.models.job, self.evidence.prompt.folder
+        directory, folder = job.suite.directory, Path(own) if own else None
+        given = {"answer": text, "case": self._case()}
+        timeout_s = timeout_s or job.suite.settings.run.timeout
+        try:
+            async with AsyncExitStack() as stack:
+                if files:
+                    folder = into = folder or await stack.enter_async_context(temporary_folder())
+                    await on_disk(lambda: copy_into(directory / files, into))
+                return await run_check_command(
+                    command, given, directory, folder, job.keys.environment(), timeout_s
+                )
+        except Exception as error:
+            raise ServiceError("the command gave no verdict", failure_of(error).message) from None
+
+    def _case(self) -> Json:
+        return case_of(self.evidence.prompt) | {"steps": _steps_of(self.evidence.outcome)}
 
 
 def _steps_of(outcome: Outcome) -> Json:

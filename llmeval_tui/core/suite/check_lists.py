@@ -22,7 +22,7 @@ _MOST_REMEMBERED = 4096
 class CheckBuilder:
     def __init__(self, directory: Path, judges: Sequence[str] | None) -> None:
         """With `judges` None, a `judge` check is left for whoever runs it to resolve."""
-        self._directory = directory
+        self.directory = directory
         self._models = {"judge": judges}
         self._built: dict[bytes, Check] = {}
 
@@ -35,7 +35,7 @@ class CheckBuilder:
                 self._built.clear()
             check = self._with_models(validate_check(data))
             try:
-                check = self._built[key] = check.bind(self._directory)
+                check = self._built[key] = check.bind(self.directory)
             except ValueError as error:
                 raise InvalidError(Problem((), plain(str(error)))) from None
         return check

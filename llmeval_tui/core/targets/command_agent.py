@@ -40,7 +40,9 @@ class CommandAgent:
 
     async def _execute(self, prompt: Prompt, output: bytearray) -> Process:
         """Run it to a clean exit, adding what it writes to `output`."""
-        process = await start_command(self._command, self._directory, self._environment)
+        process = await start_command(
+            self._command, self._directory, self._environment, prompt.folder
+        )
         try:
             async with asyncio.timeout(self._timeout_s):
                 process.stdin.write(json.dumps(reports.case_of(prompt)).encode() + b"\n")

@@ -70,6 +70,7 @@ def test_every_kind_has_an_example_and_help():
     assert set(KINDS) - of_conversations == {
         *EXAMPLES,
         "python",
+        "command",
         "judge",
         "todo",
         "retrieval",
