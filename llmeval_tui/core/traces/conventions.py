@@ -55,7 +55,11 @@ USAGE_KEYS = {
 }
 """The attributes for each field of `Usage`, the current spelling first."""
 
-_PREFIXES = ("gen_ai.", "llm.", "openinference.", "traceloop.", "tool.")
+_PREFIXES = (
+    *("gen_ai.", "llm.", "openinference.", "traceloop.", "tool."),
+    # We do not read these, but a run that they describe must not be left out as if it were none.
+    *("ai.model.", "ai.operationId", "langfuse.", "langsmith.", "mlflow."),
+)
 _ARGUMENT_KEYS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "input.value")
 _RESULT_KEYS = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "output.value")
 _CALL_KIND = re.compile(r"\b(tool|function)\b|^tools/call$|_(tool|function)$", re.IGNORECASE)

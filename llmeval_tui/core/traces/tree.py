@@ -45,6 +45,7 @@ def build_tree(spans: Sequence[Span]) -> Tree:
     reached = 0
     unread: set[str] = set()
     with_calls: dict[str, Span] = {}
+    with_agents: dict[str, Span] = {}
     tops = children[None]
     pending: list[tuple[Span, Node | None, Span]] = [(top, None, top) for top in tops]
     while pending:
@@ -55,13 +56,13 @@ def build_tree(spans: Sequence[Span]) -> Tree:
         # A guardrail around the whole run is no aside from it.
         if kind != "other" and not (kind == "guardrail" and span is top):
             node = _place(span, kind, above, nodes)
-            with_calls[top.id] = top
+            (with_agents if kind == "agent" else with_calls)[top.id] = top
         elif not _is_in_tool(above) and may_be_call(span):
             unread.add(span.id)
         pending += ((child, node, top) for child in children[span.id])
 
     # Other services add spans of their own to a trace, which do no harm if they hold no call.
-    roots = list(with_calls.values()) or tops
+    roots = list((with_calls or with_agents).values()) or tops
     whole = reached == len(spans) and len(roots) == 1 and all(map(_is_root, tops))
     in_file_order = (nodes[span.id] for span in spans if span.id in nodes)
     by_start = sorted(in_file_order, key=lambda node: node.span.start_ns)

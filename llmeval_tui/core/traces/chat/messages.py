@@ -43,7 +43,6 @@ _CALL_FIELDS = (
     *("tool_calls", "toolCalls", "toolInvocations", "function_call", "functionCall"),
     "invalid_tool_calls",
 )
-_READ_FIELDS = frozenset(("role", *_CONTENT_FIELDS, *_CALL_FIELDS))
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
 _CALL_PARTS = ("_call", "-call", "tool_use", "tool-invocation")
 _RESULT_PARTS = (
@@ -135,15 +134,19 @@ def _message(item: dict[str, Json]) -> ChatMessage:
     if role is None:
         raise Unreadable(f"has the unknown role {quoted(item['role'])}")
     message = ChatMessage(role)
-    parts = as_list(first(item, *_CONTENT_FIELDS))
-    if role == "tool" and "parts" not in item and not any(map(_is_result_part, parts)):
+    held_in = next((key for key in _CONTENT_FIELDS if item.get(key)), "content")
+    parts = as_list(item.get(held_in))
+    if role == "tool" and held_in != "parts" and not any(map(_is_result_part, parts)):
         message.results.append(read_result(item))
         return message
-    unread = [{key: value for key, value in item.items() if key not in _READ_FIELDS}]
+    read = ("role", held_in, *_CALL_FIELDS)
+    unread = [{key: value for key, value in item.items() if key not in read}]
     for part in parts:
         unread.append(_add_part(message, part))
     for calls in filter(None, map(item.get, _CALL_FIELDS)):
         _add_calls(message, map(_call, as_list(parsed(calls) if isinstance(calls, str) else calls)))
+    for invalid in as_list(parsed(item.get("invalid_tool_calls")) or None):
+        message.results.append(ToolResult(_call(invalid).id, None, "the call was not valid"))
     if role == "assistant":
         message.stop_reason = worst_reason([message.stop_reason, *reasons_in(item)])
         message.text_withheld |= not message.calls and not item.keys() & _CONTENT_FIELDS
