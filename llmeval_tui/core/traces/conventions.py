@@ -97,6 +97,12 @@ def kind_of(span: Span) -> Kind:
     return "other"
 
 
+def agent_name(span: Span) -> str | None:
+    """Of an agent's span."""
+    named = first(span.attributes, "gen_ai.agent.name", "agent.name", "traceloop.entity.name")
+    return name_of(named) or name_of(span.name.removeprefix("invoke_agent"))
+
+
 def tool_step(span: Span) -> Step:
     """Its `tool` is None if the span withholds the name."""
     attributes = span.attributes

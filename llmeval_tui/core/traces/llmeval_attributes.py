@@ -28,6 +28,8 @@ STEPS_INCOMPLETE = "llmeval.steps_incomplete"
 STEP = "llmeval.step"
 """From 1, as violations count."""
 TURN = "llmeval.turn"
+AGENT = "llmeval.agent"
+NOT_RUN = "llmeval.not_run"
 START_UNKNOWN = "llmeval.start_unknown"
 DURATION_UNKNOWN = "llmeval.duration_unknown"
 REPLY = "llmeval.reply"
@@ -78,7 +80,15 @@ def _steps(root: Span, spans: Sequence[Span]) -> tuple[Step, ...]:
     found = [(s.attributes, _tool_step(s)) for s in spans if kind_of(s) == "tool"]
     found += ((attributes, _reply(attributes)) for name, attributes in root.events if name == REPLY)
     found.sort(key=lambda entry: _typed(entry[0], STEP, int) or 0)
-    return tuple(replace(step, turn=_typed(attributes, TURN, int)) for attributes, step in found)
+    return tuple(
+        replace(
+            step,
+            turn=_typed(attributes, TURN, int),
+            agent=_typed(attributes, AGENT, str),
+            not_run=bool(attributes.get(NOT_RUN)),
+        )
+        for attributes, step in found
+    )
 
 
 def _tool_step(span: Span) -> Step:

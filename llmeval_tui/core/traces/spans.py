@@ -116,16 +116,14 @@ class _Writer:
             "gen_ai.tool.call.id": step.call_id,
             "gen_ai.tool.call.arguments": self._payload(step.args),
             "gen_ai.tool.call.result": self._payload(step.result),
-            llmeval_attributes.STEP: number,
-            llmeval_attributes.TURN: step.turn,
+            **_place(number, step),
         }
         name = f"execute_tool {step.tool}"
         return self._span(f"step {number}", name, _INTERNAL, step, attributes, step.error)
 
     def _reply(self, number: int, step: Step) -> Json:
         attributes = {
-            llmeval_attributes.STEP: number,
-            llmeval_attributes.TURN: step.turn,
+            **_place(number, step),
             llmeval_attributes.REPLY_RESULT: self._payload(step.result),
             llmeval_attributes.REPLY_ERROR: step.error
             if self.content or step.error is None
@@ -183,6 +181,15 @@ class _Writer:
 
     def _payload(self, value: Json) -> str | None:
         return to_json(value) if self.content and value is not None else None
+
+
+def _place(number: int, step: Step) -> dict[str, Json]:
+    return {
+        llmeval_attributes.STEP: number,
+        llmeval_attributes.TURN: step.turn,
+        llmeval_attributes.AGENT: step.agent,
+        llmeval_attributes.NOT_RUN: step.not_run or None,
+    }
 
 
 def _usage(usage: Usage | None) -> dict[str, int]:

@@ -87,7 +87,7 @@ def trace_trajectory(nodes: Sequence[Node], returned: Sequence[ChatMessage]) -> 
             turns.append(turn)
         elif node.kind == "tool":
             step = _attributed(tool_step(node.span), asking, latest.get(node.within))
-            placed.append((position, step))
+            placed.append((position, replace(step, agent=node.agent)))
             in_doubt |= node.span.in_doubt or tool_result(node.span).in_doubt
 
     has_tool_spans = bool(placed)
@@ -192,7 +192,7 @@ def _requested_steps(turn: Turn) -> list[Step]:
         if not call.id and len(in_order) == len(calls):
             result = next(r for c, r in zip(calls, in_order, strict=True) if c is call)
         step = Step(tool=call.name, args=call.args, turn=turn.number, call_id=call.id)
-        steps.append(replace(step, result=result.value, error=result.error))
+        steps.append(replace(step, result=result.value, error=result.error, agent=turn.node.agent))
     return steps
 
 
@@ -216,4 +216,5 @@ def _reply_step(turn: Turn) -> Step:
         started_at=turn.call.started_at,
         elapsed_ms=turn.call.elapsed_ms,
         turn=turn.number,
+        agent=turn.node.agent,
     )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from llmeval_tui.core.traces.conventions import Kind, kind_of, may_be_call, tool_step
+from llmeval_tui.core.traces.conventions import Kind, agent_name, kind_of, may_be_call, tool_step
 from llmeval_tui.core.traces.otlp import Span
 
 
@@ -16,6 +16,8 @@ class Node:
     kind: Kind
     within: "Node | None"
     """The tool call or guardrail that it is part of. None for what the agent does itself."""
+    agent: str | None = None
+    """The name of the nearest agent that it is, or is part of."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,8 +90,9 @@ def _is_root(top: Span) -> bool:
 
 def _place(span: Span, kind: Kind, above: Node | None, nodes: dict[str, Node]) -> Node:
     """Add `span` to `nodes` if it counts, and return the node that its children lie under."""
+    agent = agent_name(span) if kind == "agent" else above.agent if above else None
     if above is None:
-        return nodes.setdefault(span.id, Node(span, kind, None))
+        return nodes.setdefault(span.id, Node(span, kind, None, agent))
     if kind == above.kind == "tool" and _same_call(above.span, span):
         above.span = _joined(above.span, span)
         return above
@@ -100,7 +103,7 @@ def _place(span: Span, kind: Kind, above: Node | None, nodes: dict[str, Node]) -
         outer = {key: value for key, value in above.span.attributes.items() if not _is_sum(key)}
         span = replace(span, attributes=outer | span.attributes)
     within = above if above.kind in ("tool", "guardrail") else above.within
-    return nodes.setdefault(span.id, Node(span, kind, within))
+    return nodes.setdefault(span.id, Node(span, kind, within, agent))
 
 
 def _is_sum(key: str) -> bool:

@@ -30,8 +30,8 @@ OUTCOME = Outcome(
     steps=(
         Step(tool="find", args={"q": "SECRET"}, result="123", turn=0, call_id="a", elapsed_ms=2.5),
         Step(tool="find", args='{"SECRET', error="SECRET down", turn=0, started_at=NOW),
-        Step(result="SECRET aside", error="SECRET odd"),
-        Step(tool="find", args={}, result={"SECRET": ["\ud83d"]}, call_id="a"),
+        Step(result="SECRET aside", error="SECRET odd", agent="desk"),
+        Step(tool="find", args={}, result={"SECRET": ["\ud83d"]}, call_id="a", not_run=True),
         Step(result="SECRET answer", turn=1, started_at=NOW + 1, elapsed_ms=0.0),
     ),
     calls=(
