@@ -67,7 +67,8 @@ def build_tree(spans: Sequence[Span]) -> Tree:
     roots = list((with_calls or with_agents).values()) or tops
     whole = reached == len(spans) and len(roots) == 1 and all(map(_is_root, tops))
     in_file_order = (nodes[span.id] for span in spans if span.id in nodes)
-    by_start = sorted(in_file_order, key=lambda node: node.span.start_ns)
+    # Where times are whole milliseconds, a quick tool starts together with the call after it.
+    by_start = sorted(in_file_order, key=lambda node: (node.span.start_ns, node.span.end_ns))
     tree = Tree(roots[0] if whole else None, _without_twins(by_start), by_id, False)
     for node in tree.nodes if unread else ():
         if node.kind == "tool":

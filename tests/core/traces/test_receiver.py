@@ -129,6 +129,6 @@ async def test_a_document_is_not_appended_to(tmp_path):
 async def test_the_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.delitem(sys.modules, "llmeval_tui.core.traces.protobuf", raising=False)
     monkeypatch.setitem(sys.modules, "google.protobuf.json_format", None)
-    with pytest.raises(InputError, match='needs the "serve" extra.*opentelemetry-proto'):
+    with pytest.raises(InputError, match=r'needs the "serve" extra.*opentelemetry-proto'):
         async with receiving(tmp_path, port=0):
             pass

@@ -23,8 +23,7 @@ def trace_spans(record: Json) -> list[Span]:
             "this is a Langfuse trace with only the ids of its observations",
             "Download the trace itself, or export the observations.",
         )
-    # Times are whole milliseconds, so a quick tool starts together with the call after it.
-    spans = sorted(map(_span, observations), key=lambda span: (span.start_ns, span.end_ns))
+    spans = list(map(_span, observations))
     tops = [span for span in spans if span.parent_id is None]
     inherited = tops[0].attributes if len(tops) == 1 else {}
     content = {

@@ -31,6 +31,11 @@ def spans_in(record: Json) -> list[Span] | None:
             return _adapted("Langfuse", langfuse.observation_spans, record)
         case {"run_type": _, "start_time": _}:
             return _adapted("LangSmith", langsmith.run_spans, record)
+        case {"span_kind": dict()}:
+            raise Unreadable(
+                "this is a data frame of Phoenix, saved by column",
+                'Save it with to_json(path, orient="records", date_unit="ns").',
+            )
         case {"span_kind": _, "context": dict()} | {"span_kind": _, "context.trace_id": _}:
             return _adapted("Phoenix", phoenix.row_spans, record)
         case {"data": [_, *_] as page} | {"runs": [_, *_] as page} | ([_, *_] as page):
