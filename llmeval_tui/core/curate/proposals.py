@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from llmeval_tui.core.checks.json_values import equal, includes
+from llmeval_tui.core.checks import json_values
 from llmeval_tui.core.checks.kinds import AnyCheck
 from llmeval_tui.core.curate.destination import Destination, Identity, identity
 from llmeval_tui.core.curate.masking import Masked, Masker
@@ -198,20 +199,27 @@ def _tool_results(steps: Sequence[Step]) -> list[dict[str, Json]]:
         | ({"returns": step.result} if step.error is None else {"error": step.error})
         for step in steps
     ]
-    kept: list[dict[str, Json]] = []
-    for entry in entries:
-        same_tool = [other for other in entries if other["tool"] == entry["tool"]]
-        repeats = [other for other in same_tool if equal(other["args"], entry["args"])]
-        if repeats[0] is entry or not all(equal(other, entry) for other in repeats):
-            # The first entry that fits answers a call, so one with fewer arguments goes later.
-            looser = (index for index, other in enumerate(kept) if _shadows(other, entry))
-            kept.insert(next(looser, len(kept)), entry)
-    return kept
+    calls = [(entry["tool"], json_values.identity(entry["args"])) for entry in entries]
+    results = defaultdict(set)
+    for call, entry in zip(calls, entries, strict=True):
+        results[call].add(json_values.identity(entry))
+    firsts = dict(zip(calls[::-1], entries[::-1], strict=True))
+    kept = [
+        (frozenset(_paths(entry["args"], entry["tool"])), entry)
+        for call, entry in zip(calls, entries, strict=True)
+        if firsts[call] is entry or len(results[call]) > 1
+    ]
+    # The first entry that fits answers a call, so one with fewer arguments goes later.
+    shapes = {shape for shape, _ in kept}
+    wider = {shape: sum(shape < other for other in shapes) for shape in shapes}
+    return [entry for _, entry in sorted(kept, key=lambda each: wider[each[0]])]
 
 
-def _shadows(one: Json, other: Json) -> bool:
-    fits = one["tool"] == other["tool"] and includes(other["args"], one["args"])
-    return fits and not equal(one["args"], other["args"])
+def _paths(value: Json, *path: Hashable) -> Iterator[Hashable]:
+    yield path
+    if isinstance(value, dict | list):
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _paths(item, *path, name)
 
 
 def _writable(value: Json) -> Json:

@@ -135,6 +135,8 @@ class RunInfo:
     """Of the whole suite, so that every shard has the same."""
     gate: Gate | None = None
     """As written in the suite. `gate_in_force` has the default."""
+    copying_from: str | None = None
+    """The run that is being rescored, until the last of its answers has been copied."""
     repeats: int | None = 1
     """Trials planned per case and configuration; None for traces, where it varies by case."""
     shard: tuple[int, int] | None = None

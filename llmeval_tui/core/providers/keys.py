@@ -4,7 +4,7 @@ import json
 import os
 import re
 from base64 import b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, unquote, unquote_to_bytes
@@ -38,6 +38,14 @@ class Keys:
     def __init__(self, directory: Path) -> None:
         self._path = directory / ".env"
         self._variables = _read_dotenv(self._path) | {k: v for k, v in os.environ.items() if v}
+        self._names: str | None = None
+
+    def spare(self, names: Iterable[str]) -> None:
+        """Take the suite's names, once. A placeholder such as `lm-studio` may be among them, and
+        what a suite says in the open is no secret.
+        """
+        if self._names is None:
+            self._names = "\n".join(names)
 
     def get(self, name: str) -> str | None:
         """The key in a variable, which `scrub` removes from now on."""
@@ -109,7 +117,9 @@ class Keys:
         return _spellings(found | {secret for secret in logins if not is_placeholder(secret)})
 
     def _hide(self, value: str) -> None:
-        if value not in self._secrets and not is_placeholder(value):
+        if value in self._secrets or is_placeholder(value):
+            return
+        if looks_like_a_key(value) or value not in (self._names or ""):
             self._secrets = sorted({*self._secrets, *_spellings({value})}, key=len, reverse=True)
 
     def _fill(self, name: str) -> str:

@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from operator import itemgetter
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -21,12 +21,12 @@ from llmeval_tui.core.providers.keys import REDACTED
 from llmeval_tui.core.reports.as_json import SCHEMA
 from llmeval_tui.core.reports.results import Result
 from llmeval_tui.core.reports.schema import Header
+from llmeval_tui.core.store.batching import in_batches
 from llmeval_tui.core.store.recorder import Batch
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
 
-_BATCH = 500
 _MAKE_ONE = "Make one with `llmeval export RUN -o report.json`."
 
 
@@ -58,15 +58,17 @@ def open_report(path: Path) -> ReportContents:
 
 def store_report(contents: ReportContents, store: Store) -> StoredRun:
     """Results may come in any order, as they do when the contents are those of several shards."""
-    recorder = store.create(contents.info, options=contents.options, baseline=contents.baseline)
+    # Until the last result is in, the run reads as interrupted, in case it is killed.
+    unfinished = replace(contents.info, status="running")
+    recorder = store.create(unfinished, options=contents.options, baseline=contents.baseline)
     try:
         with recorder:
             recorder.add_cases((case.place, case) for case in contents.cases)
-            placed = _placed(contents)
-            while batch := list(islice(placed, _BATCH)):
+            for batch in in_batches(_placed(contents), itemgetter(1)):
                 answers = [(position, answer) for position, answer, _ in batch]
                 trials = [(position, trial) for position, _, trial in batch]
                 recorder.commit(Batch(answers=answers, trials=trials))
+            recorder.commit(Batch(info=contents.info))
     except BaseException:
         store.delete(recorder.run)
         raise

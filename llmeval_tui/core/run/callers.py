@@ -136,7 +136,8 @@ class Callers:
         if name in job.overrides.targets:
             return MeteredTarget(ProgramTarget(job.overrides.targets[name], timeout_s), meter)
         if name in job.overrides.providers:
-            provider = Paced(ProgramProvider(job.overrides.providers[name]), endpoint.pacer)
+            own = ProgramProvider(job.overrides.providers[name])
+            provider = Paced(own, endpoint.pacer, meter.charge_failure)
             return ModelTarget(spec, MeteredProvider(provider, meter), tools, self.code)
         resources = Resources(
             directory=job.suite.directory,
@@ -152,7 +153,7 @@ class Callers:
             return _Unavailable(error.failure)
         self._needs_http |= kind.over_http
         if kind.answers == "model":
-            opened = Paced(opened, endpoint.pacer)
+            opened = Paced(opened, endpoint.pacer, meter.charge_failure)
         if kind.runs_tools:
             return ModelTarget(spec, MeteredProvider(opened, meter), tools, self.code)
         return MeteredTarget(opened, meter)

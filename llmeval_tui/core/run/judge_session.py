@@ -11,7 +11,7 @@ from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.run.callers import Callers
 from llmeval_tui.core.run.grading_calls import GradingModels, ModelCalls
-from llmeval_tui.core.run.job import Job
+from llmeval_tui.core.run.job import Job, names_in
 from llmeval_tui.core.run.planning.plan import overridden
 from llmeval_tui.core.run.planning.preflight import preflight
 from llmeval_tui.core.run.spending.budget import Budget
@@ -52,9 +52,11 @@ class JudgeSession:
     """Making one refuses a limit that could not be kept. It serves one `answer`."""
 
     def __init__(self, store: Store, suite: Suite, judge: JudgeSpec, options: RunOptions) -> None:
+        keys = Keys(suite.directory)
+        keys.spare(names_in(suite))
         alone = suite.settings.model_copy(update={"configurations": [], "judges": [judge]})
         suite = replace(suite, settings=overridden(alone, options), cases=())
-        job = Job(suite=suite, options=options, keys=Keys(suite.directory))
+        job = Job(suite=suite, options=options, keys=keys)
         preflight(job, generates=False, judges=[judge])
         self.judge = judge
         self.store = store

@@ -1,16 +1,26 @@
 """The connection: opening, migrating, transactions, and SQLite's errors in plain words."""
 
+import asyncio
+import os
 import sqlite3
 import threading
+import time
 import weakref
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from llmeval_tui.core.model.errors import StoreError
 from llmeval_tui.core.store import migrations
 
+T = TypeVar("T")
+
+_BLOCKING_WAIT_MS = 30_000
+_WAIT_S = 600
+"""For a run, which has paid answers to lose."""
+_PAGE_CHARACTERS = 4_000_000
+_SPARE_BYTES = 256 * 1024
 _ELSEWHERE = "set LLMEVAL_HOME to another folder"
 _DAMAGED = f"is damaged, or is no run store. Move it away to start afresh, or {_ELSEWHERE}"
 _UNWRITABLE = f"cannot be written. Check its permissions and its folder's, or {_ELSEWHERE}"
@@ -25,6 +35,21 @@ _CAUSES = {
 }
 
 
+class BusyError(StoreError):
+    """Another process is writing."""
+
+
+class NoRoomError(StoreError):
+    """The disk is full, or seems to be."""
+
+
+_KINDS = {
+    sqlite3.SQLITE_BUSY: BusyError,
+    sqlite3.SQLITE_FULL: NoRoomError,
+    sqlite3.SQLITE_IOERR: NoRoomError,
+}
+
+
 class Database:
     """Safe to share between threads, and closed once unused. With no path, it is temporary."""
 
@@ -35,11 +60,18 @@ class Database:
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
             self._connection = sqlite3.connect(
-                path or "", timeout=30, isolation_level=None, check_same_thread=False
+                path or "",
+                timeout=_BLOCKING_WAIT_MS / 1000,
+                isolation_level=None,
+                check_same_thread=False,
             )
         self.close = weakref.finalize(self, self._connection.close)
         try:
-            self._prepare()
+            try:
+                self._prepare()
+            except NoRoomError:  # Even reading takes a little.
+                self.use_spare_room()
+                self._prepare()
         except StoreError:
             self.close()
             raise
@@ -47,6 +79,55 @@ class Database:
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         with self._lock, self.explained():
             return self._connection.execute(sql, parameters).fetchall()
+
+    def page(self, sql: str, parameters: Sequence[object]) -> list[Any]:
+        """The first rows, as many as hold a few megabytes of text."""
+        rows, room = [], _PAGE_CHARACTERS
+        with self._lock, self.explained():
+            with closing(self._connection.execute(sql, parameters)) as cursor:
+                for row in cursor:
+                    rows.append(row)
+                    if (room := room - sum(len(c) for c in row if type(c) is str)) < 0:
+                        break
+            return rows
+
+    def script(self, sql: str) -> None:
+        with self._lock, self.explained():
+            self._connection.executescript(sql)
+
+    async def when_free(self, write: Callable[[], T]) -> T:
+        """Call `write` in a transaction. Waiting for another process holds up no other task, so
+        it is never part of a call's time.
+        """
+        until = time.monotonic() + _WAIT_S
+        while True:
+            with self._lock:
+                if self._begin_at_once(or_raise=time.monotonic() > until):
+                    with self.explained(), self._connection:
+                        return write()
+            await asyncio.sleep(0.005)
+
+    def _begin_at_once(self, *, or_raise: bool) -> bool:
+        self.query("PRAGMA busy_timeout = 0")
+        try:
+            self.query("BEGIN IMMEDIATE")
+        except BusyError:
+            if or_raise:
+                raise
+        finally:
+            self.query(f"PRAGMA busy_timeout = {_BLOCKING_WAIT_MS}")
+        return self._connection.in_transaction
+
+    def keep_spare_room(self) -> None:
+        """Set aside what it takes to delete runs once the disk is full."""
+        if self.path and not (spare := self.path.with_suffix(".spare")).exists():
+            with suppress(OSError):
+                spare.write_bytes(os.urandom(_SPARE_BYTES))  # Zeros may take no room.
+
+    def use_spare_room(self) -> None:
+        if self.path:
+            with suppress(OSError):
+                self.path.with_suffix(".spare").unlink()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -64,13 +145,14 @@ class Database:
         try:
             yield
         except sqlite3.Error as error:
-            cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, f"failed: {error}")
-            raise self._error(cause) from error
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            cause = _CAUSES.get(code, f"failed: {error}")
+            raise self._error(cause, _KINDS.get(code, StoreError)) from error
         except OSError as error:
             raise self._error(f"cannot be used: {error.strerror}. You can {_ELSEWHERE}") from error
 
-    def _error(self, cause: str) -> StoreError:
-        return StoreError(f"The run store {self.path or 'in the temporary folder'} {cause}.")
+    def _error(self, cause: str, kind: type[StoreError] = StoreError) -> StoreError:
+        return kind(f"The run store {self.path or 'in the temporary folder'} {cause}.")
 
     def _prepare(self) -> None:
         outdated = self._version() < len(migrations.MIGRATIONS)
@@ -80,6 +162,7 @@ class Database:
         self.query("PRAGMA foreign_keys = ON")
         if not outdated:
             return
+        self.query("PRAGMA auto_vacuum = INCREMENTAL")
         self.query("PRAGMA journal_mode = WAL")
         with self.transaction() as connection:
             # Read again under the write lock: another process may have just migrated.

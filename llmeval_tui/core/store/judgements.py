@@ -1,13 +1,15 @@
 """What judges said outside any run: their replies, what those cost, and pairwise results."""
 
 import time
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
 
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.store import records
 from llmeval_tui.core.store.recorder import Scrub, add_spend
 from llmeval_tui.core.store.store import Store
+
+T = TypeVar("T")
 
 
 class Sides(NamedTuple):
@@ -25,6 +27,11 @@ class Judgements:
     def pay(self, usd: float) -> None:
         if usd:
             add_spend(self._store.database, usd)
+
+    pay_now = pay
+
+    async def exclusively(self, act: Callable[[], T]) -> T:
+        return await self._store.database.when_free(act)
 
     def spent_today_usd(self) -> float:
         return self._store.spent_today_usd()

@@ -13,8 +13,9 @@ from llmeval_tui.core.model.home import home
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.run import RunInfo, RunTable
+from llmeval_tui.core.model.text import plain
 from llmeval_tui.core.model.trial import TrialKey
-from llmeval_tui.core.store import counts, locks, records
+from llmeval_tui.core.store import counts, pruning, records
 from llmeval_tui.core.store.counts import Counts
 from llmeval_tui.core.store.database import Database
 from llmeval_tui.core.store.recorder import Recorder, Scrub, today
@@ -80,6 +81,7 @@ class Store:
             suite and suite.path and os.fsencode(suite.path.resolve()),
             baseline and records.TABLES.dumps(baseline),
         )
+        self.database.keep_spare_room()
         recorder = Recorder(self.database, info.id, scrub)
         try:
             with self.database.transaction() as connection:
@@ -99,21 +101,25 @@ class Store:
 
     def runs(self) -> list[StoredRun]:
         """Newest first."""
-        found = self.database.query("SELECT number, id FROM runs ORDER BY number DESC")
+        return self._runs("ORDER BY number DESC")
+
+    def _runs(self, which: str, *parameters: str) -> list[StoredRun]:
+        found = self.database.query(f"SELECT number, id FROM runs {which}", parameters)
         return [StoredRun(self.database, number, run_id) for number, run_id in found]
 
     def find(self, reference: str) -> StoredRun:
         """The run with this id or unique prefix, or `latest`."""
-        runs = self.runs()
-        if not runs:
+        newest = self._runs("ORDER BY number DESC LIMIT 1")
+        if not newest:
             raise InputError("There are no stored runs yet. Make one with `llmeval run`.")
         if reference == "latest":
-            return runs[0]
-        found = [run for run in runs if reference and run.id.startswith(reference)]
+            return newest[0]
+        start = plain(reference)
+        found = start and self._runs("WHERE id BETWEEN ? AND ? LIMIT 5", start, start + "\uffff")
         if not found:
             raise InputError(f'No run or report is named "{reference}". See `llmeval runs`.')
         if len(found) > 1:
-            ids = ", ".join(run.id for run in found[:5])
+            ids = ", ".join(run.id for run in found)
             raise InputError(f'"{reference}" begins several run ids: {ids}. Give more of it.')
         return found[0]
 
@@ -125,17 +131,13 @@ class Store:
 
     def delete(self, run: StoredRun) -> None:
         """Refuses a run that is still being written."""
-        with Recorder(self.database, run.id, str), self.database.transaction() as connection:
-            connection.execute("DELETE FROM runs WHERE number = ?", (run.number,))
-        locks.remove(self.database, run.id)
+        pruning.delete(self.database, [run])
 
     def prune(self, runs: Iterable[StoredRun]) -> int:
         """Delete runs and give their space back. Returns the bytes freed."""
         before = self._size()
-        for run in runs:
-            self.delete(run)
-        self.database.query("VACUUM")
-        self.database.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        pruning.delete(self.database, runs)
+        pruning.shrink(self.database)
         return max(0, before - self._size())
 
     def earlier_answer(

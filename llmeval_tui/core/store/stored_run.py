@@ -167,7 +167,9 @@ class StoredRun:
             f"SELECT position, {columns} FROM {tables}"
             f" WHERE run = ? AND position > ? ORDER BY position LIMIT {page}"
         )
+        read = self.database.page if "body" in columns else self.database.query
         after = -1
-        while rows := self.database.query(sql, (self.number, after)):
+        while rows := read(sql, (self.number, after)):
             after = rows[-1][0]
             yield from rows
+        self._column("number")  # Raises if the rows ended because the run was deleted.

@@ -2,14 +2,17 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import TypeVar
 
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.trial import Trial
-from llmeval_tui.core.store.recorder import Batch, Recorder
+from llmeval_tui.core.store.recorder import Batch, Recorder, add_spend
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.suite.suite import Case
+
+T = TypeVar("T")
 
 
 class Journal:
@@ -25,13 +28,15 @@ class Journal:
         self._current_info = current_info
         self._on_committed = on_committed
         self._batch = Batch()
+        self._revised: list[Case] = []
+        self._has_paid = False
         self._due = asyncio.Event()
         self._committed = asyncio.Event()
 
     async def keep(self) -> None:
         """Commit whenever something is due, until cancelled."""
         while await self._due.wait():
-            self.commit()
+            self._announce(await self.exclusively(self._write))
 
     async def save_answer(self, position: int, answer: Answer) -> None:
         """Returns once it is committed, so that no further call is paid for before that."""
@@ -53,24 +58,47 @@ class Journal:
         self._due.set()
 
     def revise_case(self, case: Case) -> None:
-        self._recorder.revise_case(case)
+        self._revised.append(case)
 
     def pay(self, usd: float) -> None:
         self._batch.paid_usd += usd
+        self._has_paid |= bool(usd)
+
+    def pay_now(self, usd: float) -> None:
+        add_spend(self._store.database, usd)
 
     def spent_today_usd(self) -> float:
         return self._store.spent_today_usd() + self._batch.paid_usd
 
-    def commit(self, *, with_info: bool = False) -> None:
+    async def exclusively(self, act: Callable[[], T]) -> T:
+        return await self._store.database.when_free(act)
+
+    def commit_soon(self) -> None:
+        if self._batch.trials or self._has_paid:
+            self._due.set()
+
+    async def commit_when_free(self) -> None:
+        """With the run's state."""
+        self._batch.info = self._current_info()
+        self._announce(await self.exclusively(self._write))
+
+    def commit(self) -> None:
+        """The same, but it blocks, so it is for when no call is in flight."""
+        self._batch.info = self._current_info()
+        self._announce(self._write())
+
+    def _write(self) -> Batch:
+        if self._has_paid:
+            self._batch.info = self._current_info()
+        for case in self._revised:
+            self._recorder.revise_case(case)
+        self._recorder.commit(self._batch)
+        return self._batch
+
+    def _announce(self, committed: Batch) -> None:
+        self._batch, self._revised, self._has_paid = Batch(), [], False
         self._due.clear()
-        batch = self._batch
-        if with_info or batch.paid_usd:
-            batch.info = self._current_info()
-        elif not (batch.answers or batch.trials or batch.judge_replies):
-            return
-        self._recorder.commit(batch)
-        self._batch = Batch()
         self._committed.set()
         self._committed = asyncio.Event()
-        for _, trial in batch.trials:
+        for _, trial in committed.trials:
             self._on_committed(trial)

@@ -101,7 +101,7 @@ class RunState:
         self, work: Callable[[], Awaitable[None]], retrying: Callable[[], int] = int
     ) -> None:
         """Commit and report while `work` lasts. However it ends, what has landed is kept."""
-        self.journal.commit(with_info=True)
+        await self.journal.commit_when_free()
         self._emit(Started(self._current_info(), self.counter.total))
         ended = False
         try:
@@ -111,6 +111,7 @@ class RunState:
                     self.lag_monitor.tick(lambda: self._report(retrying()))
                 )
                 await work()
+                await self.journal.commit_when_free()
                 writer.cancel()
                 lag_monitor.cancel()
             ended = True
@@ -144,11 +145,12 @@ class RunState:
             self._stopper.add(trial.key, trial.status)
 
     def _report(self, retrying: int, *, last: bool = False) -> None:
-        self.journal.commit()
+        self.journal.commit_soon()
         if self._on_event:
             self._on_event(self.counter.progress(self.budget, retrying, self.stopped, last=last))
 
     def _conclude(self, *, interrupted: bool) -> None:
+        self.journal.commit()
         self._report(0, last=True)
         pending = self.counter.total - self.counter.done
         early_stop = self._stopper.result(calls_saved=pending) if self._stopper else None
@@ -159,7 +161,7 @@ class RunState:
             interrupted=interrupted and not finished,
             early_stop=early_stop,
         )
-        self.journal.commit(with_info=True)
+        self.journal.commit()
         self._emit(Finished(self._current_info()))
 
     def _current_info(self) -> RunInfo:

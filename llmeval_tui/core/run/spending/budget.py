@@ -1,10 +1,16 @@
 """What a run has spent and may still spend, with calls in flight counted at their worst."""
 
 import asyncio
-from typing import Protocol
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Protocol, TypeVar
 
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.providers.base import CallError
+from llmeval_tui.core.store.recorder import today
+
+T = TypeVar("T")
 
 _ROUNDING_USD = 1e-12
 
@@ -15,6 +21,14 @@ class Ledger(Protocol):
     def pay(self, usd: float) -> None: ...
 
     def spent_today_usd(self) -> float: ...
+
+    def pay_now(self, usd: float) -> None:
+        """So that other processes see it."""
+        ...
+
+    async def exclusively(self, act: Callable[[], T]) -> T:
+        """While no other process can spend."""
+        ...
 
 
 class Budget:
@@ -37,21 +51,40 @@ class Budget:
         self._in_flight = 0
         self._changed = asyncio.Event()
 
-    async def reserve(self, usd: float, daily_usd: float | None) -> None:
-        """Wait until `usd` fits beside the calls in flight. Raises if it cannot fit even alone."""
-        while refusal := self._refusal(usd, daily_usd):
+    @asynccontextmanager
+    async def reserving(self, usd: float, daily_usd: float | None) -> AsyncIterator[None]:
+        """Wait until `usd` fits beside the calls in flight. Raises if it cannot fit even alone.
+
+        Under a daily budget it is paid in advance and then refunded, so that other runs count it.
+        """
+        take = partial(self._take, usd, daily_usd)
+        while refusal := await self._ledger.exclusively(take) if daily_usd else take():
             if not self._in_flight:
                 self.cap_reached = self._passes_cap(usd)
                 raise CallError(refusal, Category.BUDGET_EXCEEDED, fatal=True)
             self._changed.clear()
             await self._changed.wait()
+        day = today()
+        try:
+            yield
+        finally:
+            if daily_usd and day == today():
+                self._ledger.pay(-usd)
+            self._in_flight -= 1
+            self._reserved_usd = self._reserved_usd - usd if self._in_flight else 0
+            self._changed.set()
+
+    def covers_calls_in_flight(self, daily_usd: float | None) -> bool:
+        return self._refusal(0, daily_usd) is None
+
+    def _take(self, usd: float, daily_usd: float | None) -> str | None:
+        if refusal := self._refusal(usd, daily_usd):
+            return refusal
+        if daily_usd:
+            self._ledger.pay_now(usd)
         self._reserved_usd += usd
         self._in_flight += 1
-
-    def release(self, reserved_usd: float) -> None:
-        self._in_flight -= 1
-        self._reserved_usd = self._reserved_usd - reserved_usd if self._in_flight else 0
-        self._changed.set()
+        return None
 
     def charge(self, usd: float | None, estimate_usd: float, *, simulated: bool = False) -> None:
         """A simulated cost is not paid, but counts toward the cap so that one can be rehearsed."""
@@ -69,12 +102,8 @@ class Budget:
         return min(left, default=None)
 
     def _passes_cap(self, usd: float) -> bool:
-        return self.max_cost_usd is not None and self._past(
-            self.max_cost_usd, self.counted_usd + usd
-        )
-
-    def _past(self, limit_usd: float, usd: float) -> bool:
-        return usd + self._reserved_usd - _ROUNDING_USD > limit_usd
+        wanted_usd = self.counted_usd + self._reserved_usd + usd
+        return self.max_cost_usd is not None and wanted_usd - _ROUNDING_USD > self.max_cost_usd
 
     def _refusal(self, usd: float, daily_usd: float | None) -> str | None:
         if self._passes_cap(usd):
@@ -82,9 +111,10 @@ class Budget:
                 f"The next call could cost ${usd:.4g}, and ${self.counted_usd:.4g} of the "
                 f"${self.max_cost_usd:g} spend cap is used. Resume with a higher --max-cost."
             )
-        if daily_usd and self._past(daily_usd, (today := self._ledger.spent_today_usd()) + usd):
+        if daily_usd and (used := self._ledger.spent_today_usd()) + usd - _ROUNDING_USD > daily_usd:
             return (
-                f"The next call could cost ${usd:.4g}, and ${today:.4g} of today's "
-                f"${daily_usd:g} daily_budget_usd is used. Resume after midnight UTC."
+                f"The next call could cost ${usd:.4g}, and ${used:.4g} of today's "
+                f"${daily_usd:g} daily_budget_usd is used, counting other runs' calls in flight. "
+                "Resume after midnight UTC."
             )
         return None

@@ -9,7 +9,7 @@ from llmeval_tui.core.model.outcome import Category, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.usage import Usage
-from llmeval_tui.core.providers.base import CallError, Completion, OnText, Provider, Request
+from llmeval_tui.core.providers.base import Bill, CallError, Completion, OnText, Provider, Request
 from llmeval_tui.core.providers.prices import (
     Pricer,
     estimate_prompt_tokens,
@@ -20,6 +20,7 @@ from llmeval_tui.core.run.spending.budget import Budget
 from llmeval_tui.core.targets.base import Target
 
 Reply = TypeVar("Reply", Completion, Outcome)
+Billed = TypeVar("Billed", Completion, Outcome, Bill)
 
 
 class Meter:
@@ -59,15 +60,32 @@ class Meter:
         worst_usd = self._admit(tokens)
         if self._longest_output is None and not self._spec.max_output_tokens:
             worst_usd = max(worst_usd, self._recalled_usd)
-        await self._budget.reserve(worst_usd, self._spec.daily_budget_usd)
-        try:
+        async with self._budget.reserving(worst_usd, self._spec.daily_budget_usd):
             reply = await call()
-        finally:
-            self._budget.release(worst_usd)
-        usage = reply.usage or Usage(tokens, estimate_tokens(reply.text))
+            usage = reply.usage or Usage(tokens, estimate_tokens(reply.text))
+            self._learn(usage, tokens)
+            return self._charged(reply, self._pricer.cost_usd(usage) if self._pricer else 0)
+
+    def charge_failure(self, request: Request, error: CallError) -> None:
+        """Count an attempt that was billed and gave no answer. Past a cap, it is the last."""
+        if error.bill is None:
+            return
+        bill = error.bill = priced(error.bill, self._pricer)
+        tokens = estimate_prompt_tokens(request)
+        if bill.usage:
+            self._learn(bill.usage, tokens)
+        self._budget.charge(bill.cost_usd, self._worst_usd(tokens), simulated=self._simulated)
+        if not self._budget.covers_calls_in_flight(self._spec.daily_budget_usd):
+            error.retryable = False
+
+    def _learn(self, usage: Usage, estimated_tokens: int) -> None:
         self._longest_output = max(self._longest_output or 0, usage.output_tokens)
-        self._undercount = max(self._undercount, usage.input_tokens - tokens)
-        return self._charged(reply, self._pricer.cost_usd(usage) if self._pricer else 0)
+        self._undercount = max(self._undercount, usage.input_tokens - estimated_tokens)
+
+    def _worst_usd(self, tokens: int) -> float:
+        output = max(self._spec.max_output_tokens or 0, self._longest_output or 0)
+        worst = Usage(tokens + self._undercount, output)
+        return self._pricer.cost_usd(worst) if self._pricer else 0
 
     def _admit(self, tokens: int) -> float:
         """The most that the call could cost. Raises if it is past a limit on one call."""
@@ -78,9 +96,7 @@ class Meter:
                 f"({spec.max_input_tokens:,}). Shorten it or raise the limit.",
                 Category.BUDGET_EXCEEDED,
             )
-        output = max(spec.max_output_tokens or 0, self._longest_output or 0)
-        worst = Usage(tokens + self._undercount, output)
-        usd = self._pricer.cost_usd(worst) if self._pricer else 0
+        usd = self._worst_usd(tokens)
         if spec.max_cost_usd and usd > spec.max_cost_usd:
             raise CallError(
                 f"The call could cost ${usd:.4g}, more than max_cost_usd (${spec.max_cost_usd:g}). "
@@ -124,7 +140,7 @@ class MeteredTarget:
             return Outcome(failure=refused.failure, attempts=0)
 
 
-def priced(reply: Reply, pricer: Pricer | None) -> Reply:
+def priced(reply: Billed, pricer: Pricer | None) -> Billed:
     """With its cost: by the suite's prices, else as reported, else by the listed prices."""
     if pricer is None or reply.usage is None or (pricer.listed and reply.cost_usd is not None):
         return reply
