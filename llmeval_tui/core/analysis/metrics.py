@@ -222,6 +222,6 @@ def columns(
                 highest_first=True,
             )
         telling = any(metric.of(candidate) not in metric.usual for candidate in candidates)
-        applies = bool(info.judges) or metric.key != "judge_usd"
+        applies = metric.key != "judge_usd" or info.judges or any(map(metric.of, candidates))
         if telling and applies and metric.only_in in (None, where):
             yield metric

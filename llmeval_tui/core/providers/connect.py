@@ -18,7 +18,7 @@ from llmeval_tui.core.providers.fix_ups import reviewed
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.providers.prices import billed_usd
 from llmeval_tui.core.providers.transport import Http
-from llmeval_tui.core.providers.wire.base import OWN_PARAMS, Fields, wire_of
+from llmeval_tui.core.providers.wire.base import OWN_PARAMS, Fields, Wire, wire_of
 from llmeval_tui.core.providers.wire.stream import Stream
 
 _KEY_HEADERS = frozenset({"authorization", "x-api-key", "api-key"})
@@ -28,8 +28,8 @@ _UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionErro
 class Remote:
     """A model at a server. A missing key is a fatal `CallError` at once."""
 
-    def __init__(self, spec: Spec, keys: Keys, http: Http) -> None:
-        self._wire = wire_of(spec)
+    def __init__(self, spec: Spec, keys: Keys, http: Http, wire: Wire | None = None) -> None:
+        self._wire = wire or wire_of(spec)
         self._base_url = keys.expand_url(endpoint_of(spec))
         self._given = keys.expand_headers(spec.headers)
         self._key = _key(spec, keys, has_own=not _KEY_HEADERS.isdisjoint(self._given))

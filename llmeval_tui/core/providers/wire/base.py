@@ -41,6 +41,17 @@ class Joiner(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
+class Embeddings:
+    """Where a wire format turns texts into vectors. Its keys and headers are the wire's."""
+
+    path: str
+    write: Callable[[Spec, list[str]], Fields]
+    read: Callable[[Fields], list[list[float]]]
+    """A vector for each text."""
+    bill: Callable[[Fields], Bill]
+
+
+@dataclass(frozen=True, slots=True)
 class Wire:
     path: str
     """It may name the `{model}`."""
@@ -56,6 +67,7 @@ class Wire:
     key_header: str | None = None
     """Where a key goes, if not in `Authorization: Bearer`."""
     problems: Callable[[Spec], Iterable[Problem]] = lambda _: ()
+    embeddings: Embeddings | None = None
 
 
 def wire_of(spec: Spec) -> Wire:

@@ -13,6 +13,7 @@ from llmeval_tui.core.providers.addresses import quirks_of
 from llmeval_tui.core.providers.base import Bill, Reply, Request, ToolCall, ToolResult, Turn
 from llmeval_tui.core.providers.faults import reported_error
 from llmeval_tui.core.providers.wire.base import (
+    Embeddings,
     Fields,
     Wire,
     arguments_text,
@@ -252,4 +253,14 @@ def _begins_another(call: Fields, call_id: Json, name: Json) -> bool:
     )
 
 
-WIRE = Wire("/chat/completions", write, read, bill, ChatJoiner)
+def _embeddings_bill(reply: Fields) -> Bill:
+    return bill(reply | {"usage": (reply.get("usage") or {}) | {"completion_tokens": 0}})
+
+
+EMBEDDINGS = Embeddings(
+    "/embeddings",
+    write=lambda spec, texts: {"model": spec.model, "input": texts, "encoding_format": "float"},
+    read=lambda reply: [item["embedding"] for item in reply["data"]],
+    bill=_embeddings_bill,
+)
+WIRE = Wire("/chat/completions", write, read, bill, ChatJoiner, embeddings=EMBEDDINGS)

@@ -9,6 +9,7 @@ from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.base import Bill, Reply, Request, ToolResult, Turn
 from llmeval_tui.core.providers.wire.base import (
     OWN_PARAMS,
+    Embeddings,
     Fields,
     Problem,
     Wire,
@@ -118,6 +119,21 @@ def problems(spec: Spec) -> Iterator[Problem]:
         yield ("ollama", "format"), "Ollama has no such format", 'Write "json" or a JSON Schema.'
 
 
+EMBEDDINGS = Embeddings(
+    "/api/embed",
+    # Left to itself, it cuts a long text without a word.
+    write=lambda spec, texts: {"model": spec.model, "input": texts, "truncate": False},
+    read=lambda reply: reply["embeddings"],
+    bill=lambda reply: Bill(usage_of(reply.get("prompt_eval_count"), 0), reply.get("model")),
+)
 WIRE = Wire(
-    "/api/chat", write, read, bill, OllamaJoiner, "lines", ("/v1", "/api"), problems=problems
+    "/api/chat",
+    write,
+    read,
+    bill,
+    OllamaJoiner,
+    "lines",
+    ("/v1", "/api"),
+    problems=problems,
+    embeddings=EMBEDDINGS,
 )
