@@ -51,10 +51,13 @@ def python(*arguments, folder):
 
 
 def load_example(page, text, folder):
-    """A dataset that the suite names is the page's CSV block."""
+    """A dataset that the suite names is the page's CSV block, and an included file a YAML one."""
     for dataset in yaml.safe_load(text).get("datasets", ()):
         [table] = blocks(page, "csv")
         (folder / dataset["path"]).write_text(table, encoding="utf-8")
+    for name in yaml.safe_load(text).get("include", ()):
+        [shared] = [block for block in blocks(page, "yaml") if block.startswith(f"# {name}")]
+        (folder / name).write_text(shared, encoding="utf-8")
     return parse_suite(text, folder / "suite.yaml")
 
 
@@ -73,7 +76,7 @@ def test_a_complete_suite_is_valid(page, text, tmp_path):
 
 def test_the_dataset_example_has_a_case_for_each_row(tmp_path):
     page = DOCS / "suites.md"
-    [part] = [text for text in blocks(page, "yaml") if text.startswith("defaults:")]
+    [part] = [text for text in blocks(page, "yaml") if "datasets:" in text]
     head = "id: s\nconfigurations: [{id: a, spec: {provider: openai, model: m}}]\n"
     assert len(load_example(page, head + part, tmp_path).cases) == 2
 

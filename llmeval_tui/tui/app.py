@@ -21,6 +21,7 @@ from llmeval_tui.tui.preferences import Preferences, read_preferences, remember
 from llmeval_tui.tui.tab import Tab
 from llmeval_tui.tui.text import tell
 from llmeval_tui.tui.widgets.dialogs import Choose
+from llmeval_tui.tui.widgets.overlay import Overlay
 from llmeval_tui.tui.widgets.top_bar import TABS, TopBar
 from llmeval_tui.tui.workspace import TabName, Workspace
 
@@ -143,6 +144,9 @@ class LlmevalApp(App[None]):
     async def _quit_if_agreed(self) -> None:
         self._asking_to_quit = True
         try:
+            for screen in self.screen_stack:
+                if isinstance(screen, Overlay) and not await screen.may_close():
+                    return
             settled = await self.workspace.edits_are_settled("Quit", "Quit without saving")
             if settled and await self._run_may_stop():
                 await self.workspace.stopped()

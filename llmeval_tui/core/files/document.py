@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from functools import cached_property
 from math import isfinite
+from pathlib import Path
 
 from pydantic import BaseModel
 
-from llmeval_tui.core.files.disk import TOO_LARGE, TOO_LARGE_FIX
+from llmeval_tui.core.files.disk import TOO_LARGE, TOO_LARGE_FIX, read_text
 from llmeval_tui.core.files.json_reader import outline_json, read_json
 from llmeval_tui.core.files.source import TOO_DEEP, Keys, Node, Source
 from llmeval_tui.core.files.yaml_reader import read_yaml
@@ -78,6 +79,12 @@ class DataDocument(Document):
             return value
         what = value if isinstance(value, float) else f"a {type(value).__name__}"
         raise SuiteError([self.diagnostic(keys, f"this is {what}, which JSON cannot hold", "")])
+
+
+def read_document(path: Path, text: str | None = None) -> Document:
+    """With `text`, as if that were saved at `path`."""
+    text = read_text(path) if text is None else text
+    return Document(str(path), text, json_format=path.suffix.lower() == ".json")
 
 
 def _entry(node: Node, key: str | int) -> tuple[Node, Node] | None:

@@ -54,13 +54,13 @@ def read_rows(
     suffix = path.suffix.lower()
     names = {plain_name(name): name for name in expected}
     if suffix in JSON_SUFFIXES:
-        _refuse_options(path, delimiter=delimiter, sheet=sheet, header_row=header_row)
+        refuse_options(path, delimiter=delimiter, sheet=sheet, header_row=header_row)
         found = _object_rows(json_objects(path, encoding), names)
     elif suffix in _WORKBOOK_SUFFIXES:
-        _refuse_options(path, encoding=encoding, delimiter=delimiter)
+        refuse_options(path, encoding=encoding, delimiter=delimiter)
         found = _table_rows(path, xlsx_records(path, sheet, names), header_row, names)
     elif suffix in _TEXT_SUFFIXES:
-        _refuse_options(path, sheet=sheet)
+        refuse_options(path, sheet=sheet)
         records = csv_records(path, encoding, delimiter, header_row, names)
         found = _table_rows(path, records, header_row, names)
     else:
@@ -68,7 +68,7 @@ def read_rows(
     return _good_rows(found)
 
 
-def _refuse_options(path: Path, **options: object) -> None:
+def refuse_options(path: Path, **options: object) -> None:
     for name, value in options.items():
         if value is not None:
             raise InputError(f"{quoted(name)} does not apply to a {path.suffix} file. Remove it.")

@@ -14,6 +14,11 @@ from llmeval_tui.core.model.text import plain
 Keys: TypeAlias = tuple[str | int, ...]
 """The way to a value: field names and list indexes, from the top of the file."""
 
+
+class Line(int):
+    """As the last of some keys: a line of the text that they lead to, from 1."""
+
+
 TOO_DEEP = f"values are nested deeper than the limit of {MAX_NESTING}"
 
 _WIDEST_SHOWN = 200
@@ -63,6 +68,9 @@ class Source:
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
+
+    def start_of(self, line: int) -> int:
+        return self._line_starts[min(line, len(self._line_starts)) - 1]
 
     def diagnostic(self, offset: int, message: str, fix: str = "") -> Diagnostic:
         line = self.line_at(offset)

@@ -1,12 +1,12 @@
 """From a document to a suite. A part with problems is set aside, and the rest is still checked."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel
 
-from llmeval_tui.core.files.document import Document
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
@@ -17,8 +17,10 @@ from llmeval_tui.core.providers.written_keys import written_keys
 from llmeval_tui.core.suite.cases import CaseBuilder, Entry
 from llmeval_tui.core.suite.check_lists import CheckBuilder
 from llmeval_tui.core.suite.compatibility import Pairs, body_omits, body_variables
+from llmeval_tui.core.suite.dataset_files import RowReader, files_of
 from llmeval_tui.core.suite.datasets import ColumnUse, dataset_entries
 from llmeval_tui.core.suite.defaults import template_names
+from llmeval_tui.core.suite.linked_files import Linked
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.row_fields import holds_checks, misplaced_fields
 from llmeval_tui.core.suite.schema import (
@@ -30,7 +32,6 @@ from llmeval_tui.core.suite.schema import (
     SuiteFile,
     SuiteSettings,
 )
-from llmeval_tui.core.suite.shapes import Shape, resolve
 from llmeval_tui.core.suite.suite import Case, Suite
 from llmeval_tui.core.suite.validation import validate
 
@@ -39,20 +40,20 @@ M = TypeVar("M", bound=BaseModel)
 _OUTLINE = 'A suite has an "id", "configurations", and "cases" or "datasets".'
 
 
-def assemble(document: Document, directory: Path, path: Path | None) -> Suite:
+def assemble(linked: Linked, path: Path | None, reader: RowReader | None = None) -> Suite:
     """Raises SuiteError."""
-    problems = Problems(document)
-    data = resolve(document.data, Shape(model=SuiteFile))
+    problems = Problems(linked)
+    data, directory = linked.data, linked.directory
     if not isinstance(data, dict):
         problems.add((), "the suite is empty" if data is None else "this is not a suite", _OUTLINE)
+    if not isinstance(data, dict) or not linked.is_whole:
         raise problems.error()
-    data.pop("$schema", None)  # It tells an editor where the JSON Schema is.
     assembly = _Assembly(data, directory, problems)
-    settings, cases = assembly.settings(), assembly.cases()
+    settings, cases = assembly.settings(), assembly.cases(reader or RowReader())
     if problems or settings is None:
         raise problems.error()
-    datasets = [directory / dataset["path"] for dataset in data.get("datasets") or ()]
-    files = (path, *datasets) if path else tuple(datasets)
+    tables = (files_of(dataset["path"], directory) for dataset in data.get("datasets") or ())
+    files = tuple(filter(None, chain([path], linked.files, *tables)))
     warnings = tuple(problems.warnings.values())
     return Suite(settings, cases, directory.absolute(), path, files, assembly.filled_in, warnings)
 
@@ -80,7 +81,7 @@ class _Assembly:
         given = file.model_fields_set & SuiteSettings.model_fields.keys()
         return SuiteSettings.model_construct(**{name: getattr(file, name) for name in given})
 
-    def cases(self) -> tuple[Case, ...]:
+    def cases(self, reader: RowReader) -> tuple[Case, ...]:
         problems = self._problems
         defaults = self._valid(Defaults, self._data.get("defaults", {}), ("defaults",))
         used = self._variables_used()
@@ -100,8 +101,11 @@ class _Assembly:
         use = ColumnUse(used, answers, defaults.input)
         for index, dataset in self._valid_items(Dataset, "datasets").items():
             keys = ("datasets", index)
-            for entry in dataset_entries(dataset, keys, self._directory, use, problems):
-                builder.add(entry)
+            if not (paths := files_of(dataset.path, self._directory)):
+                problems.add((*keys, "path"), f"no file matches {quoted(dataset.path)}")
+            for path in paths:
+                for entry in dataset_entries(dataset, keys, path, reader, use, problems):
+                    builder.add(entry)
         for entry in self._written_entries():
             self._refuse_checks_in(entry.variables, ("cases", entry.place), used)
             entry.unused = list(misplaced_fields(entry.variables, used))

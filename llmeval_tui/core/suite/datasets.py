@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from llmeval_tui.core.files.header import by_plain_name, plain_name, variable_name
-from llmeval_tui.core.files.rows import JSON_SUFFIXES, Row, read_rows
+from llmeval_tui.core.files.rows import JSON_SUFFIXES, Row
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.strict import Json, as_text
@@ -16,6 +16,7 @@ from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.model.wording import quoted, suggest
 from llmeval_tui.core.suite.cases import Entry
 from llmeval_tui.core.suite.chat_rows import chat_messages, read_chat
+from llmeval_tui.core.suite.dataset_files import YAML_SUFFIXES, RowReader
 from llmeval_tui.core.suite.defaults import truth_of
 from llmeval_tui.core.suite.nested_values import parsed, reached_into
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems, RowPlace
@@ -37,14 +38,13 @@ class ColumnUse(NamedTuple):
 
 
 def dataset_entries(
-    dataset: Dataset, keys: Keys, directory: Path, use: ColumnUse, problems: Problems
+    dataset: Dataset, keys: Keys, path: Path, reader: RowReader, use: ColumnUse, problems: Problems
 ) -> Iterator[Entry]:
-    path = directory / dataset.path
-    columns = _Columns(dataset.columns, use, keep_names=path.suffix.lower() in JSON_SUFFIXES)
-    options = dataset.model_dump(exclude={"path", "columns"})
+    keep_names = path.suffix.lower() in (*JSON_SUFFIXES, *YAML_SUFFIXES)
+    columns = _Columns(dataset.columns, use, keep_names)
     file, empty = str(path), True
     try:
-        for row in read_rows(path, expected=columns.expected, **options):
+        for row in reader.rows(path, dataset, columns.expected):
             empty = False
             variables, place = columns.variables(row), RowPlace(file, row.line)
             try:
@@ -53,7 +53,7 @@ def dataset_entries(
                 with problems.in_row(place):
                     problems.add_under((), error.problems)
         if empty:
-            problems.add((*keys, "path"), f"{quoted(dataset.path)} has no rows", "Add a row.")
+            problems.add((*keys, "path"), f"{quoted(path.name)} has no rows", "Add a row.")
     except SuiteError as error:
         problems.extend(error.diagnostics)
     except InvalidError as error:

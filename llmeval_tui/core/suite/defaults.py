@@ -37,7 +37,7 @@ def render(text: str, variables: Variables, keys: Keys) -> str:
     try:
         return template(text).render(opened_for(text, variables))
     except TemplateError as error:
-        raise FillError(keys, error) from None
+        raise FillError((*keys, error.line_in(text)), error) from None
 
 
 def template_names(value: Json, keys: Keys, problems: Problems) -> set[str] | None:
@@ -48,7 +48,7 @@ def template_names(value: Json, keys: Keys, problems: Problems) -> set[str] | No
         try:
             names |= template(text).names
         except TemplateError as error:
-            problems.add(at, error.message, error.suggestion())
+            problems.add((*at, error.line_in(text)), error.message, error.suggestion())
             valid = False
     return names if valid else None
 
@@ -136,7 +136,7 @@ def _filled(
     try:
         filled = template(value).value(opened_for(value, variables))
     except TemplateError as error:
-        raise FillError(keys, error) from None
+        raise FillError((*keys, error.line_in(value)), error) from None
     if searched and isinstance(filled, list) and not shape.items:
         message = f"{quoted(value)} is a list, which cannot be looked for as one text"
         fix = f"Use {{kind: contains_any, texts: {quoted(value)}}}, with negate: true to forbid."

@@ -11,16 +11,16 @@ from pathlib import Path
 
 from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.checks.kinds import KINDS
-from llmeval_tui.core.files.disk import read_text
-from llmeval_tui.core.files.document import DataDocument, Document
+from llmeval_tui.core.files.document import DataDocument, Document, read_document
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.limits import MAX_CHECKS
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.suite.assembly import assemble
 from llmeval_tui.core.suite.check_lists import CheckBuilder, with_ids
+from llmeval_tui.core.suite.linked_files import DATA_SUFFIXES, TEXT_FIELDS, Linked
 from llmeval_tui.core.suite.problems import Problems
-from llmeval_tui.core.suite.schema import SuiteFile
-from llmeval_tui.core.suite.shapes import CHECKS, resolve
+from llmeval_tui.core.suite.schema import Defaults, SuiteFile
+from llmeval_tui.core.suite.shapes import CHECKS, Shape
 from llmeval_tui.core.suite.suite import Suite
 
 __all__ = [
@@ -33,30 +33,35 @@ __all__ = [
     "suite_from_data",
 ]
 
-_SUFFIXES = (".yaml", ".yml", ".json")
 _SKIPPED_FOLDERS = frozenset({"node_modules", "venv", "site-packages", "__pycache__"})
 _DEEPEST_FOLDER = 3
 _MOST_FOLDERS = 500
 _PEEKED_BYTES = 64 * 1024
-_SUITE_SIGN = re.compile(rb"""\b(?:configurations|fixture_by_configuration)["']?\s*:""")
-_CASES_SIGN = re.compile(rb"""\b(?:spec|cases|datasets)["']?\s*:""")
+_SUITE_SIGN = re.compile(rb"""\b(?:configurations|include|fixture_by_configuration)["']?\s*:""")
+_CASES_SIGN = re.compile(rb"""(?:\b(?:cases|datasets)["']?|^id|"spec")\s*:""", re.MULTILINE)
 _NOT_A_SUITE = re.compile(rb'"(?:suite_sha256|\$defs)"\s*:')
 """A report, or the JSON Schema of suites."""
+_FILE = {
+    "type": "object",
+    "properties": {"file": {"type": "string", "description": "The file that holds the text."}},
+    "required": ["file"],
+    "additionalProperties": False,
+}
 _TEMPLATE = {"type": "string", "pattern": r"\{[{%]"}
 
 
 def load_suite(path: Path) -> Suite:
-    return parse_suite(read_text(path), path)
+    return assemble(Linked(read_document(path), path.parent), path)
 
 
 def parse_suite(text: str, path: Path) -> Suite:
     """The suite that `text` would be if it were saved at `path`, which need not exist."""
-    return assemble(_document(text, path), path.parent, path)
+    return assemble(Linked(read_document(path, text), path.parent), path)
 
 
 def suite_from_data(data: object, directory: Path) -> Suite:
     """From the dictionaries and lists of a suite file. Its paths are relative to `directory`."""
-    return assemble(DataDocument("suite", data), directory, None)
+    return assemble(Linked(DataDocument("suite", data), directory), None)
 
 
 def load_checks(path: Path, judges: Sequence[str] | None = None) -> tuple[Check, ...]:
@@ -64,7 +69,7 @@ def load_checks(path: Path, judges: Sequence[str] | None = None) -> tuple[Check,
 
     Given the ids of `judges`, each `judge` check is tied to one of them.
     """
-    return _checks(_document(read_text(path), path), path.parent, judges)
+    return _checks(read_document(path), path.parent, judges)
 
 
 def checks_from_data(data: object, directory: Path) -> tuple[Check, ...]:
@@ -87,14 +92,14 @@ def find_suites(directory: Path) -> list[Path]:
             if entry.is_dir(follow_symlinks=False):
                 if depth < _DEEPEST_FOLDER and len(folders) < _MOST_FOLDERS:
                     folders.append((folder / entry.name, depth + 1))
-            elif entry.name.lower().endswith(_SUFFIXES) and _looks_like_suite(folder / entry.name):
+            elif _looks_like_suite(folder / entry.name):
                 found.append(folder / entry.name)
     return found
 
 
 def _looks_like_suite(path: Path) -> bool:
     try:
-        if not path.is_file():
+        if path.suffix.lower() not in DATA_SUFFIXES or not path.is_file():
             return False
         with path.open("rb") as file:
             start = file.read(_PEEKED_BYTES)
@@ -104,19 +109,16 @@ def _looks_like_suite(path: Path) -> bool:
     return bool(signs) and not _NOT_A_SUITE.search(start)
 
 
-def _document(text: str, path: Path) -> Document:
-    return Document(str(path), text, json_format=path.suffix.lower() == ".json")
-
-
 def _checks(
     document: Document, directory: Path, judges: Sequence[str] | None = None
 ) -> tuple[Check, ...]:
-    problems = Problems(document)
-    data: Json = document.data
-    keys: Keys = ()
-    if isinstance(data, dict) and data.keys() == {"checks"}:
-        data, keys = data["checks"], ("checks",)
-    items = resolve(data, CHECKS)
+    wrapped = isinstance(document.data, dict) and document.data.keys() == {"checks"}
+    linked = Linked(document, directory, Shape(model=Defaults) if wrapped else CHECKS)
+    problems = Problems(linked)
+    keys: Keys = ("checks",) if wrapped else ()
+    items = linked.data.get("checks") if wrapped else linked.data
+    if not linked.is_whole:
+        raise problems.error()
     if not isinstance(items, list) or not items:
         fix = "Write one check a line, such as: - {kind: max_steps, max: 10}"
         problems.add(keys, "this is not a list of checks", fix)
@@ -134,6 +136,13 @@ def _checks(
 def json_schema() -> dict[str, Json]:
     schema = SuiteFile.model_json_schema()
     definitions = schema["$defs"]
+    for definition in definitions.values():
+        for name in definition.get("properties", {}).keys() & set(TEXT_FIELDS):
+            field = definition["properties"][name]
+            description = field.get("description", "")
+            definition["properties"][name] = {"anyOf": [field, _FILE], "description": description}
+    schema["required"].remove("configurations")
+    schema["anyOf"] = [{"required": ["configurations"]}, {"required": ["include"]}]
     templated = []
     for check in KINDS.values():
         name = f"Default{check.__name__}"

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
-from llmeval_tui.core.files.document import Document
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.errors import Diagnostic, InputError, SuiteError
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.wording import quoted
+from llmeval_tui.core.suite.linked_files import Linked
 
 MAX_PROBLEMS = 200
 _SHOWN_ALIKE = 5
@@ -39,16 +39,16 @@ class InvalidError(InputError):
 
 
 class Problems:
-    def __init__(self, document: Document) -> None:
-        self._document = document
+    def __init__(self, linked: Linked) -> None:
+        self._linked = linked
         self._found: dict[Diagnostic, Hashable] = {}
         """Each with its group of like problems, if it has one."""
         self._group_sizes: Counter[Hashable] = Counter()
-        self._concealed_lines: set[int] = set()
+        self._concealed_lines: set[tuple[str, int]] = set()
         self._row: RowPlace | None = None
         self.warnings: dict[str, Diagnostic] = {}
         """What may be a mistake, but leaves the suite valid. The first of each message."""
-        self.extend(document.problems)
+        self.extend(linked.problems)
 
     def __bool__(self) -> bool:
         return bool(self._found)
@@ -91,13 +91,16 @@ class Problems:
     def locate(self, keys: Keys, message: str, fix: str = "", at_key: bool = False) -> Diagnostic:
         if self._row:
             return Diagnostic(*self._row, 1, message, fix)
-        return self._document.diagnostic(keys, message, fix, at_key=at_key)
+        document, keys = self._linked.place(keys)
+        return document.diagnostic(keys, message, fix, at_key=at_key)
 
     def conceal(self, keys: Keys) -> None:
         """The value at `keys` is a secret, so no problem may show a line that it is on."""
-        value, line_at = self._document.find(keys)[1], self._document.source.line_at
+        document, keys = self._linked.place(keys)
+        value, source = document.find(keys)[1], document.source
         value = value.children[0] if value.kind == "alias" else value
-        self._concealed_lines.update(range(line_at(value.start), line_at(value.end) + 1))
+        lines = range(source.line_at(value.start), source.line_at(value.end) + 1)
+        self._concealed_lines.update((source.file, line) for line in lines)
 
     def require_unique(self, keys: Keys, names: Iterable[tuple[int, str]], field: str) -> None:
         """`names` has the index and the `field` of each item of the list at `keys`."""
@@ -117,9 +120,10 @@ class Problems:
         for diagnostic, group in self._found.items():
             more = hidden[group] if last[group] is diagnostic else 0
             suffix = f" (and {counted(more, 'more case')})" if more else ""
-            source = "" if diagnostic.line in self._concealed_lines else diagnostic.source
+            concealed = (diagnostic.file, diagnostic.line) in self._concealed_lines
+            source = "" if concealed else diagnostic.source
             found.append(replace(diagnostic, message=diagnostic.message + suffix, source=source))
-        own = self._document.source.file
+        own = self._linked.document.source.file
         return sorted(
             found, key=lambda at: (at.file != own, at.file, at.line, at.column) if at.line else ()
         )

@@ -39,7 +39,8 @@ def names_in(text: str) -> frozenset[str]:
         raise
     except Exception as error:
         fix = f'Write the column "Best Answer" as {{{{ best_answer }}}}. {LITERAL_BRACES}'
-        raise TemplateError(f"invalid template ({_reason(error)})", fix) from None
+        line = getattr(error, "lineno", None) or 1
+        raise TemplateError(f"invalid template ({_reason(error)})", fix, line) from None
 
 
 def render(text: str, variables: Mapping[str, Json]) -> str:

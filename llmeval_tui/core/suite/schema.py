@@ -177,7 +177,7 @@ class Defaults(Strict):
 class Dataset(Strict):
     """A table whose rows are cases."""
 
-    path: Name = Field(description="CSV, TSV, XLSX, JSON Lines or JSON, relative to the suite.")
+    path: Name = Field(description="CSV, TSV, XLSX, JSON Lines, JSON or YAML, or a glob.")
     columns: dict[str, str] = Field(default={}, description="Variable name to header.")
     encoding: str | None = Field(default=None, description="Default: UTF-8.")
     delimiter: str | None = Field(default=None, description="Default: read from the header.")
@@ -214,6 +214,7 @@ class SuiteSettings(Strict):
 class SuiteFile(SuiteSettings):
     """An llmeval suite."""
 
+    include: list[str] | str = Field(default=[], description="Files of shared settings.")
     defaults: Defaults = Field(default_factory=Defaults, description="Fills in every case.")
     datasets: list[Dataset] = Field(default=[], description="Tables of cases.")
     cases: list[CaseEntry] = Field(default=[], description="Cases written here.")

@@ -1,6 +1,6 @@
 """What a field accepts, read from the models, so that the field decides what `007` means."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from types import NoneType, UnionType
@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.checks.kinds import KINDS
+from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.files.yaml_reader import Unquoted, plain_scalar
 from llmeval_tui.core.model.strict import ExactNumber, Json, as_text
 from llmeval_tui.core.suite.schema import CaseEntry, Defaults
@@ -82,6 +83,20 @@ def resolve(value: Json, shape: Shape) -> Json:
         if item or not _means_absent(shape, key, fields.get(key), written, item):
             resolved[key] = item
     return resolved
+
+
+def fields_in(
+    value: Json, shape: Shape, keys: Keys = ()
+) -> Iterator[tuple[Keys, dict[str, Json], str, Shape]]:
+    """Each field of a model in `value`, with its owner, name and shape. Free JSON has none."""
+    if isinstance(value, list) and shape.items and shape.items.model:
+        for index, item in enumerate(value):
+            yield from fields_in(item, shape.items, (*keys, index))
+    elif isinstance(value, dict):
+        fields = shape.fields(value)
+        for name in filter(fields.__contains__, value):
+            yield (*keys, name), value, name, fields[name]
+            yield from fields_in(value[name], fields[name], (*keys, name))
 
 
 def _means_absent(owner: Shape, name: str, shape: Shape | None, written: Json, item: Json) -> bool:

@@ -1,8 +1,10 @@
 """What can go wrong in a template."""
 
+import re
 from collections.abc import Mapping
 
 from llmeval_tui.core.files.header import variable_name
+from llmeval_tui.core.files.source import Line
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.wording import quoted, suggest
@@ -11,10 +13,14 @@ LITERAL_BRACES = "For literal braces, wrap the text in {% raw %} and {% endraw %
 
 
 class TemplateError(InputError):
-    def __init__(self, message: str, fix: str = "") -> None:
-        super().__init__(message, fix)
+    def __init__(self, message: str, fix: str = "", line: int = 1) -> None:
+        super().__init__(message, fix, line)
         self.message = message
         self._fix = fix
+        self._line = line
+
+    def line_in(self, template: str) -> Line:
+        return Line(self._line)
 
     def __str__(self) -> str:
         return f"{self.message}. {self.suggestion()}".rstrip()
@@ -32,6 +38,10 @@ class UnknownVariableError(TemplateError):
         super().__init__(f"unknown variable {quoted(name)}")
         self._name = name
         self._known = known
+
+    def line_in(self, template: str) -> Line:
+        use = re.search(rf"\{{[{{%][^{{}}]*\b{re.escape(self._name)}\b", template)
+        return Line(template.count("\n", 0, use.end() if use else 0) + 1)
 
     def suggestion(self) -> str:
         """Worked out on demand, because one mistake can raise this for every row of a dataset."""

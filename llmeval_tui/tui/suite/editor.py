@@ -18,6 +18,7 @@ from llmeval_tui.tui.keys import bind
 MAX_HIGHLIGHTED = 100_000
 """In characters. Beyond it, highlighting makes each keystroke slow."""
 
+_LANGUAGES = {".yaml": "yaml", ".yml": "yaml", ".json": "json"}
 _LINE = re.compile(r"([^\r\n]*)(\r\n?|\n)")
 _BYTE_ORDER_MARK = "\ufeff"
 # A TextArea breaks lines at these too, so inside it noncharacters stand in for them.
@@ -70,10 +71,12 @@ class Editor(TextArea):
             indent = " " * (len(before) - len(before.lstrip(" -")))
             self.replace(f"\n{indent}", *self.selection, maintain_selection_offset=False)
 
-    def open(self, source: str, *, is_json: bool) -> None:
+    def open(self, source: str, suffix: str) -> None:
+        """The file's suffix tells data, which is highlighted, from prose, which is wrapped."""
         self._opened = source
         self.load_text("")
-        language = "json" if is_json else "yaml"
+        language = _LANGUAGES.get(suffix.lower())
+        self.soft_wrap = language is None
         self.language = language if len(source) <= MAX_HIGHLIGHTED else None
         self.load_text(_inward(source))
 
@@ -107,7 +110,8 @@ class Editor(TextArea):
 
     def go_to(self, line: int, column: int = 1) -> None:
         self.move_cursor(self.clamp_visitable((line - 1, column - 1)))
-        self.scroll_to(y=max(0, line - 4), animate=False)
+        if not self.soft_wrap:
+            self.scroll_to(y=max(0, line - 4), animate=False)
 
     def get_line(self, line_index: int) -> Text:
         line = plain(self.document.get_line(line_index)).translate(_SHOWN)

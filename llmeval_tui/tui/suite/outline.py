@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 from textual import on
@@ -25,8 +26,8 @@ class CheckOf(NamedTuple):
     place: int
 
 
-Section: TypeAlias = Literal["configurations", "cases"]
-Item: TypeAlias = Section | Configuration | Case | CheckOf
+Section: TypeAlias = Literal["files", "configurations", "cases"]
+Item: TypeAlias = Section | Path | Configuration | Case | CheckOf
 
 
 class Outline(LineTable):
@@ -53,6 +54,8 @@ class Outline(LineTable):
         super().__init__()
         self.pair: Pair | None = None
         self.filter = ""
+        self.files: Sequence[Path] = ()
+        """The prompts and included files, from the suite's folder."""
         self._rows: list[Item] = []
         self._heading = ""
         self._cases: Sequence[Case] = ()
@@ -184,6 +187,9 @@ class Outline(LineTable):
         self.show([Column(self._heading, 10, grows=True)], len(self._rows), self._cells_at)
 
     def _items(self, suite: Suite) -> Iterator[Item]:
+        if self.files:
+            yield "files"
+            yield from () if "files" in self._folded else self.files
         yield "configurations"
         if "configurations" not in self._folded:
             yield from suite.configurations
@@ -198,6 +204,8 @@ class Outline(LineTable):
 
     def _label(self, item: Item, pair: Pair) -> Content:
         match item:
+            case Path():
+                return _muted("    ") + one_line(item.as_posix())
             case Configuration():
                 chosen = item.id == pair.configuration.id
                 sign = shown("  ● ", "$text-primary") if chosen else _muted("  ○ ")
@@ -208,7 +216,7 @@ class Outline(LineTable):
             case CheckOf(case, place):
                 branch = "└" if place == len(case.checks) - 1 else "├"
                 return _muted(f"    {branch} ") + one_line(case.checks[place].id)
-        total = f"{len(getattr(pair.suite, item)):,}"
+        total = f"{len(self.files if item == 'files' else getattr(pair.suite, item)):,}"
         if item == "cases" and self.filter:
             total = f"{len(self._cases):,} of {total}"
         return _arrow(item not in self._folded) + shown(item.title(), "bold") + _muted(f" {total}")
@@ -226,7 +234,7 @@ def name_of(item: Item) -> object:
     """What an item is known by from one version of the suite to the next."""
     if isinstance(item, CheckOf):
         return item.case.id, item.place
-    return item if isinstance(item, str) else item.id
+    return item if isinstance(item, str | Path) else item.id
 
 
 def _arrow(unfolded: bool) -> Content:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 
 from pydantic import BaseModel
 from textual.content import Content
@@ -17,6 +18,7 @@ from llmeval_tui.core.suite.schema import Configuration
 from llmeval_tui.core.suite.suite import Case, Suite
 from llmeval_tui.tui.suite.fields import fields_of, summary_of
 from llmeval_tui.tui.suite.outline import CheckOf, Item
+from llmeval_tui.tui.suite.saving import text_on_disk
 from llmeval_tui.tui.text import MUTED, mark, one_line, shown
 from llmeval_tui.tui.widgets.reader import Reader, passage, section, wrapped
 
@@ -32,6 +34,8 @@ class Preview(Reader):
                 title, lines = case.checks[place].id, partial(_check, case.checks[place])
             case Configuration():
                 title, lines = item.id, partial(_configuration, Pair(pair.suite, pair.case, item))
+            case Path():
+                title, lines = item.as_posix(), partial(_file, pair.suite.directory / item)
             case _:
                 title, lines = pair.suite.id, partial(_suite, pair.suite)
         self.border_title = one_line(title)
@@ -50,6 +54,10 @@ def _suite(suite: Suite, width: int) -> Iterator[Content]:
     rate = settings.gate.min_pass_rate if settings.gate else 1
     yield from _passage("Gate", f"a pass rate of {figures.exact_rate(rate)}", width)
     yield from _passage("Objective", settings.objective, width)
+
+
+def _file(path: Path, width: int) -> Iterator[Content]:
+    yield from _passage("Enter edits it", text_on_disk(path) or "", width)
 
 
 def _configuration(pair: Pair, width: int) -> Iterator[Content]:

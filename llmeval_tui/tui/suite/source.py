@@ -18,12 +18,14 @@ from textual.message import Message
 from textual.timer import Timer
 from textual.widgets import OptionList
 
+from llmeval_tui.core.files.disk import read_text
 from llmeval_tui.core.model.errors import Diagnostic, InputError
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.suite.draft import Draft
 from llmeval_tui.tui.paths import is_sample, short_path
 from llmeval_tui.tui.suite import saving
 from llmeval_tui.tui.suite.editor import Editor
+from llmeval_tui.tui.suite.linked_file import LinkedFileScreen
 from llmeval_tui.tui.text import MUTED, mark, one_line, shown, tell
 from llmeval_tui.tui.widgets.dialogs import Choose
 from llmeval_tui.tui.workspace import Workspace
@@ -68,6 +70,9 @@ class Source(Vertical):
     class Checked(Message):
         draft: Draft
 
+    class RunAsked(Message):
+        pass
+
     def __init__(self, workspace: Workspace, path: Path, text: str) -> None:
         super().__init__()
         self.path = path
@@ -92,7 +97,8 @@ class Source(Vertical):
 
     def on_mount(self) -> None:
         self.editor.add_class("pane")
-        self.editor.open(self._saved or "", is_json=self.path.suffix.lower() == ".json")
+        is_json = self.path.suffix.lower() == ".json"
+        self.editor.open(self._saved or "", ".json" if is_json else ".yaml")
         self.set_interval(_WATCH_EVERY_S, self._watch_files)
         self._check_soon()
 
@@ -103,7 +109,7 @@ class Source(Vertical):
             if draft is None or self._outdated or (draft.text, draft.path) != (text, self.path):
                 self._outdated = False
                 start = time.monotonic()
-                self.draft = draft = await asyncio.to_thread(Draft, text, self.path)
+                self.draft = draft = await asyncio.to_thread(Draft, text, self.path, draft)
                 self._check_took_s = time.monotonic() - start
                 named = _stamps([self.path.parent / name for name in draft.files])
                 self._stamps = named | self._stamps
@@ -161,6 +167,21 @@ class Source(Vertical):
             tell(self, problem, "error")
         self._watch_files()
 
+    @work
+    async def edit_linked(self, path: Path, line: int = 1, column: int = 1) -> None:
+        try:
+            text = read_text(path) if path.exists() else ""
+        except InputError as error:
+            tell(self, error, "error")
+            return
+        name = (await self.checked()).name_of(path)
+        screen = LinkedFileScreen(path, name, text, line, column)
+        wants_run = await self.app.push_screen_wait(screen)
+        self._outdated = True
+        await self.checked()
+        if wants_run:
+            self.post_message(self.RunAsked())
+
     def next_problem(self) -> None:
         at = self.problems.highlighted
         self.problems.highlighted = 0 if at is None else (at + 1) % len(self.problems.problems)
@@ -172,6 +193,8 @@ class Source(Vertical):
         if problem.file == str(self.path):
             self.editor.go_to(problem.line, problem.column)
             self.editor.focus()
+        elif self.draft and Path(problem.file) in self.draft.linked_files:
+            self.edit_linked(Path(problem.file), problem.line, problem.column)
         else:
             tell(self, f"Mend line {problem.line} of {problem.file}. It is read again once saved.")
 

@@ -112,6 +112,7 @@ class Workbench(Container):
     def _checked(self, event: Source.Checked) -> None:
         suite = event.draft.suite
         if suite:
+            self.outline.files = [Path(event.draft.name_of(f)) for f in event.draft.linked_files]
             self.outline.show_suite(suite)
         self.set_class(self.outline.pair is None, "-never-valid")
         self.outline.set_class(suite is None, "-outdated")
@@ -139,9 +140,15 @@ class Workbench(Container):
 
     @on(Outline.Selected)
     def action_edit(self) -> None:
-        self._bring_editor_along()
-        self.add_class("-editing")
-        self.source.editor.focus()
+        item, draft = self.outline.item, self.source.draft
+        if isinstance(item, Path):
+            self.source.edit_linked(self.source.path.parent / item)
+        elif item and draft and draft.suite and (file := _linked_file(item, draft, draft.suite)):
+            self.source.edit_linked(*file)
+        else:
+            self._bring_editor_along()
+            self.add_class("-editing")
+            self.source.editor.focus()
 
     def action_problem(self) -> None:
         self.add_class("-editing")
@@ -172,6 +179,10 @@ class Workbench(Container):
     @work
     async def action_edit_outside(self) -> None:
         await self.source.edit_outside()
+
+    @on(Source.RunAsked)
+    def _run_asked(self) -> None:
+        self.action_run()
 
     @work
     async def action_run(self) -> None:
@@ -248,4 +259,12 @@ def _keys_of(item: Item, draft: Draft, suite: Suite) -> Keys:
         case Configuration():
             ids = [configuration.id for configuration in suite.configurations]
             return ("configurations", ids.index(item.id)) if item.id in ids else ()
+        case Path():
+            return ()
     return (item,)
+
+
+def _linked_file(item: Item, draft: Draft, suite: Suite) -> tuple[Path, int] | None:
+    """The file and line of an item that is not written in the suite's own text."""
+    file, line = draft.place_of(_keys_of(item, draft, suite))
+    return None if file == draft.path else (file, line)

@@ -9,6 +9,10 @@ T = TypeVar("T")
 
 
 class Overlay(Screen[T]):
+    async def may_close(self) -> bool:
+        """A screen with unsaved work asks what is to become of it."""
+        return True
+
     def dismiss(self, result: T | None = None) -> AwaitComplete:
         """Textual closes whichever screen is on top, which after quick keys is another one."""
         if self not in self.app.screen_stack:
