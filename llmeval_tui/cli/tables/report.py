@@ -73,7 +73,7 @@ def _cells(line: CandidateLine, headings: list[str], mark_simulated: bool) -> It
 
 def _next_steps(run: StoredRun, report: Report, summary: ReportView) -> Iterator[tuple[str, str]]:
     info, candidates = report.info, report.candidates
-    pending = not info.early_stop and any(c.pending for c in candidates)
+    pending = not info.ended_early and any(c.pending for c in candidates)
     # A run that generates nothing can only finish its grading, and a report not even that.
     grades = info.source != "report" and (info.interrupted or info.judges)
     if (info.source == "suite" or grades) and (pending or any(c.errors for c in candidates)):

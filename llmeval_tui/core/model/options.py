@@ -63,6 +63,6 @@ class RunOptions:
             )
         if self.stop_early and self.baseline:
             raise InputError(
-                "--stop-early compares the run's own two configurations, and would leave the "
+                "--stop-early compares the run's own configurations, and would leave the "
                 "comparison with --baseline unfinished. Use one or the other."
             )

@@ -173,6 +173,11 @@ class RunInfo:
         return {each.configuration_id: each for each in self.race.dropouts} if self.race else {}
 
     @property
+    def ended_early(self) -> bool:
+        """It finished without some of its trials, which were not needed."""
+        return bool(self.early_stop or (self.race and self.race.calls_saved))
+
+    @property
     def stop_without_race(self) -> EarlyStop | None:
         """Recorded by a version that stopped both sides at once, whatever the gate needed."""
         return None if self.race else self.early_stop

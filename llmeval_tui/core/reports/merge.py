@@ -1,6 +1,7 @@
 """Joining the JSON reports of a run's shards into the run that one process would have made."""
 
 import hashlib
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -81,6 +82,14 @@ def _in_order(reports: dict[Path, ReportContents]) -> list[ReportContents]:
     return [reports[numbered[number]] for number in sorted(numbered)]
 
 
+def _retried(shards: Sequence[RunInfo]) -> dict[str, dict[str, int]]:
+    totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for shard in shards:
+        for name, causes in shard.retried.items():
+            totals[name].update(causes)
+    return {name: dict(causes) for name, causes in totals.items()}
+
+
 def _joined_info(run_id: str, shards: Sequence[RunInfo]) -> RunInfo:
     return replace(
         shards[0],
@@ -91,6 +100,7 @@ def _joined_info(run_id: str, shards: Sequence[RunInfo]) -> RunInfo:
         status="finished" if all(shard.status == "finished" for shard in shards) else "partial",
         judges=tuple(dict.fromkeys(judge for shard in shards for judge in shard.judges)),
         stopped={name: why for shard in shards for name, why in shard.stopped.items()},
+        retried=_retried(shards),
         interrupted=any(shard.interrupted for shard in shards),
         spent_usd=total_of(shard.spent_usd for shard in shards),
         notes=tuple(dict.fromkeys(note for shard in shards for note in shard.notes)),

@@ -54,7 +54,9 @@ def rescored_run(
         replace(c, provider=OWN_PROVIDER, simulated=False) if c.id in owned else c
         for c in info.configurations
     )
-    info = replace(info, source="rescore", configurations=configurations)
+    info = replace(
+        info, source="rescore", configurations=configurations, retried=source.info.retried
+    )
     launch = stored(store, job, info, places, baseline)
     with _discarded_on_failure(launch):
         found = inherited = 0

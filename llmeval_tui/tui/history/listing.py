@@ -26,7 +26,7 @@ def state(listing: RunListing) -> Content:
         return shown(f"stopped {share}", "$text-warning")
     if listing.errors:
         return mark("error", counted(listing.errors, "error"))
-    return shown("ended early" if listing.info.early_stop else "finished", MUTED)
+    return shown("ended early" if listing.info.ended_early else "finished", MUTED)
 
 
 def pass_rates(listing: RunListing, *, named: bool) -> Content:

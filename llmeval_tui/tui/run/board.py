@@ -111,6 +111,9 @@ def _head(progress: ConfigurationProgress, width: int) -> list[Content]:
 
 
 def _stop_note(progress: ConfigurationProgress, width: int) -> list[Content]:
+    if progress.dropout and not progress.stopped:
+        account = progress.dropout.account
+        return one_line(account[0].upper() + account[1:], 200, "$text-warning").wrap(max(1, width))
     if not progress.stopped:
         return []
     note = mark("error", "Stopped. ") + one_line(in_the_apps_words(progress.stopped), 600)

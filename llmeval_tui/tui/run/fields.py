@@ -50,7 +50,7 @@ class Fields(Horizontal):
         }
         self._baseline = _Choice[str]([], prompt="none", compact=True, id="baseline")
         self._reuse = Tick("answers of earlier runs", compact=True, id="reuse")
-        self._stop_early = Tick("once the winner is clear", compact=True, id="stop-early")
+        self._stop_early = Tick("drop those surely beaten", compact=True, id="stop-early")
         self._configurations = TickList(id="configurations", classes="pane")
         self._suite: Suite | None = None
 

@@ -185,7 +185,7 @@ async def test_rescoring_leaves_pending_what_was_never_asked(tmp_path):
     configurations = [scripted("a", "no"), scripted("b", "question")]
     suite = {"id": "test", "configurations": configurations, "cases": cases(300)}
     path.write_text(json.dumps(suite))
-    first = await run(load_suite(path), stop_early=True)
+    first = await run(load_suite(path), stop_early=True, objective="pass_rate")
     report = report_of(await prepare_rescore(first.id).go())
     assert [(c.pass_rate, c.errors) for c in report.candidates] == [(0, 0), (1, 0)]
     assert sum(c.pending for c in report.candidates) == first.info.early_stop.calls_saved

@@ -50,13 +50,20 @@ class Engine:
             await self._state.record_while(self._work_through, lambda: self._callers.retrying)
 
     async def _work_through(self) -> None:
+        await self._pass_over_plan()
+        if referee := self._state.referee:
+            # The gate may still depend on trials that the race passed over.
+            referee.test_gates()
+            await self._pass_over_plan()
+        medians = filter(None, map(self._state.counter.median_ms, self._called))
+        if note := self._state.lag_monitor.bottleneck_note(min(medians, default=None)):
+            self._state.note(note)
+
+    async def _pass_over_plan(self) -> None:
         async with asyncio.TaskGroup() as workers:
             for trials, count in self._lanes():
                 for _ in range(count):
                     workers.create_task(self._work(trials, workers))
-        medians = filter(None, map(self._state.counter.median_ms, self._called))
-        if note := self._state.lag_monitor.bottleneck_note(min(medians, default=None)):
-            self._state.note(note)
 
     def _lanes(self) -> Iterator[tuple[Iterator[Planned], int]]:
         """Trials to take in turn, and how many workers take them."""
@@ -74,7 +81,10 @@ class Engine:
             yield plan.trials(callers), _WORKERS_WITHOUT_CALLS
 
     async def _work(self, trials: Iterator[Planned], workers: asyncio.TaskGroup) -> None:
+        referee = self._state.referee
         for planned in trials:
+            if referee and not planned.case.critical:
+                await referee.wait_for_look(planned.case.id)
             grading = await self._answer(planned) if self._state.is_due(planned) else None
             if grading is None:
                 continue
@@ -131,7 +141,7 @@ class Engine:
             self._save(grading)
 
     def _save(self, grading: Grading) -> None:
-        self._state.journal.save_trial(grading.planned.position, self._grader.trial(grading))
+        self._state.save_trial(grading.planned.position, self._grader.trial(grading))
 
     def _is_recorded(self, failure: Failure | None, key: TrialKey) -> bool:
         """The first fatal failure stops its configuration. Those that follow it are dropped."""

@@ -2,14 +2,14 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from llmeval_tui.core.model.events import Event, Finished, Notice, Started
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.trial import Trial, TrialKey
-from llmeval_tui.core.run.executing.early_stop import EarlyStopper
 from llmeval_tui.core.run.executing.journal import Journal
 from llmeval_tui.core.run.executing.progress import ProgressCounter
 from llmeval_tui.core.run.job import Job
@@ -17,6 +17,9 @@ from llmeval_tui.core.run.planning.plan import Grid, Imported, Plan, Planned
 from llmeval_tui.core.run.spending.budget import Budget
 from llmeval_tui.core.store.recorder import Recorder
 from llmeval_tui.core.store.store import Store
+
+if TYPE_CHECKING:
+    from llmeval_tui.core.run.executing.race import Referee
 
 OnEvent: TypeAlias = Callable[[Event], None]
 _TICK_S = 1 / 15
@@ -66,25 +69,34 @@ class RunState:
         self.budget = Budget(
             self.journal, job.options.max_cost, self.info.spent_usd, self.info.counted_usd
         )
-        self.plan, self._stopper = self._make_plan()
-        names = [configuration.id for configuration in job.suite.configurations]
-        self.counter = ProgressCounter(names, self.plan.size, job.keys.scrub)
-        self.lag_monitor = LagMonitor()
         self.stopped: dict[str, str] = {}
+        self.plan, self.referee = self._make_plan()
+        self._names = [configuration.id for configuration in job.suite.configurations]
+        self.counter = ProgressCounter(self._names, self.plan.size, job.keys.scrub)
+        self.lag_monitor = LagMonitor()
         self.settled: set[TrialKey] = set()
         """Trials from before a resume that need no second try."""
-        self._errored: set[TrialKey] = set()
+        self._errored: dict[TrialKey, str] = {}
+        """Those that do, and have not had it yet, each with its error's category."""
+        self._announced = set(self.info.dropouts)
+        self._calls_saved = 0
         self._on_event = on_event
         self._restore()
 
     def is_due(self, planned: Planned) -> bool:
+        return planned.key.configuration_id not in self.stopped and self._is_needed(planned)
+
+    def _is_needed(self, planned: Planned) -> bool:
         key = planned.key
-        if key in self.settled or key.configuration_id in self.stopped:
-            return False
-        if self._stopper and self._stopper.fired:
-            # The gate waits on these, however clear the comparison is.
-            return planned.case.critical or key in self._errored
-        return True
+        if self.referee:
+            return self.referee.wants(key, regardless=planned.case.critical or key in self._errored)
+        return key not in self.settled
+
+    def save_trial(self, position: int, trial: Trial) -> None:
+        self.journal.save_trial(position, trial)
+        if self.referee:
+            self.referee.add(trial.row())
+            self._announce_dropouts(self.referee)
 
     def stop(self, configuration_id: str, why: str, *, capped: bool) -> None:
         """Leave the rest of a configuration's trials for a resume."""
@@ -92,6 +104,9 @@ class RunState:
             self.info = replace(self.info, capped=(*self.info.capped, configuration_id))
         message = self.stopped[configuration_id] = self.job.keys.scrub(why)
         self._emit(Notice(f"{configuration_id} stopped. {message}"))
+        if self.referee:
+            self.referee.take_looks()
+            self._announce_dropouts(self.referee)
 
     def note(self, limitation: str) -> None:
         if limitation not in self.info.notes:
@@ -120,46 +135,61 @@ class RunState:
         finally:
             self._conclude(interrupted=not ended)
 
-    def _make_plan(self) -> tuple[Plan, EarlyStopper | None]:
-        suite, stop_early = self.job.suite, self.job.options.stop_early
+    def _make_plan(self) -> tuple[Plan, "Referee | None"]:
+        suite = self.job.suite
         if self.info.repeats is None:
             return Imported(self.run, suite.configurations[0]), None
-        grid = Grid(suite, shuffled=stop_early)
-        if not stop_early:
-            return grid, None
-        return grid, EarlyStopper(grid.case_ids, suite.configurations[1].id, self.info.repeats)
+        if not self.job.options.stop_early:
+            return Grid(suite), None
+        from llmeval_tui.core.run.executing.race import Referee
+
+        referee = Referee(self.info, self.run.case_rows(), self.stopped)
+        return Grid(suite, referee.schedule.order), referee
 
     def _restore(self) -> None:
         for row in self.run.rows():
             if row.status == "error":
-                self._errored.add(row.key)
+                self._errored[row.key] = str(row.error_category or "error")
             else:
                 self.settled.add(row.key)
                 self.counter.restore(row)
-                if self._stopper:
-                    self._stopper.add(row.key, row.status)
+                if self.referee:
+                    self.referee.add(row)
+        if self.referee:
+            self.referee.test_gates()
 
     def _on_committed(self, trial: Trial) -> None:
         self.counter.add(trial)
-        if self._stopper:
-            self._stopper.add(trial.key, trial.status)
+        if cause := self._errored.pop(trial.key, None):
+            name, retried = trial.key.configuration_id, self.info.retried
+            causes = Counter(retried.get(name)) + Counter([cause])
+            self.info = replace(self.info, retried={**retried, name: dict(causes)})
+
+    def _announce_dropouts(self, referee: "Referee") -> None:
+        for name in [name for name in referee.dropouts if name not in self._announced]:
+            self._announced.add(name)
+            self._emit(Notice(f"{name} {referee.dropouts[name].account}."))
 
     def _report(self, retrying: int, *, last: bool = False) -> None:
         self.journal.commit_soon()
         if self._on_event:
-            self._on_event(self.counter.progress(self.budget, retrying, self.stopped, last=last))
+            progress = self.counter.progress(self.budget, retrying, self.stopped, last=last)
+            self._on_event(self.referee.shown_in(progress) if self.referee else progress)
 
     def _conclude(self, *, interrupted: bool) -> None:
         self.journal.commit()
-        self._report(0, last=True)
         pending = self.counter.total - self.counter.done
-        early_stop = self._stopper.result(calls_saved=pending) if self._stopper else None
-        finished = not pending or early_stop is not None
+        finished = not pending
+        if referee := self.referee:
+            referee.test_gates()
+            finished = not any(map(self._is_needed, self.plan.trials(self._names)))
+            self._calls_saved = pending if finished else 0
+            self.info = replace(self.info, early_stop=referee.early_stop(self._calls_saved))
+        self._report(0, last=True)
         self.info = replace(
             self.info,
             status="finished" if finished else "partial",
             interrupted=interrupted and not finished,
-            early_stop=early_stop,
         )
         self.journal.commit()
         self._emit(Finished(self._current_info()))
@@ -168,6 +198,7 @@ class RunState:
         return replace(
             self.info,
             stopped=dict(self.stopped),
+            race=self.referee.race(self._calls_saved) if self.referee else None,
             spent_usd=self.budget.spent_usd,
             counted_usd=self.budget.counted_usd,
         )

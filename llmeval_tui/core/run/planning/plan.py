@@ -1,8 +1,7 @@
 """Which trials a run is made of, and in which order they are asked."""
 
 import hashlib
-import random
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
@@ -32,18 +31,13 @@ class Plan(Protocol):
 class Grid:
     """Every case for every configuration, a case at a time, so that a stopped run is paired."""
 
-    def __init__(self, suite: Suite, *, shuffled: bool = False) -> None:
+    def __init__(self, suite: Suite, race_order: Sequence[int] = ()) -> None:
         self._suite = suite
         self._repeats = suite.settings.run.repeats
         self.size = len(suite.cases) * self._repeats
-        self._order = list(range(len(suite.cases)))
-        if shuffled:
-            random.Random(0).shuffle(self._order)
-        self.case_ids = [suite.cases[index].id for index in self._order]
-        """The order in which an early stop weighs the cases."""
-        if shuffled:
-            # Asked first, so that no early stop leaves one unknown.
-            self._order.sort(key=lambda index: not suite.cases[index].critical)
+        # A race asks the critical cases first, so that no early stop leaves one unknown.
+        raced = sorted(race_order, key=lambda index: not suite.cases[index].critical)
+        self._order = raced or range(len(suite.cases))
 
     def trials(self, configuration_ids: Collection[str]) -> Iterator[Planned]:
         columns = [

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
-from typing import get_args
 
 from llmeval_tui.core.checks.base import Needs
+from llmeval_tui.core.checks.scored import scored_checks
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.extras import missing_extra
-from llmeval_tui.core.model.run import Objective
+from llmeval_tui.core.model.run import OBJECTIVES, objective_check
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.providers.prices import pricer_for
@@ -30,10 +30,12 @@ def preflight(job: Job, *, generates: bool = True, judges: Sequence[JudgeSpec] =
         problems += _golden_problems(job.suite)
     if options.dask:
         problems += _cluster_problems(job)
-    if options.stop_early and (count := len(job.suite.configurations)) != 2:
+    if options.stop_early and len(job.suite.configurations) < 2:
+        problems.append("--stop-early races two or more configurations, and this run has 1.")
+    if options.stop_early and objective_check(job.suite.settings.objective):
         problems.append(
-            f"--stop-early compares two configurations, and this run has {count}. "
-            "Name the two with --configuration."
+            "--stop-early races on the pass rate, and could drop the one with the best score. "
+            "Leave it out, or give --objective pass_rate."
         )
     if problems:
         raise InputError("\n".join(problems))
@@ -77,8 +79,9 @@ def _unpriced(job: Job, judges: Sequence[JudgeSpec], generates: bool) -> Iterato
 
 
 def _objective_problems(suite: Suite, objective: str) -> Iterator[str]:
-    if objective not in get_args(Objective):
-        yield f'--objective takes one of {", ".join(get_args(Objective))}, not "{objective}".'
+    scored = scored_checks(check for case in suite.cases for check in case.checks)
+    if objective not in (known := [*OBJECTIVES, *(f"score:{check.id}" for check in scored)]):
+        yield f'--objective takes one of {", ".join(known)}, not "{objective}".'
     unpriced = [c.id for c in suite.configurations if pricer_for(c.spec) is None]
     if objective == "priced_cost" and unpriced:
         yield f'--objective priced_cost needs `prices` in the spec of "{unpriced[0]}".'
