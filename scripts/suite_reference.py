@@ -26,6 +26,7 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "`prices`": Prices,
     "`ollama`": OllamaSettings,
     "A judge": schema.JudgeSpec,
+    "An embedder": schema.EmbedderSpec,
     "`defaults`": schema.Defaults,
     "A dataset": schema.Dataset,
     "A case": schema.CaseEntry,

@@ -11,6 +11,7 @@ from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.wording import quoted
+from llmeval_tui.core.providers.embedding import embedder_problems
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.providers.settings import spec_problems
 from llmeval_tui.core.providers.written_keys import written_keys
@@ -20,6 +21,7 @@ from llmeval_tui.core.suite.compatibility import Pairs, body_omits, body_variabl
 from llmeval_tui.core.suite.dataset_files import RowReader, files_of
 from llmeval_tui.core.suite.datasets import ColumnUse, dataset_entries
 from llmeval_tui.core.suite.defaults import template_names
+from llmeval_tui.core.suite.goals import goal_problems
 from llmeval_tui.core.suite.linked_files import Linked
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.row_fields import holds_checks, misplaced_fields
@@ -28,6 +30,7 @@ from llmeval_tui.core.suite.schema import (
     Configuration,
     Dataset,
     Defaults,
+    EmbedderSpec,
     JudgeSpec,
     SuiteFile,
     SuiteSettings,
@@ -50,6 +53,9 @@ def assemble(linked: Linked, path: Path | None, reader: RowReader | None = None)
         raise problems.error()
     assembly = _Assembly(data, directory, problems)
     settings, cases = assembly.settings(), assembly.cases(reader or RowReader())
+    if settings and not problems:
+        checks = (check for case in cases for check in case.checks)
+        problems.add_under((), goal_problems(settings.objective, settings.gate, checks))
     if problems or settings is None:
         raise problems.error()
     tables = (files_of(dataset["path"], directory) for dataset in data.get("datasets") or ())
@@ -65,7 +71,8 @@ class _Assembly:
         self._problems = problems
         self.filled_in: frozenset[str] = frozenset()
         self._configurations = self._valid_items(Configuration, "configurations")
-        self._checks = CheckBuilder(directory, list(self._names("judges").values()))
+        judges, embedders = (list(self._names(name).values()) for name in ("judges", "embedders"))
+        self._checks = CheckBuilder(directory, judges, embedders)
 
     def settings(self) -> SuiteSettings | None:
         for name, field in ("configurations", "id"), ("judges", "id"), ("tools", "name"):
@@ -74,6 +81,7 @@ class _Assembly:
             self._check_configuration(configuration, ("configurations", index, "spec"))
         for index, judge in self._valid_items(JudgeSpec, "judges").items():
             self._check_judge(judge.spec, ("judges", index, "spec"))
+        self._check_embedders()
         # Cases are validated one by one, so that one that is wrong does not hide the others.
         data = {**self._data, "cases": []} if self._items("cases") else self._data
         if (file := self._valid(SuiteFile, data, ())) is None:
@@ -139,6 +147,17 @@ class _Assembly:
             message = f"the provider {quoted(spec.provider)} cannot be a judge"
             fix = 'Name a model, or grade with your own code in a "python" check.'
             self._problems.add((*keys, "provider"), message, fix)
+
+    def _check_embedders(self) -> None:
+        self._problems.require_unique(("embedders",), self._names("embedders").items(), "id")
+        taken = {*self._names("configurations").values(), *self._names("judges").values()}
+        for index, embedder in self._valid_items(EmbedderSpec, "embedders").items():
+            keys = ("embedders", index, "spec")
+            if embedder.id in taken:
+                message = f"the id {quoted(embedder.id)} is that of a configuration or a judge"
+                self._problems.add(("embedders", index, "id"), message, "Give it its own id.")
+            self._check_spec(embedder.spec, keys)
+            self._problems.add_under(keys, (Problem(*p) for p in embedder_problems(embedder.spec)))
 
     def _check_spec(self, spec: Spec, keys: Keys) -> None:
         for place in written_keys(spec):

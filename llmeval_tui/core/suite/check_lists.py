@@ -20,10 +20,12 @@ _MOST_REMEMBERED = 4096
 
 
 class CheckBuilder:
-    def __init__(self, directory: Path, judges: Sequence[str] | None) -> None:
-        """With `judges` None, a `judge` check is left for whoever runs it to resolve."""
+    def __init__(
+        self, directory: Path, judges: Sequence[str] | None, embedders: Sequence[str] | None = None
+    ) -> None:
+        """With None for either, a check's choice among them is left for whoever runs it."""
         self.directory = directory
-        self._models = {"judge": judges}
+        self._models = {"judge": judges, "embedder": embedders}
         self._built: dict[bytes, Check] = {}
 
     def build(self, data: Json) -> Check:

@@ -64,12 +64,14 @@ def suite_from_data(data: object, directory: Path) -> Suite:
     return assemble(Linked(DataDocument("suite", data), directory), None)
 
 
-def load_checks(path: Path, judges: Sequence[str] | None = None) -> tuple[Check, ...]:
+def load_checks(
+    path: Path, judges: Sequence[str] | None = None, embedders: Sequence[str] | None = None
+) -> tuple[Check, ...]:
     """From a file that is a list of checks, or has only such a list under `checks`.
 
-    Given the ids of `judges`, each `judge` check is tied to one of them.
+    Given the ids of `judges` or `embedders`, each check that calls one is tied to it.
     """
-    return _checks(read_document(path), path.parent, judges)
+    return _checks(read_document(path), path.parent, judges, embedders)
 
 
 def checks_from_data(data: object, directory: Path) -> tuple[Check, ...]:
@@ -110,7 +112,10 @@ def _looks_like_suite(path: Path) -> bool:
 
 
 def _checks(
-    document: Document, directory: Path, judges: Sequence[str] | None = None
+    document: Document,
+    directory: Path,
+    judges: Sequence[str] | None = None,
+    embedders: Sequence[str] | None = None,
 ) -> tuple[Check, ...]:
     wrapped = isinstance(document.data, dict) and document.data.keys() == {"checks"}
     linked = Linked(document, directory, Shape(model=Defaults) if wrapped else CHECKS)
@@ -126,7 +131,7 @@ def _checks(
     if len(items) > MAX_CHECKS:
         problems.add(keys, f"there are {len(items):,} checks, more than the limit of {MAX_CHECKS}")
         raise problems.error()
-    builder = CheckBuilder(directory, judges)
+    builder = CheckBuilder(directory, judges, embedders)
     checks = builder.build_all(with_ids(items, keys, problems), keys, problems)
     if problems:
         raise problems.error()

@@ -11,7 +11,7 @@ from llmeval_tui.core.suite.suite import Suite
 def load_rules(path: Path, suite: Suite) -> tuple[Check, ...]:
     """The checks in a file, with the suite's judges and with paths from the suite's folder."""
     judges = [judge.id for judge in suite.settings.judges]
-    checks = load_checks(path, judges or None)
+    checks = load_checks(path, judges or None, [each.id for each in suite.settings.embedders])
     if not judges and any("judge" in check.needs().models for check in checks):
         raise InputError(
             f"{path} has a judge check, but there is no judge to ask. It is taken from the "

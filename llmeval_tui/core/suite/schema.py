@@ -53,6 +53,13 @@ class JudgeSpec(Strict):
     spec: Spec = Field(description="Who judges, and how.")
 
 
+class EmbedderSpec(Strict):
+    """A model that turns texts into vectors, for `similar` checks."""
+
+    id: Name = Field(description="The name that checks use.")
+    spec: Spec = Field(description="The model, and where it is served.")
+
+
 class ContextItem(Strict):
     """Reference text, sent whole or not at all."""
 
@@ -199,12 +206,18 @@ class SuiteSettings(Strict):
         min_length=1, max_length=MAX_CONFIGURATIONS, description="The candidates."
     )
     judges: list[JudgeSpec] = Field(default=[], description="Models that grade.")
+    embedders: list[EmbedderSpec] = Field(default=[], description="Models that embed texts.")
     tools: list[Tool] = Field(default=[], description="With these, models run the tool loop.")
 
     @property
-    def callers(self) -> list[Configuration | JudgeSpec]:
+    def graders(self) -> list[JudgeSpec | EmbedderSpec]:
+        """The models that checks call."""
+        return [*self.judges, *self.embedders]
+
+    @property
+    def callers(self) -> list[Configuration | JudgeSpec | EmbedderSpec]:
         """Everything that has a spec."""
-        return [*self.configurations, *self.judges]
+        return [*self.configurations, *self.graders]
 
     def tools_for(self, spec: Spec) -> list[Tool]:
         """An agent brings its own tools."""

@@ -26,10 +26,10 @@ from llmeval_tui.core.run.planning.plan import Grid
 from llmeval_tui.core.store.recorder import Batch
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.store import Store
-from llmeval_tui.core.suite.schema import Configuration, JudgeSpec
+from llmeval_tui.core.suite.schema import Configuration, EmbedderSpec, JudgeSpec
 from llmeval_tui.core.suite.suite import Case, Suite
 
-Caller = TypeVar("Caller", Configuration, JudgeSpec)
+Caller = TypeVar("Caller", Configuration, JudgeSpec, EmbedderSpec)
 
 _CONNECT_S = 10
 _ROUNDS_PER_BATCH = 8
@@ -150,6 +150,7 @@ class Cluster:
         shares = {
             "configurations": [self._with_its_share(each) for each in going],
             "judges": [self._with_its_share(each) for each in settings.judges],
+            "embedders": [self._with_its_share(each) for each in settings.embedders],
         }
         suite = Suite(
             settings.model_copy(update=shares), tuple(cases), self._suite.directory.resolve()
