@@ -14,6 +14,9 @@ from langchain_core.tracers.context import register_configure_hook
 from llmeval_tui.core.targets.child.hooks.recorder import SeenCall, SeenStep, harmless, recorder
 from llmeval_tui.core.targets.recording import describe
 
+_MIDDLEWARE = (".before_agent", ".before_model", ".after_model", ".after_agent")
+"""How the nodes are named in which guardrails and summaries run."""
+
 
 def install() -> None:
     # As the variable's default, the handler is found from every thread and task.
@@ -67,7 +70,8 @@ class _Handler(BaseCallbackHandler):
         for message in _tool_messages(prompts[0]):
             _settle(message)
         place, metadata = self._enter(run), run.get("metadata") or {}
-        call = self._calls[run["run_id"]] = recorder.model_started(place.agent, inner=place.in_tool)
+        inner = place.in_tool or str(metadata.get("langgraph_node")).endswith(_MIDDLEWARE)
+        call = self._calls[run["run_id"]] = recorder.model_started(place.agent, inner=inner)
         call.model, call.provider = metadata.get("ls_model_name"), metadata.get("ls_provider")
         # `with_structured_output` may get its answer as a call of the one tool that it offers.
         offered = (run.get("invocation_params") or {}).get("tools") or ()

@@ -72,7 +72,13 @@ class _Recording(AbstractCapability[Any]):
         self, ctx: Any, *, output_context: Any, output: Any, handler: Any
     ) -> Any:
         """An output function acts as a tool does, and is how one agent hands over to another."""
-        if not (output_context.has_function and (call := output_context.tool_call) and self._last):
+        if not output_context.has_function:  # Only validators run, which are its guardrails.
+            outer = _running_tool.set(_running_tool.get() or "validator")
+            try:
+                return await handler(output)
+            finally:
+                _running_tool.reset(outer)
+        if not ((call := output_context.tool_call) and self._last):
             return await handler(output)
         recorder.was_a_call(self._last, SeenStep(call.tool_name, None, call.tool_call_id))
         return await _as_step(ctx, call, handler(output))
