@@ -18,7 +18,7 @@ _BRIEF_SIZE, _FULL_SIZE = 240, 4000
 _STEP_WIDTH = 64
 _INDENT = 4
 _LABEL_WIDTH = 8
-_SHORT_TITLES = {"Instructions": "system", "Earlier turns": "turns"}
+_SHORT_TITLES = {"Instructions": "system", "Earlier turns": "turns", "Attachments": "files"}
 
 
 def add_findings(page: Page, view: ReportView, with_outputs: bool) -> None:

@@ -104,6 +104,7 @@ class Review:
             input=prompt.input,
             instructions=prompt.instructions,
             messages=prompt.messages,
+            attachments=prompt.attachments,
             output=trial.outcome.text,
             steps=None if trial.outcome.steps_incomplete else trial.outcome.steps,
             context=reference_context(case) if case else "",

@@ -37,6 +37,8 @@ class Needs(NamedTuple):
     """The id of each, by the field that names it: `judge` is one of the suite's `judges`."""
     rubric: tuple[Criterion, ...] = ()
     """What its judge grades by, under which a calibration is kept."""
+    attachments: bool = False
+    """Its judge is sent the case's attachments."""
     tools: tuple[str, ...] = ()
     approved_file: str | None = None
     """Holds the approved answer, and is written by `--update-golden`."""

@@ -72,6 +72,7 @@ class Judge(CallingCheck, ScoredCheck):
     reference: str | None = Field(default=None, description="A good answer, for the judge to see.")
     trajectory: bool = Field(default=False, description="Show the judge the agent's steps too.")
     retrieved: bool = Field(default=False, description="Show the judge the retrieved passages too.")
+    attachments: bool = Field(default=True, description="Show the judge the case's attachments.")
     always: bool = Field(default=False, description="Ask the judge even if a code check failed.")
 
     stage = "judge"
@@ -136,7 +137,9 @@ class Judge(CallingCheck, ScoredCheck):
         return MEASURES if self.threshold == self._ends[0] and not self.negate else DECIDES
 
     def needs(self) -> Needs:
-        return Needs(models={"judge": self.judge}, rubric=self.criteria)
+        return Needs(
+            models={"judge": self.judge}, rubric=self.criteria, attachments=self.attachments
+        )
 
     async def grade(self, evidence: Evidence, services: Services) -> Verdict:
         return await self.rate(evidence, partial(services.ask, self.judge))
@@ -144,6 +147,7 @@ class Judge(CallingCheck, ScoredCheck):
     async def rate(self, evidence: Evidence, ask: Ask) -> Verdict:
         """The verdict before negation by any judge, such as one that is being calibrated."""
         outcome, blocks = evidence.outcome, task_blocks(evidence.prompt, evidence.context)
+        blocks = [block for block in blocks if self.attachments or not block.attachments]
         if self.reference:
             blocks.append(Block("reference", "A correct answer, for reference", self.reference))
         passages = outcome.retrieved

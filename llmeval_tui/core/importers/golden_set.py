@@ -6,13 +6,15 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from llmeval_tui.core.files.disk import write_atomically
 from llmeval_tui.core.files.header import plain_name
+from llmeval_tui.core.files.media import attach
 from llmeval_tui.core.files.rows import Row, read_rows
 from llmeval_tui.core.files.spreadsheet import original_cell, safe_cell
 from llmeval_tui.core.judges.pairwise import Choice
+from llmeval_tui.core.model.attachment import Attachment, AttachmentError, as_paths
 from llmeval_tui.core.model.codec import Codec
 from llmeval_tui.core.model.errors import Diagnostic, InputError, SuiteError
 from llmeval_tui.core.model.outcome import Outcome
@@ -30,6 +32,7 @@ _COLUMNS = {
     "context": (),
     "messages": (),
     "input": ("question", "prompt"),
+    "attachments": (),
     "reference": (),
     "steps": (),
     "output": ("answer", "response"),
@@ -55,7 +58,16 @@ _LABEL = re.compile(r"(?:(?:output|answer|response|model)[ _]?)?\(?(\w+)\)?(?:[.
 _UNFIT_FOR_CSV = re.compile("[\x00\ud800-\udfff]")
 _MOST_PROBLEMS = 20
 
-_MESSAGES: Codec[tuple[Message, ...]] = Codec(tuple[Message, ...])
+
+@dataclass(frozen=True, slots=True)
+class _Turn:
+    role: Literal["user", "assistant"]
+    content: str
+    attachments: tuple[str, ...] = ()
+
+
+_TURNS: Codec[tuple[_Turn, ...]] = Codec(tuple[_Turn, ...])
+_PATHS: Codec[tuple[str, ...]] = Codec(tuple[str, ...])
 _STEPS: Codec[tuple[Step, ...]] = Codec(tuple[Step, ...])
 
 
@@ -66,6 +78,7 @@ class _Task:
     instructions: str = ""
     context: str = ""
     messages: tuple[Message, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
 
     @property
     def prompt(self) -> Prompt:
@@ -73,6 +86,7 @@ class _Task:
             input=self.input,
             instructions=self.instructions,
             messages=self.messages,
+            attachments=self.attachments,
             case_id=self.id,
         )
 
@@ -202,7 +216,7 @@ def _golden_set(path: Path, rows: Iterable[Row], headers: Mapping[str, str]) -> 
             unlabelled += 1
             continue
         try:
-            item = _item(cells, f"row-{number}")
+            item = _item(cells, f"row-{number}", path.parent)
             if items.setdefault(item.id, item) is not item:
                 raise _BadRow(f"the id {quoted(item.id)} is used twice", "Give each row its own.")
         except _BadRow as bad:
@@ -216,18 +230,30 @@ def _golden_set(path: Path, rows: Iterable[Row], headers: Mapping[str, str]) -> 
     return GoldenSet(answers, pairs, unlabelled)
 
 
-def _item(cells: Mapping[str, str | None], default_id: str) -> GoldenAnswer | GoldenPair:
+def _item(
+    cells: Mapping[str, str | None], default_id: str, folder: Path
+) -> GoldenAnswer | GoldenPair:
     def required(name: str) -> str:
         if (text := cells[name]) is None:
             raise _BadRow(f"this row has no {name}", "Add it, or take the row's label away.")
         return text
 
+    def files(paths: Iterable[str]) -> tuple[Attachment, ...]:
+        try:
+            return tuple(attach(path, [folder]) for path in paths)
+        except AttachmentError as error:
+            raise _BadRow(str(error)) from None
+
+    turns = _decoded(_TURNS, cells, "messages", "role and content") or ()
+    cell = (cells.get("attachments") or "").strip()
+    paths = _decoded(_PATHS, cells, "attachments", "paths") if cell.startswith("[") else [cell]
     task = _Task(
         id=cells.get("id") or default_id,
         input=required("input"),
         instructions=cells.get("instructions") or "",
         context=cells.get("context") or "",
-        messages=_decoded(_MESSAGES, cells, "messages", "role and content") or (),
+        messages=tuple(Message(t.role, t.content, files(t.attachments)) for t in turns),
+        attachments=files(filter(None, paths or ())),
     )
     shared = {field.name: getattr(task, field.name) for field in fields(task)}
     if "output_a" in cells:
@@ -279,7 +305,8 @@ def _values(item: GoldenAnswer | GoldenPair) -> dict[str, Json]:
         if getattr(item, field.name) != field.default
     }
     if item.messages:
-        values["messages"] = _MESSAGES.to_data(item.messages)
+        values["messages"] = [message.written() for message in item.messages]
+    values |= as_paths(item.attachments)
     if isinstance(item, GoldenAnswer):
         values["label"] = "pass" if item.label else "fail"
         if item.steps is not None:

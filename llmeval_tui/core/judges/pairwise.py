@@ -16,6 +16,7 @@ from typing import Literal, TypeAlias
 from llmeval_tui.core.judges.base import Ask, NoVerdict, consult
 from llmeval_tui.core.judges.material import DATA_RULE, Block, fenced, joined, task_blocks
 from llmeval_tui.core.judges.reply import UnreadableReply, object_schema, read_verdict
+from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.strict import Json
 
@@ -103,6 +104,7 @@ async def _choose(
     question = Prompt(
         instructions=_INSTRUCTIONS.format(rubric=rubric or _DEFAULT_RUBRIC, data_rule=DATA_RULE),
         input=f"{fenced(blocks)}\n\nWhich output is better by the rubric?",
+        attachments=attached(blocks),
         case_id=prompt.case_id,
         response_schema=_SCHEMA,
     )

@@ -20,6 +20,7 @@ from pydantic import Field
 from llmeval_tui.core.judges.base import Ask, NoVerdict, consult
 from llmeval_tui.core.judges.material import DATA_RULE, Block, fenced, joined
 from llmeval_tui.core.judges.reply import UnreadableReply, object_schema, read_verdict
+from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.score import score_beside
 from llmeval_tui.core.model.strict import Json, NotBlank, Strict
@@ -114,6 +115,7 @@ def _question(
     return Prompt(
         instructions=instructions,
         input=f"{fenced(blocks)}\n\nGrade the answer on each criterion.",
+        attachments=attached(blocks),
         case_id=case_id,
         response_schema=object_schema(dict.fromkeys(texts, object_schema(mark))),
     )

@@ -2,14 +2,23 @@
 
 import hashlib
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated, Protocol
+
+from pydantic import Field
 
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.home import home
+from llmeval_tui.core.model.limits import MIB
+from llmeval_tui.core.model.text import counted
 
 PDF = "application/pdf"
+MAX_FILE_BYTES = 32 * MIB
+FOLDER = "attachments"
+"""Beside the store."""
 
 
 class AttachmentError(InputError):
@@ -20,14 +29,13 @@ class AttachmentError(InputError):
 class Attachment:
     """Two are the same, in a digest too, when their bytes are."""
 
-    sha256: str
-    media_type: str
-    """PNG, JPEG, GIF, WebP or PDF, going by the bytes."""
+    sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+    media_type: Annotated[str, Field(pattern=f"^(image/(png|jpeg|gif|webp)|{PDF})$")]
+    """Going by the bytes, whatever the file's name."""
     name: str = field(default="", compare=False)
     """As the suite wrote it. It is never sent to a model, since it may give the answer away."""
     path: str = field(default="", compare=False)
-    copy: str = field(default="", compare=False)
-    """Where the store keeps it, which stands in for a file that has changed or gone."""
+    """The store's copy stands in for a file that has changed or gone."""
     size: int = field(default=0, compare=False)
     width: int = field(default=0, compare=False)
     """In pixels, and 0 for a PDF."""
@@ -43,6 +51,16 @@ class Attachment:
         """`png`, `jpeg`, `gif`, `webp` or `pdf`."""
         return self.media_type.partition("/")[2]
 
+    @property
+    def file_name(self) -> str:
+        return f"{self.sha256}.{self.format}"
+
+    @property
+    def description(self) -> str:
+        """`scan.png (800 × 600, 48 kB)`."""
+        extent = counted(self.pages, "page") if self.is_pdf else f"{self.width} × {self.height}"
+        return f"{self.name} ({extent}, {-(-self.size // 1000):,} kB)"
+
     def file(self) -> Path:
         """A file that holds these very bytes."""
         return self._found()[0]
@@ -57,11 +75,12 @@ class Attachment:
         return f"data:{self.media_type};base64,{self.base64()}"
 
     def _found(self) -> tuple[Path, bytes]:
-        for path in map(Path, filter(None, (self.path, self.copy))):
-            with suppress(OSError), path.open("rb") as file:
-                data = file.read(self.size + 1)
-                if hashlib.sha256(data).hexdigest() == self.sha256:
-                    return path, data
+        for path in Path(self.path), home() / FOLDER / self.file_name:
+            with suppress(OSError, ValueError):
+                if path.is_file() and path.stat().st_size == self.size <= MAX_FILE_BYTES:
+                    data = path.read_bytes()
+                    if hashlib.sha256(data).hexdigest() == self.sha256:
+                        return path, data
         raise AttachmentError(
             f'The attachment "{self.name}" has changed or gone since the suite was read. '
             "Put it back, or start a new run."
@@ -79,10 +98,20 @@ class Takes:
     pdf_bytes: int | None = None
     images_a_turn: int | None = None
     pdfs_a_turn: int | None = None
-    request_bytes: int | None = None
+    request_bytes: int = 64 * MIB
     """Of all attachments together, once in base64."""
 
 
 def as_paths(attachments: Sequence[Attachment]) -> dict[str, list[str]]:
     """The field `attachments`, if there are any."""
     return {"attachments": [str(each.file()) for each in attachments]} if attachments else {}
+
+
+class Turn(Protocol):
+    @property
+    def attachments(self) -> tuple[Attachment, ...]: ...
+
+
+def attached(turns: Iterable[Turn]) -> tuple[Attachment, ...]:
+    """All of them, in order."""
+    return tuple(each for turn in turns for each in turn.attachments)

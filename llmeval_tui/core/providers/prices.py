@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.codec import to_json
+from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.providers import VENDORS, Vendor
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import utf8
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.providers.addresses import endpoint_of, is_local
+from llmeval_tui.core.providers.attachments import attachment_tokens
 from llmeval_tui.core.providers.base import Bill, Completion, Request
 
 if TYPE_CHECKING:
@@ -126,4 +129,5 @@ def estimate_prompt_tokens(request: Request) -> int:
         else:
             parts.append(turn.content)
     parts += [tool.name + tool.description + to_json(tool.parameters) for tool in request.tools]
-    return estimate_tokens("".join(parts))
+    files = attached(turn for turn in request.turns if isinstance(turn, Message))
+    return estimate_tokens("".join(parts)) + attachment_tokens(files)

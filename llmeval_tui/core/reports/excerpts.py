@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from llmeval_tui.core.files.folders import is_gits
+from llmeval_tui.core.model.attachment import Attachment, attached
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
@@ -30,6 +31,8 @@ class Section:
     """A front end may draw a kind in its own way, and shows any other as its text. The background
     is what seldom differs from case to case, which is left out where room is short."""
     note: str = ""
+    attachments: tuple[Attachment, ...] = ()
+    """What the text lists, for a front end that can draw them."""
 
     @property
     def label(self) -> str:
@@ -76,9 +79,11 @@ def asked(prompt: Prompt | None) -> list[Section]:
     if prompt is None:
         return []
     turns = "\n".join(f"{turn.role}: {turn.content}" for turn in prompt.messages)
+    files = attached(prompt.conversation)
     sections = (
         Section("Instructions", prompt.instructions, "background"),
         Section("Earlier turns", turns, "background"),
+        Section("Attachments", "\n".join(each.description for each in files), attachments=files),
         Section("Input", prompt.input),
     )
     return [section for section in sections if section.text]

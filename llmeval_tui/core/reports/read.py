@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from llmeval_tui.core.analysis.figures import name
 from llmeval_tui.core.files.disk import unreadable
 from llmeval_tui.core.files.json_stream import JsonStream
+from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunInfo, RunTable
@@ -21,6 +22,7 @@ from llmeval_tui.core.providers.keys import REDACTED
 from llmeval_tui.core.reports.as_json import SCHEMA
 from llmeval_tui.core.reports.results import Result
 from llmeval_tui.core.reports.schema import Header
+from llmeval_tui.core.store import attachments
 from llmeval_tui.core.store.batching import in_batches
 from llmeval_tui.core.store.recorder import Batch
 from llmeval_tui.core.store.records import Answer
@@ -68,6 +70,9 @@ def store_report(contents: ReportContents, store: Store) -> StoredRun:
                 answers = [(position, answer) for position, answer, _ in batch]
                 trials = [(position, trial) for position, _, trial in batch]
                 recorder.commit(Batch(answers=answers, trials=trials))
+                prompts = (answer.prompt for _, answer in answers if answer.prompt)
+                files = (each for prompt in prompts for each in attached(prompt.conversation))
+                attachments.keep(store.database, recorder.run.number, files)
             recorder.commit(Batch(info=contents.info))
     except BaseException:
         store.delete(recorder.run)

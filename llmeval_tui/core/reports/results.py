@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from llmeval_tui.core.files.json_text import known
+from llmeval_tui.core.model.attachment import Attachment
 from llmeval_tui.core.model.codec import Codec
 from llmeval_tui.core.model.outcome import Category, Failure, Passage
 from llmeval_tui.core.model.prompt import Message, Prompt
@@ -120,6 +121,7 @@ class _Prompt(Record):
     instructions: str = ""
     messages: tuple[Message, ...] = ()
     input: str
+    attachments: tuple[Attachment, ...] = ()
     variables: dict[str, Json] = Field(default={})
 
 

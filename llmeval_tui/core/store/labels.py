@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from llmeval_tui.core.model.attachment import Attachment
 from llmeval_tui.core.model.codec import Codec
 from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.step import Step
@@ -19,6 +20,7 @@ class Exchange:
     output: str
     instructions: str = ""
     messages: tuple[Message, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
     steps: tuple[Step, ...] | None = None
     context: str = ""
     reference: str = ""
@@ -28,7 +30,9 @@ class Exchange:
         """The same wherever this prompt got this answer by these steps, whatever the checks."""
         turns = [(turn.role, turn.content) for turn in self.messages]
         steps = [(step.tool, step.args, step.result, step.error) for step in self.steps or ()]
-        digest = sha256_of([self.instructions, turns, self.input, steps, self.output])
+        attached = (*(turn.attachments for turn in self.messages), self.attachments)
+        files = [each.sha256 for turn in attached for each in turn]
+        digest = sha256_of([self.instructions, turns, self.input, steps, self.output, *files])
         return f"{self.case_id}-{digest[:8]}"
 
 

@@ -107,6 +107,11 @@ ALTER TABLE cases ADD COLUMN identities TEXT NOT NULL DEFAULT '';
 ALTER TABLE cases ADD COLUMN content TEXT NOT NULL DEFAULT '';
 ALTER TABLE labels ADD COLUMN shuffle TEXT;
 ALTER TABLE calibrations ADD COLUMN labels TEXT;
+CREATE TABLE attachments (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    sha256 TEXT NOT NULL,
+    PRIMARY KEY (run, sha256)
+);
 """
 
 MIGRATIONS: tuple[str, ...] = (_TO_1, _TO_2)

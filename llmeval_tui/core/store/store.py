@@ -15,7 +15,7 @@ from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.text import plain
 from llmeval_tui.core.model.trial import TrialKey
-from llmeval_tui.core.store import counts, pruning, records
+from llmeval_tui.core.store import attachments, counts, pruning, records
 from llmeval_tui.core.store.counts import Counts
 from llmeval_tui.core.store.database import Database
 from llmeval_tui.core.store.recorder import Recorder, Scrub, today
@@ -137,8 +137,9 @@ class Store:
         """Delete runs and give their space back. Returns the bytes freed."""
         before = self._size()
         pruning.delete(self.database, runs)
+        freed = attachments.sweep(self.database)
         pruning.shrink(self.database)
-        return max(0, before - self._size())
+        return freed + max(0, before - self._size())
 
     def earlier_answer(
         self, run: StoredRun, key: TrialKey, fingerprint: str, max_age_s: float | None

@@ -1,5 +1,6 @@
 """What can go wrong for any target, worded once."""
 
+from llmeval_tui.core.model.attachment import AttachmentError
 from llmeval_tui.core.model.limits import MAX_REPLY_BYTES, MAX_TEXT_BYTES, MIB
 from llmeval_tui.core.model.outcome import Category, Failure
 from llmeval_tui.core.model.text import utf8
@@ -11,6 +12,8 @@ def failure_of(error: Exception) -> Failure:
     """Whatever ends a trial, foreseen or not, is that trial's failure and no other's."""
     if isinstance(error, CallError):
         return error.failure
+    if isinstance(error, AttachmentError):
+        return Failure(Category.RUN_FAILED, str(error))
     return Failure(Category.RUN_FAILED, f"The trial stopped on an unexpected {describe(error)}")
 
 

@@ -14,6 +14,7 @@ from llmeval_tui.core.model.verdict import Verdict
 from llmeval_tui.core.reports.excerpts import answered, asked, clip
 from llmeval_tui.tui.text import MUTED, colour_of, mark, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
+from llmeval_tui.tui.widgets.pictures import picture_section
 from llmeval_tui.tui.widgets.reader import passage, section, wrapped
 from llmeval_tui.tui.widgets.timeline import timeline_lines
 
@@ -49,6 +50,8 @@ def answer_page(answer: Reviewable, passes: bool | None, width: int) -> Iterator
         if each.kind == "steps":
             steps = timeline_lines(trial.outcome, trial.checks, width, unfolded=True)
             yield from section(each.title, steps, width)
+        elif each.attachments:
+            yield from picture_section(each, width)
         else:
             yield from _passage(
                 each.title, each.text or "(empty)", width, _STYLES.get(each.kind, "")

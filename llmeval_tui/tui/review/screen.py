@@ -16,6 +16,7 @@ from textual.widgets import Footer, Static
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.reviewing import CheckAgreement, Review, Reviewable
 from llmeval_tui.core.api.runs import StoredRun, find_run
+from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.tui.keys import bind
@@ -24,6 +25,7 @@ from llmeval_tui.tui.review.pages import agreement_page, answer_page, correction
 from llmeval_tui.tui.text import MUTED, shown, tell
 from llmeval_tui.tui.widgets.dialogs import Ask, Choose, may_write
 from llmeval_tui.tui.widgets.overlay import Overlay
+from llmeval_tui.tui.widgets.pictures import open_outside
 from llmeval_tui.tui.widgets.reader import Reader, wrapped
 from llmeval_tui.tui.workspace import Live, Workspace
 from llmeval_tui.worker import Rescore
@@ -55,6 +57,7 @@ over.
             "Mistakes",
             "Step through false passes, then false fails",
         ),
+        bind("review.open", "o", "open", "Open file", "Open the attachments in your own viewer"),
         bind("review.edit", "E", "edit", "Edit the rubric", "Open the run's suite", show=False),
         bind(
             "review.rescore",
@@ -116,6 +119,7 @@ over.
         return {
             "label": answer is not None,
             "promote": answer is not None,
+            "open": bool(answer and attached(answer.prompt.conversation)),
             "step": bool(review and len(review.keys) > 1),
             "clear": bool(review and answer and answer.id in review.labelled),
             "mistake": bool(self._mistakes()),
@@ -129,6 +133,10 @@ over.
 
     def action_clear(self) -> None:
         self._in_turn(partial(self._label, None))
+
+    def action_open(self) -> None:
+        if self._answer:
+            self.run_worker(open_outside(self, attached(self._answer.prompt.conversation)))
 
     def action_step(self, by: int) -> None:
         self._in_turn(lambda: self._go(self._index + by))

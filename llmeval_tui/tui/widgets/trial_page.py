@@ -14,6 +14,7 @@ from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.model.verdict import CheckResult
 from llmeval_tui.core.reports.excerpts import Section, answered, asked, clip, own_reason
 from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown
+from llmeval_tui.tui.widgets.pictures import picture_section
 from llmeval_tui.tui.widgets.reader import passage, section, wrapped
 from llmeval_tui.tui.widgets.timeline import timeline_lines
 
@@ -94,7 +95,7 @@ class TrialPage:
 
     def _exchange(self, width: int) -> Iterator[Content]:
         outcome, sections = self.trial.outcome, answered(self.trial)
-        if not (self.prompt and self.prompt.input):
+        if not (self.prompt and (self.prompt.input or self.prompt.attachments)):
             yield from _note("Input", "This run does not hold it.", width)
         yield from self._sections(asked(self.prompt), width)
         yield from self._trajectory(width)
@@ -110,7 +111,11 @@ class TrialPage:
         self, sections: list[Section], width: int, *, background: bool = False
     ) -> Iterator[Content]:
         for each in sections:
-            if (each.kind == "background") == background:
+            if (each.kind == "background") != background:
+                continue
+            if each.attachments:
+                yield from picture_section(each, width, unfolded=self.unfolded)
+            else:
                 yield from passage(each.title, self._clip(each.text), width, note=each.note)
 
     def _trajectory(self, width: int) -> Iterator[Content]:

@@ -12,6 +12,7 @@ from textual.dom import DOMNode
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.runs import StoredRun
+from llmeval_tui.core.model.attachment import Attachment, attached
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.text import counted, plain
@@ -19,6 +20,7 @@ from llmeval_tui.core.model.trial import Trial, TrialKey
 from llmeval_tui.core.reports.results import simulated_ids
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.text import MUTED, shown, tell
+from llmeval_tui.tui.widgets.pictures import open_outside
 from llmeval_tui.tui.widgets.reader import Reader, wrapped
 from llmeval_tui.tui.widgets.trial_page import TrialPage
 
@@ -34,7 +36,8 @@ class TrialView(Reader):
             "unfold",
             "Unfold",
             "Show long texts, arguments and results at length, or fold them again",
-        )
+        ),
+        bind("trial.open", "o", "open", "Open file", "Open the attachments in your own viewer"),
     ]
 
     _page: TrialPage | None = None
@@ -45,6 +48,7 @@ class TrialView(Reader):
         unfolded = same and self._page is not None and self._page.unfolded
         self._page = TrialPage(trial, prompt, simulated, unfolded)
         self.read(self._page.lines, from_top=not same)
+        self.refresh_bindings()
 
     def open(self, run: StoredRun, key: TrialKey) -> None:
         """Read a stored trial and show it, with its name on the border."""
@@ -55,6 +59,17 @@ class TrialView(Reader):
         self.workers.cancel_group(self, "open")
         self.border_title = None
         self._say(message)
+
+    @property
+    def _attachments(self) -> tuple[Attachment, ...]:
+        prompt = self._page.prompt if self._page else None
+        return attached(prompt.conversation) if prompt else ()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "open" or bool(self._attachments)
+
+    def action_open(self) -> None:
+        self.run_worker(open_outside(self, self._attachments))
 
     def action_unfold(self) -> None:
         if self._page:

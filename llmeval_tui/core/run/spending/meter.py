@@ -5,10 +5,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TypeVar
 
+from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.outcome import Category, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.usage import Usage
+from llmeval_tui.core.providers.attachments import attachment_tokens
 from llmeval_tui.core.providers.base import Bill, CallError, Completion, OnText, Provider, Request
 from llmeval_tui.core.providers.prices import (
     Pricer,
@@ -149,4 +151,5 @@ def priced(reply: Billed, pricer: Pricer | None) -> Billed:
 
 def tokens_of(prompt: Prompt) -> int:
     turns = (message.content for message in prompt.messages)
-    return estimate_tokens("".join([prompt.instructions, *turns, prompt.input]))
+    files = attachment_tokens(attached((*prompt.messages, prompt)))
+    return estimate_tokens("".join([prompt.instructions, *turns, prompt.input])) + files
