@@ -10,7 +10,6 @@ from llmeval_tui.core.stats.differences import (
     unpaired,
 )
 from llmeval_tui.core.stats.rates import Rate
-from llmeval_tui.core.stats.sequential import SequentialTest
 
 differences = st.lists(st.sampled_from([-1, -1 / 3, 0, 0.2, 2 / 3, 1, 1]), max_size=80)
 rates = st.lists(st.sampled_from([0, 1 / 3, 1]), max_size=40).map(lambda r: Rate.of(r, 3 * len(r)))
@@ -53,31 +52,3 @@ def test_the_overlap_rule_needs_a_gap():
     assert overlap_verdict((0.1, 0.4), (0.5, 0.9)) == "better"
     assert overlap_verdict((0.5, 0.9), (0.1, 0.4)) == "worse"
     assert overlap_verdict((0.1, 0.5), (0.5, 0.9)) == "inconclusive"
-
-
-def fed(values):
-    test = SequentialTest()
-    for value in values:
-        test.add(value)
-    return test
-
-
-@given(differences)
-def test_sequential_firing_interval_and_p_agree(values):
-    test = fed(values)
-    low, high = test.interval()
-    assert test.fired == (low > 0 or high < 0) == (test.p_value <= 0.01)
-    assert low <= test.mean <= high
-
-
-def test_sequential_keeps_the_figures_it_fired_on():
-    test = fed([-1] * 12 + [1] * 50)
-    assert (test.fired, test.cases, test.mean) == (True, 12, -1)
-    assert test.interval()[1] < 0
-
-
-def test_sequential_survives_no_cases_and_very_many():
-    assert (fed([]).interval(), fed([]).p_value, fed([]).mean) == ((-1, 1), 1, 0)
-    long = fed([1, -1] * 100_000)
-    assert (long.fired, long.p_value) == (False, 1)
-    assert long.interval()[0] < 0 < long.interval()[1]

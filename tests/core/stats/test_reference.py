@@ -9,7 +9,6 @@ from llmeval_tui.core.stats.agreement import cohen_kappa
 from llmeval_tui.core.stats.differences import Spread, cases_needed, paired, unpaired
 from llmeval_tui.core.stats.normal import critical_z
 from llmeval_tui.core.stats.rates import Rate, pass_at_k, pass_hat_k, rate_interval, wilson
-from llmeval_tui.core.stats.sequential import SequentialTest
 
 
 def close(value):
@@ -71,16 +70,6 @@ def test_kappa(reference):
             for _ in range(count)
         ]
         assert cohen_kappa(pairs) == close(row["kappa"])
-
-
-def test_early_stop(reference):
-    for row in reference["early_stop"]:
-        test = SequentialTest()
-        for difference in row["pattern"] * row["times"]:
-            test.add(difference)
-        assert (test.cases if test.fired else None) == row["stops_after"]
-        assert test.interval() == close(row["anytime_interval"])
-        assert test.p_value == close(min(1, 2 / row["e_first_better"]))
 
 
 def test_tau_bench_leaderboard(data):
