@@ -32,3 +32,8 @@ def is_folder(path: Path) -> bool:
 
 def is_sample(path: Path) -> bool:
     return path.resolve().is_relative_to(samples_directory().resolve())
+
+
+def is_table(path: Path) -> bool:
+    """By its name. A `.json` file is taken for a suite."""
+    return path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xlsm", ".jsonl", ".ndjson")

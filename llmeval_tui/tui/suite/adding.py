@@ -1,4 +1,4 @@
-"""The forms that add a case, a check or a configuration. Each answers with the edited text."""
+"""The forms that add to a suite. Each answers with the edited text."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,6 +7,7 @@ from textual import on
 from textual.widget import Widget
 from textual.widgets import Select, Static
 
+from llmeval_tui.core.api.from_table import Table
 from llmeval_tui.core.api.specs import valid_spec
 from llmeval_tui.core.checks.kinds import KINDS
 from llmeval_tui.core.files.source import Keys
@@ -18,9 +19,10 @@ from llmeval_tui.core.suite.check_lists import validate_check
 from llmeval_tui.core.suite.draft import Draft
 from llmeval_tui.core.suite.editing import append_item
 from llmeval_tui.core.suite.problems import InvalidError
-from llmeval_tui.core.suite.schema import CaseEntry, Configuration, PromptVariant
+from llmeval_tui.core.suite.schema import CaseEntry, Configuration, Dataset, PromptVariant
 from llmeval_tui.core.suite.templates import is_template, texts_in
 from llmeval_tui.core.suite.validation import validate
+from llmeval_tui.tui.paths import is_table
 from llmeval_tui.tui.suite.fields import fields_of, summary_of
 from llmeval_tui.tui.suite.form import Form, choice
 from llmeval_tui.tui.text import shown
@@ -119,3 +121,23 @@ class ConfigurationForm(_Adding):
         validate(Configuration, configuration)
         valid_spec(configuration["spec"])
         return self.with_item(("configurations",), configuration)
+
+
+class DatasetForm(_Adding):
+    def __init__(self, draft: Draft) -> None:
+        super().__init__("table of cases", draft)
+
+    async def on_mount(self) -> None:
+        await self.rows.show(fields_of(Dataset))
+        self.query("Input").first().focus()
+
+    def result(self) -> str:
+        values = self.rows.values()
+        dataset = validate(Dataset, values)
+        reading = dataset.model_dump(exclude={"path", "columns"})
+        named = list(dataset.columns.values())
+        if is_table(path := self.draft.path.parent / dataset.path) and "*" not in dataset.path:
+            table = Table.read(path, named, **reading)
+            for column in named:
+                table.column(column)
+        return self.with_item(("datasets",), values)

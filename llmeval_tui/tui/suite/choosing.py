@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -19,18 +20,19 @@ from llmeval_tui.core.files.disk import read_text
 from llmeval_tui.core.files.document import Document
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.suite.load import find_suites
-from llmeval_tui.tui.paths import is_sample, short_path
+from llmeval_tui.tui.paths import is_sample, is_table, short_path
 from llmeval_tui.tui.preferences import recent_suites
 from llmeval_tui.tui.text import MUTED, one_line, shown
 
-Step: TypeAlias = Literal["tour", "setup", "new", "path", "browse"]
+Step: TypeAlias = Literal["tour", "table", "setup", "new", "path", "browse"]
 
 _STEPS: dict[Step, tuple[str, str]] = {
     "tour": ("Take the tour", "8 seconds, simulated, needs no key"),
+    "table": ("Start from a table", "your cases, in a CSV file or a workbook"),
     "setup": ("Set up your own model", "OpenAI, Anthropic, Ollama and others"),
     "new": ("Write a new suite", "from a starter that runs at once"),
     "browse": ("Open a sample", "agents, judges, spreadsheets and more"),
-    "path": ("Open a path…", "a suite anywhere else"),
+    "path": ("Open a path…", "a suite or a table anywhere else"),
 }
 _WORDMARK = """\
 ▀█  ▀█                            ▀█
@@ -39,6 +41,8 @@ _WORDMARK = """\
  ▀▀  ▀▀ ▀  ▀  ▀  ▀▀▀    ▀    ▀▀▀▀  ▀▀"""
 _PROMISE = "Which model, prompt or agent should you ship,\nand how sure can you be?"
 _NAME_WIDTH = 24
+_MOST_TABLES = 30
+_MOST_FOLDERS = 50
 _LARGEST_DESCRIBED = 20_000
 """In bytes. Reading larger suites for their descriptions would hold up the list."""
 
@@ -48,6 +52,7 @@ class Shelf:
     """The suites at hand. Each is listed once."""
 
     here: Sequence[Path]
+    tables: Sequence[Path]
     recent: Sequence[Path]
     samples: Sequence[Path]
 
@@ -58,7 +63,17 @@ class Shelf:
         recent = [path for path in recent_suites() if path not in seen and not is_sample(path)]
         samples = [path for path in find_suites(samples_directory()) if path.resolve() not in seen]
         samples.sort(key=lambda path: path != default_suite_path())
-        return cls(here, recent, samples)
+        return cls(here, [] if is_sample(folder) else _tables_in(folder), recent, samples)
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    """In it and in its own folders, nearest first. A name with `~$` is a workbook's lock."""
+    found: list[Path] = []
+    with suppress(OSError):
+        inner = sorted(islice(folder.glob("[!.]*/"), _MOST_FOLDERS))
+        for each in folder, *inner:
+            found += sorted(p for p in each.glob("[!.~]*") if is_table(p) and p.is_file())
+    return found[:_MOST_TABLES]
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +110,7 @@ class Menu(Vertical):
 class Welcome(Menu):
     def __init__(self) -> None:
         super().__init__()
-        steps: list[Step] = ["tour", "setup", "new", "browse"]
+        steps: list[Step] = ["tour", "table", "setup", "new", "browse"]
         for step in steps:
             self.offer(step, *_STEPS[step])
 
@@ -128,13 +143,15 @@ class Picker(Menu):
 
 def entries(shelf: Shelf, folder: Path) -> Iterator[Entry]:
     """What the picker lists. It reads the files."""
-    for group, paths in ("In this folder", shelf.here), ("Recent", shelf.recent):
+    groups = {"In this folder": shelf.here, "Tables": shelf.tables, "Recent": shelf.recent}
+    for group, paths in groups.items():
         for path in paths:
             name = short_path(path, folder)
-            yield Entry(group, path, name if len(name) <= 40 else f"…{name[-39:]}", _about(path))
+            about = "write a suite for its rows" if is_table(path) else _about(path)
+            yield Entry(group, path, name if len(name) <= 40 else f"…{name[-39:]}", about)
     for path in shelf.samples:
         yield Entry("Samples", path, short_path(path, samples_directory()), _about(path))
-    steps: list[Step] = ["new", "setup", "tour", "path"]
+    steps: list[Step] = ["table", "new", "setup", "tour", "path"]
     for step in steps:
         yield Entry("Or", step, *_STEPS[step])
 

@@ -1,6 +1,7 @@
 """What the forms have in common: rows, help for the one in focus, and a problem in its place."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from textual import events, on
@@ -10,7 +11,7 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Button, Input, Label, Select, Static
 
-from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.suite.problems import InvalidError
 from llmeval_tui.tui.keys import ARROWS
 from llmeval_tui.tui.suite.fields import Row, Rows
@@ -62,10 +63,16 @@ class _Fields(VerticalScroll, can_focus=False, inherit_bindings=False):
     """It scrolls with the focus, and leaves the arrow keys to move that."""
 
 
+class _Choice(Select[str]):
+    """The arrows pass over it as over any field, and Enter opens it."""
+
+    BINDINGS: ClassVar[list[BindingType]] = ARROWS
+
+
 def choice(label: str, options: Iterable[tuple[str, str]], value: str) -> Horizontal:
     """A row with a Select, whose id is `label`. Each option is its text and its value."""
-    select = Select(
-        [(one_line(text, 48), option) for text, option in options],
+    select = _Choice(
+        [(one_line(text, 60), option) for text, option in options],
         value=value,
         allow_blank=False,
         compact=True,
@@ -75,6 +82,9 @@ def choice(label: str, options: Iterable[tuple[str, str]], value: str) -> Horizo
 
 
 def explained(error: InputError) -> str:
+    if isinstance(error, SuiteError):
+        first = error.diagnostics[0]
+        return f"{Path(first.file).name}:{first.line}: {first.message}. {first.fix}"
     if not isinstance(error, InvalidError):
         return str(error)
     problem = error.problems[0]

@@ -59,7 +59,7 @@ class SetupDialog(Form[Path]):
     def _show_key_status(self) -> None:
         try:
             path, spec = self._typed()
-            status = _key_status(valid_spec(spec), path.parent if path.suffix else path)
+            status = key_status(valid_spec(spec), path.parent if path.suffix else path)
         except InputError as error:
             status = mark("error", explained(error))
         self._key_status.update(status)
@@ -79,7 +79,7 @@ class SetupDialog(Form[Path]):
         return path, {"provider": self.query_one(Select).value, **values}
 
 
-def _key_status(spec: Spec, folder: Path) -> Content:
+def key_status(spec: Spec, folder: Path) -> Content:
     variable = required_key(spec)
     if variable is None:
         hint = " If this server wants one, name its variable above."

@@ -15,7 +15,7 @@ from llmeval_tui.core.files.disk import read_text
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.tui.keys import bind
-from llmeval_tui.tui.paths import is_folder, typed_path, unused_path
+from llmeval_tui.tui.paths import is_folder, is_table, typed_path, unused_path
 from llmeval_tui.tui.preferences import remember
 from llmeval_tui.tui.tab import Tab
 from llmeval_tui.tui.text import tell
@@ -45,7 +45,7 @@ answer again with no new call. Opening a suite never runs its code; trying or ru
 In the editor, Ctrl+Z undoes, Ctrl+Y redoes and Escape leaves.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("suite.open", "o,ctrl+o", "pick", "Open", "Open another suite"),
+        bind("suite.open", "o,ctrl+o", "pick", "Open", "Open another suite, or start from a table"),
         bind("suite.new", "n", "new", "New suite", "Write a starter suite", show=False),
         bind(
             "suite.setup",
@@ -102,25 +102,41 @@ In the editor, Ctrl+Z undoes, Ctrl+Y redoes and Escape leaves.
     async def on_menu_chosen(self, event: "Menu.Chosen") -> None:
         match event.choice:
             case Path() as path:
-                await self._open(path)
+                await self._choose(path)
+            case "table":
+                await self._start_from(None)
             case "tour":
                 if await self._open(tour_suite_path()):
                     order = Start(str(tour_suite_path()), RunOptions(), pace_s=TOUR_PACE_S)
                     self.workspace.start(order)
             case "path":
-                question = Ask("Open a path", "A suite, or a folder of suites:")
+                question = Ask("Open a path", "A suite, a table, or a folder of them:")
                 if typed := await self.app.push_screen_wait(question):
                     path = typed_path(typed, self.workspace.directory)
-                    await (self._offer(path) if is_folder(path) else self._open(path))
+                    await (self._offer(path) if is_folder(path) else self._choose(path))
             case step:
                 await self.run_action("pick" if step == "browse" else step)
 
     @work
     async def _begin(self) -> None:
-        self.watch(self.workspace, "suite_path", self._follow, init=False)
         path = self.workspace.suite_path
-        if path is None or not await self._open(path):
+        self.watch(self.workspace, "suite_path", self._follow, init=False)
+        if path and is_table(path):
+            self.workspace.suite_path = None
+            await self._offer(self.workspace.directory)
+            await self._start_from(path)
+        elif path is None or not await self._open(path):
             await self._offer(self.workspace.directory, at_launch=path is None)
+
+    async def _choose(self, path: Path) -> None:
+        await (self._start_from(path) if is_table(path) else self._open(path))
+
+    async def _start_from(self, table: Path | None) -> None:
+        await asyncio.to_thread(import_module, "llmeval_tui.tui.suite.from_table")
+        from llmeval_tui.tui.suite.from_table import suite_for
+
+        if path := await suite_for(self.app, table, self.workspace.directory):
+            await self._open(path)
 
     def _follow(self) -> None:
         path = self.workspace.suite_path
@@ -168,7 +184,8 @@ In the editor, Ctrl+Z undoes, Ctrl+Y redoes and Escape leaves.
             return
         if at_launch and len(shelf.here) == 1 and await self._open(shelf.here[0]):
             return
-        if at_launch and not shelf.here and not shelf.recent:
+        at_hand = [path for path in shelf.tables if path.parent == folder]
+        if at_launch and not (shelf.here or shelf.recent or at_hand):
             await self._show(Welcome())
         else:
             await self._show(Picker(await asyncio.to_thread(list, entries(shelf, folder))))

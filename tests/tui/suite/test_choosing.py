@@ -40,10 +40,10 @@ async def test_the_picker_offers_files_here_recent_ones_samples_and_a_typed_path
         for text in "[/bold] first", "b.yaml", "far.yaml", "quickstart.yaml", "Write a new suite":
             assert text in screen_text(pilot.app)
         await pilot.press("end", "enter")
-        await answer(pilot, "A suite, or a folder", "c.yaml")
+        await answer(pilot, "A suite, a table, or", "c.yaml")
         await sees(pilot, "cannot read")
         await pilot.press("enter")
-        await answer(pilot, "A suite, or a folder", "'../far.yaml'")
+        await answer(pilot, "A suite, a table, or", "'../far.yaml'")
         await until(pilot, lambda: pilot.app.workspace.suite)
         assert pilot.app.workspace.suite.id == "far"
 
@@ -52,7 +52,7 @@ async def test_setting_up_a_model_names_the_variable_and_never_takes_a_key(tmp_p
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     (tmp_path / ".env").write_text("MY_KEY=a-secret-value-123\n")
     async with app_on(tmp_path, "Take the tour") as pilot:
-        await pilot.press("down", "enter")
+        await pilot.press("down", "down", "enter")
         await sees(pilot, "OPENAI_API_KEY is not set")
         await fill(pilot, api_key_env="sk-Abc123Abc123Abc123Abc123")
         await sees(pilot, "✗ a key is written")

@@ -21,7 +21,7 @@ async def add(pilot, what):
 async def test_a_suite_is_written_mended_tried_saved_and_run_in_the_app(tmp_path):
     async with app_on(tmp_path, "Write a new suite") as pilot:
         workspace = pilot.app.workspace
-        await pilot.press("down", "down", "enter")
+        await pilot.press("down", "down", "down", "enter")
         await answer(pilot, "New suite", "mine.yaml")
         await sees(pilot, "stand-in")
         await pilot.press("e", "f7", "backspace", *"idd: a")
