@@ -86,3 +86,14 @@ def test_a_mistake_is_named_and_nothing_is_written(llmeval, flags, words):
 )
 def test_columns_are_guessed_by_name_or_by_length(folder, header, guess):
     assert Table.read(table(header, ("1", "The longest text", "x"))).guess_columns() == guess
+
+
+def test_a_problem_of_every_row_is_shown_once_with_the_columns(llmeval, write_suite):
+    table(("Ticket Text", "Team"), *[(f"t{n}", "x") for n in range(9)])
+    model = {"id": "m", "spec": {"provider": "openai", "model": "m"}}
+    defaults = {"checks": [{"kind": "label", "expected": "{{ team }}"}]}
+    write_suite([model], [], datasets=[{"path": "t.csv"}], defaults=defaults)
+    words = llmeval("validate suite.json").words
+    assert words.count("it has no input") == 1
+    assert "all 9 rows of t.csv" in words
+    assert "The columns are: Ticket Text, team." in words

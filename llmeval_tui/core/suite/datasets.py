@@ -42,17 +42,18 @@ def dataset_entries(
 ) -> Iterator[Entry]:
     keep_names = path.suffix.lower() in (*JSON_SUFFIXES, *YAML_SUFFIXES)
     columns = _Columns(dataset.columns, use, keep_names)
-    file, empty = str(path), True
+    file = str(path)
     try:
-        for row in reader.rows(path, dataset, columns.expected):
-            empty = False
-            variables, place = columns.variables(row), RowPlace(file, row.line)
-            try:
-                yield _entry(row, variables, columns, place)
-            except InvalidError as error:
-                with problems.in_row(place):
-                    problems.add_under((), error.problems)
-        if empty:
+        with problems.in_table(file) as seen:
+            for row in reader.rows(path, dataset, columns.expected):
+                seen.rows, seen.columns = seen.rows + 1, row.values
+                variables, place = columns.variables(row), RowPlace(file, row.line)
+                try:
+                    yield _entry(row, variables, columns, place)
+                except InvalidError as error:
+                    with problems.in_row(place):
+                        problems.add_under((), error.problems)
+        if not seen.rows:
             problems.add((*keys, "path"), f"{quoted(path.name)} has no rows", "Add a row.")
     except SuiteError as error:
         problems.extend(error.diagnostics)

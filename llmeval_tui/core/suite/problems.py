@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.errors import Diagnostic, InputError, SuiteError
 from llmeval_tui.core.model.text import counted
-from llmeval_tui.core.model.wording import quoted
+from llmeval_tui.core.model.wording import listed, quoted
 from llmeval_tui.core.suite.linked_files import Linked
 
 MAX_PROBLEMS = 200
@@ -28,6 +29,12 @@ class Problem(NamedTuple):
 class RowPlace(NamedTuple):
     file: str
     line: int
+
+
+@dataclass
+class TableSeen:
+    rows: int = 0
+    columns: Iterable[str] = ()
 
 
 class InvalidError(InputError):
@@ -70,6 +77,24 @@ class Problems:
             yield
         finally:
             self._row = None
+
+    @contextmanager
+    def in_table(self, file: str) -> Iterator[TableSeen]:
+        """Count its rows meanwhile. A problem that every one of them has is then shown once."""
+        before, seen = self._group_sizes.copy(), TableSeen()
+        yield seen
+        for group, count in (self._group_sizes - before).items():
+            alike = [found for found, its in self._found.items() if its == group]
+            if len(alike) < 2 or not count == seen.rows == self._group_sizes[group]:
+                continue
+            first = alike[0]
+            for found in alike:
+                del self._found[found]
+            del self._group_sizes[group]
+            name = Path(file).name
+            message = f"{first.message} (all {counted(count, 'row')} of {name} have this problem)"
+            fix = f"{first.fix} The columns are: {listed(seen.columns, 30)}.".lstrip()
+            self._found[replace(first, message=message, fix=fix)] = None
 
     def add_under(self, keys: Keys, problems: Iterable[Problem], owner: str = "") -> None:
         for inner, message, fix, at_key in problems:

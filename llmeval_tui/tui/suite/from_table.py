@@ -39,11 +39,11 @@ async def suite_for(app: App[None], path: Path | None, folder: Path) -> Path | N
     """The suite that was written, if the user went through with it. Await it in a worker."""
     table, problem = None, None
     try:
-        table = path and await asyncio.to_thread(Table.read, path)
+        table = await asyncio.to_thread(Table.read, path) if path else None
     except InputError as error:
         problem = error
     table = table or await app.push_screen_wait(_ReadingForm(path, folder, problem))
-    return table and await app.push_screen_wait(TableForm(table, folder))
+    return await app.push_screen_wait(TableForm(table, folder)) if table else None
 
 
 class _ReadingForm(Form[Table]):

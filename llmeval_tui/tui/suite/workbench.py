@@ -14,7 +14,7 @@ from llmeval_tui.core.suite.draft import Draft
 from llmeval_tui.core.suite.schema import Configuration
 from llmeval_tui.core.suite.suite import Case, Suite
 from llmeval_tui.tui.keys import bind
-from llmeval_tui.tui.suite.adding import CaseForm, CheckForm, ConfigurationForm
+from llmeval_tui.tui.suite.adding import CaseForm, CheckForm, ConfigurationForm, DatasetForm
 from llmeval_tui.tui.suite.outline import CheckOf, Item, Outline, name_of
 from llmeval_tui.tui.suite.preview import Preview
 from llmeval_tui.tui.suite.source import Source
@@ -33,7 +33,7 @@ class Workbench(Container):
             "a,ctrl+n",
             "add",
             "Add",
-            "Add a case, a check or a configuration with a form",
+            "Add a case, a check, a configuration or a table with a form",
         ),
         bind("suite.try", "t,f5", "try", "Try", "Ask this one case, and check its answer"),
         bind("suite.run", "r,ctrl+r", "run", "Run", "Go to the Run tab with this suite"),
@@ -209,10 +209,13 @@ class Workbench(Container):
     @work
     async def action_add(self) -> None:
         choices = {"case": "A case", "check": "A check", "configuration": "A configuration"}
+        choices["dataset"] = "A table"
         what = await self.app.push_screen_wait(Choose("Add", "What shall be added?", choices))
         draft = await self.source.checked()
         if what == "configuration":
             await self._apply(ConfigurationForm(draft))
+        elif what == "dataset":
+            await self._apply(DatasetForm(draft))
         elif what == "check":
             await self._apply(CheckForm(draft, self._case_at_hand(draft)))
         elif what == "case" and await self._apply(CaseForm(draft)):
@@ -224,7 +227,7 @@ class Workbench(Container):
                 self.outline.show_suite(draft.suite)
                 self.outline.visit(added)
 
-    async def _apply(self, form: CaseForm | CheckForm | ConfigurationForm) -> bool:
+    async def _apply(self, form: CaseForm | CheckForm | ConfigurationForm | DatasetForm) -> bool:
         text = await self.app.push_screen_wait(form)
         if text is None:
             return False

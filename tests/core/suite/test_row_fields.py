@@ -127,7 +127,8 @@ def test_a_rows_vars_are_variables(load):
 )
 def test_checks_that_cannot_be_applied_are_an_error(problems, row, cause):
     found = problems(SUITE, r_jsonl=lines(*({"input": str(n), **row} for n in range(9))))
-    assert len(found) == 5
+    assert len(found) == 1
+    assert "all 9 rows" in found[0]
     assert found[0].startswith("r.jsonl:1:1: ")
     assert cause in found[0]
 

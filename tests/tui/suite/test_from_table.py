@@ -2,7 +2,7 @@ from textual.widgets import Select
 
 from llmeval_tui.core.suite.load import load_suite
 from tests.support.app import screen_text, sees, until
-from tests.support.suite_tab import app_on, fill
+from tests.support.suite_tab import SUITE, app_on, choose, fill, written
 
 TABLE = "Ticket,Team,Days\n[/b] Where is it?,shipping,3\nCharged twice,billing,5\nLate,shipping,1\n"
 
@@ -36,3 +36,16 @@ async def test_a_table_that_cannot_be_read_is_asked_about(tmp_path):
         await fill(pilot, answers="old")
         await until(pilot, lambda: pilot.app.workspace.suite)
     assert load_suite(tmp_path / "t.yaml").configurations[0].spec.column == "Old"
+
+
+async def test_the_add_form_takes_a_table(tmp_path):
+    (tmp_path / "t.csv").write_text(TABLE)
+    text = SUITE + "defaults: {checks: [{kind: word_count, max: 9}]}\n"
+    async with app_on(written(tmp_path, text)) as pilot:
+        await pilot.press("a")
+        await sees(pilot, "A table")
+        await choose(pilot, "dataset")
+        await fill(pilot, path="t.csv", columns="{input: Tiket}")
+        await sees(pilot, 'Did you mean "Ticket"')
+        await fill(pilot, columns="{input: Ticket}")
+        await sees(pilot, "Cases 4")
