@@ -70,7 +70,7 @@ def rates_by_check(side: ConfigurationResults) -> list[GroupRate]:
             marks[check.id, check.status] += trials
     shares = _check_shares(side)
     groups = []
-    for name in dict.fromkeys(name for name, _ in marks):
+    for name in dict.fromkeys(name for name, _ in marks if name not in side.measuring):
         passed, failed = marks[name, "passed"], marks[name, "failed"]
         rate = side.rate(shares[name], passed + failed) if name in shares else None
         unscored = marks[name, "error"] + marks[name, "not_evaluated"]
@@ -105,7 +105,7 @@ def differences_by_check(a: ConfigurationResults, b: ConfigurationResults) -> li
             if case_id in pairing.scored and case_id in before[name]
         }
         for name, shares in _check_shares(b).items()
-        if name in before
+        if name in before and name not in a.measuring & b.measuring
     }
     return _differences(pairing, {name: pairs for name, pairs in groups.items() if pairs})
 

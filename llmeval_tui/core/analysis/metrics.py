@@ -189,7 +189,7 @@ def mean_score(check_id: str) -> Metric:
 
     return Metric(
         f"score:{check_id}",
-        name(check_id),
+        f"Mean {name(check_id)}",
         score,
         read=read,
         text=text,
@@ -210,8 +210,11 @@ def columns(
 ) -> Iterator[Metric]:
     """Those that apply to a run, after the pass rate. Some may be unknown for all."""
     k = min((len(c.pass_hat_k) for c in candidates if c.pass_hat_k), default=0)
-    if (objective := objective_of(info)).check_id:
-        yield objective
+    # Reports have a table of their own for the other scores.
+    scored = [name for c in candidates for name in c.scores if where == "app"]
+    yield from map(
+        mean_score, dict.fromkeys(filter(None, [objective_check(info.objective), *scored]))
+    )
     for metric in METRICS:
         if metric.key == "flaky" and where == "app" and k > 1:
             yield Metric(

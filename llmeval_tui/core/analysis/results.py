@@ -166,6 +166,13 @@ class ConfigurationResults:
         return BoundedMean.of(list(scores.values()), self.groups(scores))
 
     @cached_property
+    def measuring(self) -> set[str]:
+        """The ids of the checks that could not fail, whose pass rates therefore say nothing."""
+        shared = {id(row.scored): row.scored for row in self.rows} if self.scored_checks else {}
+        kinds = {(m.id, m.scoring.only_measures) for marks in shared.values() for m in marks}
+        return {name for name, _ in kinds if (name, False) not in kinds}
+
+    @cached_property
     def only_measures(self) -> bool:
         """No check of any trial could have failed."""
         return bool(self.rows) and all(

@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -82,7 +83,9 @@ class Retrieval(ThresholdCheck, JsonCheck):
         ranks = sorted(first_rank[name] for name in relevant if name in first_rank)
         score = self._score(ranks, len(found), len(relevant))
         detail = f"relevant: {_listed(relevant)}\nretrieved: {_listed(found)}" if score < 1 else ""
-        return self._scored(score, detail)
+        return replace(
+            self._scored(score, detail), relevant=tuple(relevant if outcome.retrieved else ())
+        )
 
     def _score(self, ranks: list[int], found: int, relevant: int) -> float:
         if not ranks:

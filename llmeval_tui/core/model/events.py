@@ -15,6 +15,9 @@ class CheckTally:
     failed: int
     unknown: int
     """Errored or not evaluated."""
+    mean: float | None = None
+    """Of its scores so far, on its scale. None unless they say more than passing or failing."""
+    histogram: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -78,6 +78,8 @@ class Verdict:
     scoring: Scoring | None = None
     causes: tuple[Cause, ...] = ()
     """The groups of a failure. Without any, its violations or else its reason name them."""
+    relevant: tuple[str, ...] = ()
+    """The ids that a retriever should have found, if it reported passages."""
 
     @property
     def passed(self) -> bool:

@@ -20,6 +20,7 @@ from llmeval_tui.core.model.workspace import FileChange
 
 _STEPS_SHOWN = 25
 _STEP_WIDTH = 200
+_PASSAGE_WIDTH = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +97,8 @@ def answered(trial: Trial) -> list[Section]:
         count = len(outcome.steps or ())
         part = f"{_STEPS_SHOWN} of " if count > _STEPS_SHOWN else ""
         sections.append(Section("Trajectory", steps, "steps", part + counted(count, "step")))
+    if outcome.retrieved is not None:
+        sections.append(_retrieved(trial))
     if outcome.changes is not None:
         sections.append(_changes(outcome.changes))
     if not outcome.text_unknown and (outcome.text or outcome.complete):
@@ -116,6 +119,24 @@ def _changes(changes: tuple[FileChange, ...]) -> Section:
         parts.append(f"changed {counted(len(files) - len(shown), 'file')} of Git's own")
     note = counted(len(shown), "file") if shown else ""
     return Section("Changes", "\n\n".join(parts) or "No file was changed.", "diff", note)
+
+
+def _retrieved(trial: Trial) -> Section:
+    """In their order, with those that a check calls relevant marked."""
+    passages = trial.outcome.retrieved or ()
+    relevant = dict.fromkeys(name for check in trial.checks for name in check.verdict.relevant)
+    found = {passage.id.strip() for passage in passages}
+    lines = []
+    for rank, passage in enumerate(passages, 1):
+        sign = ("✓ " if passage.id.strip() in relevant else "  ") if relevant else ""
+        text = excerpt(passage.text or "", _PASSAGE_WIDTH)
+        lines.append(f"{sign}{rank}. [{excerpt(passage.id, 80)}] {text}".rstrip())
+    if missed := [name for name in relevant if name not in found]:
+        lines.append(f"✗ not retrieved: {', '.join(missed)}")
+    note = counted(len(passages), "passage")
+    if relevant:
+        note += f", ✓ {len(relevant) - len(missed)} of {len(relevant)} relevant"
+    return Section("Retrieved", "\n".join(lines) or "Nothing.", note=note)
 
 
 def answer_first(trial: Trial) -> list[Section]:

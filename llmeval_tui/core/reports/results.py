@@ -67,6 +67,7 @@ class _Check(Record):
     violations: Annotated[tuple[_Violation, ...], From("verdict.violations")] = ()
     causes: Annotated[tuple[_Cause, ...], From("verdict.causes")] = ()
     detail: Annotated[str, From("verdict.detail", quotes=True)] = ""
+    relevant: Annotated[tuple[str, ...], From("verdict.relevant", quotes=True)] = ()
 
 
 class _Call(Record):

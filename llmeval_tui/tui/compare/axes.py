@@ -6,7 +6,7 @@ from textual.widget import Widget
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.comparison import Comparison
-from llmeval_tui.tui.compare.verdict import verdict_title
+from llmeval_tui.tui.compare.verdict import pass_rate_status
 from llmeval_tui.tui.text import MUTED, colour_of, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
 
@@ -34,7 +34,7 @@ class DifferenceAxis(Widget):
         low, high = comparison.interval
         reach, colour = (
             reach_of(low, high, comparison.difference),
-            colour_of(verdict_title(comparison)[0]),
+            colour_of(pass_rate_status(comparison)),
         )
         size = shown(figures.points(comparison.difference), f"bold {colour}")
         likely = shown(f"  likely {figures.points_interval((low, high))}", MUTED)

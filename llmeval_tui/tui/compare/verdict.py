@@ -10,6 +10,7 @@ from textual.widgets import Static
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.comparison import Comparison
+from llmeval_tui.core.analysis.score_wording import surely
 from llmeval_tui.core.api.comparing import LoadedComparison
 from llmeval_tui.tui.text import MUTED, colour_of, mark, shown
 
@@ -22,9 +23,19 @@ _TITLES = {
 
 def verdict_title(comparison: Comparison) -> tuple[str, str]:
     """The status to draw the verdict in, and the verdict in a few words."""
-    if comparison.difference is None or not comparison.settled:
+    found = {verdict for verdict in ("better", "worse") if surely(comparison.scores, verdict)}
+    if comparison.settled and comparison.verdict != "inconclusive":
+        found.add(comparison.verdict)
+    if len(found) > 1:
+        return "flaky", "B is better in part, and worse in part"
+    doubt = not comparison.settled or any(s.could_be_worse for s in comparison.scores.values())
+    if "worse" not in found and (doubt or comparison.difference is None):
         return "not_evaluated", "No verdict"
-    return _TITLES[comparison.verdict]
+    return _TITLES[found.pop() if found else "inconclusive"]
+
+
+def pass_rate_status(comparison: Comparison) -> str:
+    return _TITLES[comparison.verdict][0] if comparison.settled else "not_evaluated"
 
 
 class VerdictPane(VerticalScroll):
@@ -48,7 +59,7 @@ class VerdictPane(VerticalScroll):
             lines.append(mark(decision.status, opening + decision.sentence))
         if comparison.caveats:
             lines.append(shown(" ".join(comparison.caveats), "$text-warning"))
-        if advise or comparison.verdict == "inconclusive":
+        if advise or (comparison.verdict == "inconclusive" and not comparison.only_measured):
             lines.append(shown(comparison.advice, MUTED))
         if judged := loaded.pairwise:
             opening = "Pairwise, simulated: " if judged.simulated else "Pairwise: "

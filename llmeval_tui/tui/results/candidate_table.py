@@ -148,6 +148,6 @@ class CandidateTable(LineTable):
             candidate.pass_rate,
             high,
             width,
-            mark_at=gate.min_pass_rate if gate and gate.min_pass_rate < 1 else None,
+            mark_at=gate.min_pass_rate if gate and 0 < gate.min_pass_rate < 1 else None,
             colour=colour_of(candidate.gate.status),
         )

@@ -1,4 +1,4 @@
-"""The open run, in one of five views, and what can be done with it."""
+"""The open run, in one of its views, and what can be done with it."""
 
 import asyncio
 import io
@@ -14,14 +14,16 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
+from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.api.runs import OpenRun, find_run
 from llmeval_tui.core.model.errors import InputError, LlmevalError
-from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.reports.export import save_report, write_report
 from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.results.averages import AveragesView
 from llmeval_tui.tui.results.breakdown import BreakdownView
 from llmeval_tui.tui.results.cases import CasesView
+from llmeval_tui.tui.results.heatmap import HeatmapView
 from llmeval_tui.tui.results.plot import PlotView
 from llmeval_tui.tui.results.summary import SummaryView
 from llmeval_tui.tui.results.view import View
@@ -41,8 +43,14 @@ _VIEWS: dict[type[View], str] = {
     PlotView: "Pass rate against cost or latency",
     BreakdownView: "Pass rates by tag, complexity and check",
     ViolationsView: "The rules that agents broke",
+    AveragesView: "Mean scores, and the trials in order of score",
+    HeatmapView: "Which classes are taken for which",
 }
 _SUITE_WIDTH = 20
+
+
+def _offered(report: Report) -> list[str]:
+    return [view.NAME for view in _VIEWS if view.applies_to(report)]
 
 
 class _ViewLabel(Static):
@@ -65,9 +73,11 @@ class ViewBar(Horizontal):
         yield from self._labels
         yield self._about
 
-    def show(self, view: str, info: RunInfo, *, of_open_suite: bool) -> None:
+    def show(self, view: str, report: Report, *, of_open_suite: bool) -> None:
         """The top bar names the open suite, so a run of another leads with its own."""
+        info, offered = report.info, _offered(report)
         for label in self._labels:
+            label.display = label.name in offered
             label.set_class(label.name == view, "-active")
         flags = {"running": info.status == "running", "stopped": info.status == "partial"}
         flags["simulated"] = info.simulated
@@ -90,6 +100,8 @@ there, and Enter on a row to see the trials behind it.
 The **gate** is the bar that a configuration must clear to ship: a pass rate, and every critical
 case. The range beside a pass rate is its 95% interval, and `┼` on its bar is the gate.
 `pass^3` is the chance that three tries at a case all pass. Cost and tokens are totals for the run.
+
+A run with scores also has **Averages**, and one with a `label` check the **Heatmap**.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
         *(
@@ -155,6 +167,8 @@ case. The range beside a pass rate is its 95% interval, and `┼` on its bar is 
         view = self._views.get(self._current)
         if view is None:
             return False
+        if action == "view":
+            return parameters[0] in _offered((self.workspace.opened or view.opened).report)
         if action == "back":
             return view.main_widget().has_focus and not isinstance(view, SummaryView)
         return True
@@ -256,4 +270,4 @@ case. The range beside a pass rate is its 95% interval, and `┼` on its bar is 
             self._views[name].show(opened)
             suite = self.workspace.suite
             own = suite is not None and suite.id == opened.info.suite_id
-            self._bar.show(name, opened.info, of_open_suite=own)
+            self._bar.show(name, opened.report, of_open_suite=own)

@@ -5,6 +5,7 @@ from typing import ClassVar
 from textual.containers import Vertical
 from textual.widget import Widget
 
+from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.tui.background import Latest
@@ -19,6 +20,11 @@ class View(Vertical):
         super().__init__(id=f"results-{self.NAME}")
         self.opened = opened
         self.latest = Latest(self)
+
+    @classmethod
+    def applies_to(cls, report: Report) -> bool:
+        """Whether the run is one for which it is offered."""
+        return True
 
     def on_mount(self) -> None:
         self.draw()

@@ -12,6 +12,7 @@ from llmeval_tui.core.model.events import CheckTally, ConfigurationProgress, Pro
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.tui.run.drawing import check_bar, duration, progress_bar, sparkline
 from llmeval_tui.tui.text import MUTED, fitted, mark, one_line, shown
+from llmeval_tui.tui.widgets.histogram import histogram_line
 from llmeval_tui.tui.widgets.intervals import interval_bar
 from llmeval_tui.tui.wording import in_the_apps_words
 from llmeval_tui.tui.workspace import Live
@@ -139,10 +140,19 @@ def _checks(tallies: Sequence[CheckTally], width: int, height: int) -> list[Cont
     bar_width = max(3, width - name_width - count_width)
     return [
         fitted(name, name_width - 1).pad_right(1)
-        + check_bar(tally, bar_width)
+        + _drawn(tally, bar_width)
         + count.pad_left(count_width - count.cell_length)
         for tally, name, count in zip(tallies, names, counts, strict=True)
     ] + rest
+
+
+def _drawn(tally: CheckTally, width: int) -> Content:
+    """A score's mean and histogram, or else the passes and failures."""
+    if tally.mean is None:
+        return check_bar(tally, width)
+    mean = shown(figures.score(tally.mean), "bold")
+    each = min(3, (width - mean.cell_length - 1) // len(tally.histogram))
+    return fitted(mean + " " + histogram_line(tally.histogram, each), width)
 
 
 def _count(tally: CheckTally) -> Content:

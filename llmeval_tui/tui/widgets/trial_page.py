@@ -84,6 +84,8 @@ class TrialPage:
             facts.append(
                 f"{'score' if check.kind == 'judge' else 'observed'} {verdict.observed:,.7g}"
             )
+        elif verdict.score is not None:
+            facts.append(f"score {figures.score(verdict.score)}")
         name = one_line(check.id, style="" if verdict.passed else "bold")
         title = mark(verdict.status) + " " + name + "  " + one_line(" · ".join(facts), style=MUTED)
         yield title.truncate(width, ellipsis=True)

@@ -75,6 +75,7 @@ def test_every_kind_has_an_example_and_help():
         "todo",
         "retrieval",
         "json_fields",
+        "similar",
     }
     for kind in KINDS.values():
         assert kind.__doc__ and kind.pass_text

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 
 from llmeval_tui.core.model.events import (
@@ -13,6 +13,7 @@ from llmeval_tui.core.model.events import (
     RecentFailure,
 )
 from llmeval_tui.core.model.failure import causes_of
+from llmeval_tui.core.model.score import BINS, ScoreInfo, bin_of
 from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow
 from llmeval_tui.core.providers.base import OnText
@@ -27,8 +28,25 @@ _FAILURES_SHOWN = 50
 _TIMES_SHOWN = 40
 
 
+class _ScoreTally:
+    def __init__(self, check: ScoreInfo) -> None:
+        self._check, self._total, self._bins = check, 0.0, [0] * BINS
+        self._measures = not check.tentative
+
+    def add(self, score: float, only_measures: bool) -> None:
+        self._total += score
+        self._bins[bin_of(score)] += 1
+        self._measures |= only_measures
+
+    def figures(self) -> tuple[float | None, tuple[int, ...]]:
+        if not (self._measures and any(self._bins)):
+            return None, ()
+        return self._check.on_scale(self._total / sum(self._bins)), tuple(self._bins)
+
+
 class _ConfigurationTally:
-    def __init__(self) -> None:
+    def __init__(self, scored: Sequence[ScoreInfo]) -> None:
+        self._scores = {check.id: _ScoreTally(check) for check in scored if check.kind != "label"}
         self.statuses: Counter[str] = Counter()
         self.times_ms: deque[float] = deque(maxlen=1000)
         self._checks: dict[str, Counter[str]] = {}
@@ -52,6 +70,13 @@ class _ConfigurationTally:
                 self._checks[check.id][check.status] += 1
             elif len(self._checks) < _CHECKS_SHOWN:
                 self._checks[check.id] = Counter([check.status])
+        for (name, scoring), score in zip(row.scored, row.scores, strict=True):
+            if score is not None and name in self._scores:
+                self._scores[name].add(score, scoring.only_measures)
+
+    def _check(self, name: str, n: Counter[str]) -> CheckTally:
+        scores = self._scores[name].figures() if name in self._scores else (None, ())
+        return CheckTally(name, n["passed"], n["failed"], n["error"] + n["not_evaluated"], *scores)
 
     def progress(
         self, configuration_id: str, total: int, stopped: str | None, *, last: bool
@@ -69,10 +94,7 @@ class _ConfigurationTally:
             errors=self.statuses["error"],
             pass_rate=self._rate.mean if self._rate else None,
             pass_interval=self._rate.interval() if self._rate else (0, 1),
-            checks=tuple(
-                CheckTally(name, n["passed"], n["failed"], n["error"] + n["not_evaluated"])
-                for name, n in self._checks.items()
-            ),
+            checks=tuple(self._check(name, n) for name, n in self._checks.items()),
             p50_ms=percentile(sorted(self.times_ms), 0.5),
             recent_ms=tuple(self.times_ms)[-_TIMES_SHOWN:],
             cost_usd=self._cost_usd if scored else None,
@@ -82,9 +104,13 @@ class _ConfigurationTally:
 
 class ProgressCounter:
     def __init__(
-        self, configuration_ids: Iterable[str], size: int, scrub: Callable[[str], str]
+        self,
+        configuration_ids: Iterable[str],
+        size: int,
+        scrub: Callable[[str], str],
+        scored: Sequence[ScoreInfo] = (),
     ) -> None:
-        self._configurations = {name: _ConfigurationTally() for name in configuration_ids}
+        self._configurations = {name: _ConfigurationTally(scored) for name in configuration_ids}
         self._size = size
         self._scrub = scrub
         self.total = size * len(self._configurations)

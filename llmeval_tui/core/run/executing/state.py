@@ -72,7 +72,9 @@ class RunState:
         self.stopped: dict[str, str] = {}
         self.plan, self.referee = self._make_plan()
         self._names = [configuration.id for configuration in job.suite.configurations]
-        self.counter = ProgressCounter(self._names, self.plan.size, job.keys.scrub)
+        self.counter = ProgressCounter(
+            self._names, self.plan.size, job.keys.scrub, self.info.scored_checks
+        )
         self.lag_monitor = LagMonitor()
         self.settled: set[TrialKey] = set()
         """Trials from before a resume that need no second try."""

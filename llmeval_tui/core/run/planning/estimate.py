@@ -22,7 +22,7 @@ class ConfigurationEstimate:
     calls: int
     """Trials planned. An agent may call its model several times in each."""
     judge_calls: int
-    """At most: a judge is skipped once a code check has failed."""
+    """Embedders' too. At most: a judge is skipped once a code check has failed."""
     input_tokens: int
     output_tokens: int
     cost_usd: float | None
@@ -76,6 +76,11 @@ def _estimate(suite: Suite, configuration: Configuration, free: bool) -> Configu
         asked = sum(_times_asked(judge.id, case) for case in suite.cases) * repeats
         judge_calls += asked
         judge_costs.append(0 if free else judge_cost(judge.spec, asked, (sent + answered) * asked))
+    for embedder in suite.settings.embedders:
+        asked = sum(_times_asked(embedder.id, case) for case in suite.cases) * repeats
+        judge_calls += asked
+        # The answer, and a reference that is taken to be as long.
+        judge_costs.append(_cost(embedder.spec, Usage(2 * answered * asked, 0), free or not asked))
     return ConfigurationEstimate(
         id=configuration.id,
         calls=calls,

@@ -7,23 +7,27 @@ from importlib.util import find_spec
 from llmeval_tui.core.checks.base import Needs
 from llmeval_tui.core.checks.scored import scored_checks
 from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.model.extras import missing_extra
+from llmeval_tui.core.model.extras import missing_extra, require_extra
 from llmeval_tui.core.model.run import OBJECTIVES, objective_check
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.suite.schema import JudgeSpec
+from llmeval_tui.core.suite.schema import EmbedderSpec, JudgeSpec
 from llmeval_tui.core.suite.suite import Suite
 
 
 def preflight(job: Job, *, generates: bool = True, judges: Sequence[JudgeSpec] = ()) -> None:
     """`judges` are asked besides those that the checks name."""
-    judges = [*judges, *_judges_used(job.suite)]
-    problems = [*_unknown_ids(job), *_unpriced(job, judges, generates)]
+    wanted = {(needs.extra, tuple(needs.models.values())) for needs in _needs(job.suite)}
+    for extra, module in {extra for extra, _ in wanted if extra}:
+        require_extra(extra, "A check of this suite", module)
+    named = {name for _, names in wanted for name in names}
+    graders = [*judges, *(each for each in job.suite.settings.graders if each.id in named)]
+    problems = [*_unknown_ids(job), *_unpriced(job, graders, generates)]
     options = job.options
     if options.fixtures and generates:
-        problems += _fixture_problems(job.suite, judges)
+        problems += _fixture_problems(job.suite, graders)
     if options.objective is not None:
         problems += _objective_problems(job.suite, options.objective)
     if options.update_golden:
@@ -41,11 +45,8 @@ def preflight(job: Job, *, generates: bool = True, judges: Sequence[JudgeSpec] =
         raise InputError("\n".join(problems))
 
 
-def _judges_used(suite: Suite) -> list[JudgeSpec]:
-    if not suite.settings.judges:
-        return []
-    named = {name for needs in _needs(suite) for name in needs.models.values()}
-    return [judge for judge in suite.settings.judges if judge.id in named]
+def _named(grader: JudgeSpec | EmbedderSpec) -> str:
+    return f'{"judge" if isinstance(grader, JudgeSpec) else "embedder"} "{grader.id}"'
 
 
 def _needs(suite: Suite) -> Iterator[Needs]:
@@ -60,8 +61,10 @@ def _unknown_ids(job: Job) -> Iterator[str]:
         yield "Fixtures answer in place of every provider and target, so pass none with them."
 
 
-def _unpriced(job: Job, judges: Sequence[JudgeSpec], generates: bool) -> Iterator[str]:
-    callers: dict[str, Spec] = {f'judge "{j.id}"': j.spec for j in judges}
+def _unpriced(
+    job: Job, graders: Sequence[JudgeSpec | EmbedderSpec], generates: bool
+) -> Iterator[str]:
+    callers: dict[str, Spec] = {_named(grader): grader.spec for grader in graders}
     if generates:
         callers |= {f'configuration "{c.id}"': c.spec for c in job.suite.configurations}
     for name, spec in callers.items():
@@ -87,7 +90,7 @@ def _objective_problems(suite: Suite, objective: str) -> Iterator[str]:
         yield f'--objective priced_cost needs `prices` in the spec of "{unpriced[0]}".'
 
 
-def _fixture_problems(suite: Suite, judges: Sequence[JudgeSpec]) -> Iterator[str]:
+def _fixture_problems(suite: Suite, graders: Sequence[JudgeSpec | EmbedderSpec]) -> Iterator[str]:
     for configuration in suite.configurations:
         missing = [c.id for c in suite.cases if configuration.id not in (c.fixtures or ())]
         if missing:
@@ -96,11 +99,12 @@ def _fixture_problems(suite: Suite, judges: Sequence[JudgeSpec]) -> Iterator[str
                 f'{counted(len(missing), "case")}, such as "{missing[0]}". Add them under '
                 "fixture_by_configuration, or run without --fixtures."
             )
-    for judge in judges:
-        if judge.spec.kind.answers != "script":
+    for grader in graders:
+        if grader.spec.kind.answers != "script":
+            fix = "Make it `scripted`, or run" if isinstance(grader, JudgeSpec) else "Run"
             yield (
-                f'--fixtures calls no one, but the checks need judge "{judge.id}". '
-                "Make it `scripted`, or run without --fixtures."
+                f"--fixtures calls no one, but the checks need {_named(grader)}. "
+                f"{fix} without --fixtures."
             )
 
 
