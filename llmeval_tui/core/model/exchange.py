@@ -1,7 +1,8 @@
 """The record of a conversation: what the user said in each turn, and what came of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from llmeval_tui.core.model.state import StateChange
 from llmeval_tui.core.model.usage import Usage
@@ -35,6 +36,14 @@ class Simulation:
     cost_usd: float | None = None
     last_words: str | None = None
     """The message with the stop word, which the candidate never saw. None if it never came."""
+
+
+def messages_of(
+    conversation: Sequence[Exchange],
+) -> Iterator[tuple[Literal["user", "assistant"], str | None]]:
+    for exchange in conversation:
+        yield "user", exchange.user
+        yield "assistant", exchange.reply
 
 
 def turn_of(step_number: int, conversation: Sequence[Exchange]) -> int:

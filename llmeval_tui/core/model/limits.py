@@ -15,6 +15,8 @@ MAX_CONFIGURATIONS = 100
 MAX_INCLUDES = 50
 MAX_CHECKS = 64
 MAX_STEPS = 1_000
+MAX_TURNS = 200
+"""Of a case's own, and again of its simulated user's."""
 MAX_LIMIT_MS = 3_600_000
 
 

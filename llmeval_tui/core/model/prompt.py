@@ -4,7 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pydantic import InstanceOf
+
 from llmeval_tui.core.model.attachment import Attachment, as_paths
+from llmeval_tui.core.model.scope import TrialScope
+from llmeval_tui.core.model.state import State
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.workspace import Workspace
 
@@ -19,6 +23,25 @@ class Message:
     def written(self) -> dict[str, Json]:
         """As a suite or an agent has it."""
         return {"role": self.role, "content": self.content, **as_paths(self.attachments)}
+
+
+@dataclass(frozen=True, slots=True)
+class SimulatedUser:
+    goal: str
+    model: str
+    """An id in the suite's `users`."""
+    max_turns: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Dialogue:
+    """The user's side of a conversation. The candidate is never handed it."""
+
+    opening: str
+    """The input as the user said it, without the configuration's template and the context."""
+    turns: tuple[Message, ...] = ()
+    user: SimulatedUser | None = None
+    """Goes on after the turns."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,11 +66,18 @@ class Prompt:
     context_kept: tuple[str, ...] = ()
     context_left_out: tuple[str, ...] = ()
     workspace: Workspace | None = None
+    dialogue: Dialogue | None = None
+    state: State | None = None
+    """As it is before this turn. Trials share it, so a target changes only a copy."""
     configuration_id: str | None = None
     """With `repeat`, the trial that it serves. Set only as it is handed to a target or a check."""
     repeat: int | None = None
     folder: str | None = None
     """The trial's own copy of the workspace, likewise."""
+    trial_id: str | None = None
+    """New for each trial and the same in all its turns, likewise."""
+    scope: InstanceOf[TrialScope] | None = field(default=None, compare=False, repr=False)
+    """In a conversation, where a target keeps what must last from one turn to the next."""
 
     @property
     def conversation(self) -> tuple[Message, ...]:

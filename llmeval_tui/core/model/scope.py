@@ -4,18 +4,14 @@ from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import Any, TypeVar
 
-from llmeval_tui.core.model.state import State
-
 T = TypeVar("T")
 
 
 class TrialScope(AsyncExitStack):
     """Leaving it closes all that it holds."""
 
-    def __init__(self, state: State | None = None) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.state = state
-        """As it is now. It is replaced and never changed in place, so trials can share a start."""
         self._held: dict[Hashable, Any] = {}
 
     async def hold(self, key: Hashable, opening: Callable[[], AbstractAsyncContextManager[T]]) -> T:

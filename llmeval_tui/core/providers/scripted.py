@@ -1,5 +1,7 @@
 """A model that gives prepared replies, for testing an agent without a network."""
 
+from collections import Counter
+
 from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.providers.base import CallError, Completion, Request, ToolCall
@@ -11,10 +13,14 @@ class Scripted:
     def __init__(self, *_: object) -> None: ...
 
     async def complete(self, request: Request) -> Completion:
-        asked = [t.content for t in request.turns if isinstance(t, Message) and t.role == "user"]
-        question = asked[-1] if asked else ""
-        replies = [r for r in request.spec.replies if r.when is None or r.when in question]
-        position = sum(isinstance(turn, Completion) for turn in request.turns)
+        # Each of the user's messages selects replies, and each selection is given in its order.
+        given: Counter[tuple[int, ...]] = Counter()
+        selected = _selected(request, "")
+        for turn in request.turns:
+            if isinstance(turn, Message) and turn.role == "user":
+                selected = _selected(request, turn.content)
+            given[selected] += isinstance(turn, Completion)
+        replies, position = [request.spec.replies[index] for index in selected], given[selected]
         if position >= len(replies):
             raise CallError(
                 f"The script ran out: it has {counted(len(replies), 'reply', 'replies')} for this "
@@ -24,10 +30,15 @@ class Scripted:
         if reply.text and request.on_text:
             request.on_text(reply.text)
         calls = tuple(
-            ToolCall(f"call_{position}_{index}", call.name, call.model_dump()["args"])
+            ToolCall(f"call_{given.total()}_{index}", call.name, call.model_dump()["args"])
             for index, call in enumerate(reply.tool_calls)
         )
         spec = request.spec
         return Completion(
             text=reply.text or "", tool_calls=calls, model=spec.model, elapsed_ms=spec.reply_ms
         )
+
+
+def _selected(request: Request, said: str) -> tuple[int, ...]:
+    replies = enumerate(request.spec.replies)
+    return tuple(index for index, reply in replies if reply.when is None or reply.when in said)

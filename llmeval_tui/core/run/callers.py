@@ -23,13 +23,15 @@ from llmeval_tui.core.run.spending.budget import Budget
 from llmeval_tui.core.run.spending.meter import Meter, MeteredProvider, MeteredTarget
 from llmeval_tui.core.suite.schema import Configuration
 from llmeval_tui.core.targets.base import Resources, Target
+from llmeval_tui.core.targets.conversation import Conversing
 from llmeval_tui.core.targets.model_loop import ModelTarget
+from llmeval_tui.core.targets.simulated_user import AskUser
 from llmeval_tui.core.targets.user_code import UserCode
 
 
 @dataclass(frozen=True, kw_only=True)
 class Caller:
-    """A configuration or a judge, ready to be asked."""
+    """A configuration, a judge or a simulated user, ready to be asked."""
 
     spec: Spec
     target: Target
@@ -64,8 +66,10 @@ class Caller:
 class Callers:
     """Owns the connections and child processes of one run."""
 
-    def __init__(self, job: Job, budget: Budget) -> None:
+    def __init__(self, job: Job, budget: Budget, ask_user: AskUser | None = None) -> None:
+        """Without `ask_user` there are no conversations, as where only judges are asked."""
         self._job = job
+        self._ask_user = ask_user
         self._budget = budget
         suite = job.suite
         specs = [caller.spec for caller in suite.settings.callers]
@@ -73,6 +77,7 @@ class Callers:
         self._http = Http(sum(endpoint.concurrency for endpoint in self.endpoints.values()))
         self._needs_http = False
         self.code = UserCode(suite.directory, job.keys.environment(), suite.settings.run.timeout)
+        self.users = {u.id: self._caller(u.id, u.spec, ()) for u in suite.settings.users}
         self.configurations = {c.id: self._for_configuration(c) for c in suite.configurations}
         self.judges = {j.id: self._caller(j.id, j.spec, ()) for j in suite.settings.judges}
 
@@ -100,7 +105,16 @@ class Callers:
         fixtures = None
         if self._job.options.fixtures:
             fixtures = FixtureProvider(configuration.id, suite.cases)
-        return self._caller(configuration.id, configuration.spec, tools, fixtures)
+        caller = self._caller(configuration.id, configuration.spec, tools, fixtures)
+        if self._ask_user is None:
+            return caller
+        watched = configuration.spec.entry is not None
+        repeatable = all(user.reusable or user.simulated for user in self.users.values())
+        return replace(
+            caller,
+            target=Conversing(caller.target, self._ask_user, watched=watched),
+            reusable=caller.reusable and repeatable,
+        )
 
     def _caller(
         self, name: str, spec: Spec, tools: Sequence[Tool], fixtures: Provider | None = None

@@ -13,6 +13,7 @@ from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.providers.addresses import endpoint_of
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.overrides import OWN_PROVIDER
+from llmeval_tui.core.targets import simulated_user
 
 # Listed by what is left out, so that a new setting counts until it is known not to matter.
 _NOT_SENT = {
@@ -52,6 +53,7 @@ class Fingerprinter:
     def __init__(self, spec: Spec, tools: Sequence[Tool], mode: str, job: Job) -> None:
         variables = job.keys.settings_in(spec)
         self._ending = sha256_of(variables)[:_VARIABLES_DIGITS] if variables else ""
+        self._job = job
         self._is_agent = spec.kind.answers == "agent" or mode == OWN_PROVIDER
         self._is_recorded = spec.kind.answers == "recording"
         self._has_tools = bool(tools)
@@ -82,8 +84,15 @@ class Fingerprinter:
         if self._is_recorded:
             parts.append(prompt.recorded_output)
         parts += _other_fields(prompt, _NOT_OTHER)
+        ending = self._ending
+        if prompt.dialogue and (played := prompt.dialogue.user):
+            [user] = (u.spec for u in self._job.suite.settings.users if u.id == played.model)
+            settings = user.model_dump(exclude=_NOT_SENT, exclude_defaults=True)
+            parts.append(sha256_of([simulated_user.INSTRUCTIONS, settings]))
+            if variables := self._job.keys.settings_in(user):
+                ending = sha256_of([ending, variables])[:_VARIABLES_DIGITS]
         digest = hashlib.sha256(to_json(parts).encode()).hexdigest()
-        return digest[: len(digest) - len(self._ending)] + self._ending
+        return digest[: len(digest) - len(ending)] + ending
 
 
 def _other_fields(record: object, placed: frozenset[str]) -> list[Json]:

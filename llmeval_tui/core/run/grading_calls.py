@@ -1,4 +1,4 @@
-"""The one path of every call that is made for grading, in a run or outside one."""
+"""The one path of every call for grading or for a simulated user, in a run or outside one."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from llmeval_tui.core.checks.calling import Evidence, ServiceError
 from llmeval_tui.core.files.folders import copy_into
+from llmeval_tui.core.model.exchange import messages_of
 from llmeval_tui.core.model.outcome import Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.strict import Json
@@ -17,7 +18,7 @@ from llmeval_tui.core.store.stored_run import StoredRun
 from llmeval_tui.core.targets.check_command import run_check_command
 from llmeval_tui.core.targets.failures import failure_of
 from llmeval_tui.core.targets.reports import case_of
-from llmeval_tui.core.targets.user_code import Session
+from llmeval_tui.core.targets.user_code import LentState, Session
 from llmeval_tui.core.targets.workspaces import on_disk, temporary_folder
 
 
@@ -58,6 +59,23 @@ class GradingModels:
             if failure.fatal:
                 self.fatal.setdefault(name, failure)
         return replace(reply, text=scrub(reply.text), failure=failure)
+
+    async def ask_user(self, name: str, prompt: Prompt) -> Outcome:
+        """A simulated user's next message, which is kept and found again as a judge's reply is."""
+        user, scrub = self.callers.users[name], self.job.keys.scrub
+        messages = tuple(replace(each, content=scrub(each.content)) for each in prompt.messages)
+        prompt = replace(prompt, messages=messages, input=scrub(prompt.input))
+        # With the trial's key, which the prompt holds, since each repeat is a sample of its own.
+        fingerprint = user.fingerprint(replace(prompt, scope=None, trial_id=None), prompt.case_id)
+        if not (reply := self.stored(fingerprint, user)):
+            if self.job.options.offline and not user.simulated:
+                return user.not_recorded()
+            # The trial holds its candidate's slot, and waiting for a second could deadlock. What
+            # a reusable user would keep in the scope lacks the turns that came from the store.
+            reply = await user.target.run(replace(prompt, scope=None) if user.reusable else prompt)
+        if user.reusable and reply.complete and reply.text.strip():
+            self.save([(fingerprint, reply)])
+        return reply
 
 
 @dataclass
@@ -101,10 +119,12 @@ class CheckServices(ModelCalls):
     async def call(
         self, entry: str, text: str, keywords: Mapping[str, Json], python: str | None = None
     ) -> Json:
-        case = self._case()
+        case, state = self._case(), None
+        if self.evidence.prompt.state is not None and "state" not in keywords:
+            state = LentState(self.evidence.outcome.state)
         try:
             called = await self.session.using(python).call(
-                entry, text, keywords=keywords, case=case
+                entry, text, keywords=keywords, case=case, state=state
             )
         except Exception as error:
             raise ServiceError(f"{entry} gave no verdict", failure_of(error).message) from None
@@ -131,7 +151,16 @@ class CheckServices(ModelCalls):
             raise ServiceError("the command gave no verdict", failure_of(error).message) from None
 
     def _case(self) -> Json:
-        return case_of(self.evidence.prompt) | {"steps": _steps_of(self.evidence.outcome)}
+        """With the state as the trial left it. The one it began with would pass for that."""
+        prompt, outcome = self.evidence.prompt, self.evidence.outcome
+        case = case_of(prompt) | {"steps": _steps_of(outcome)}
+        if prompt.state is not None:
+            case["state"] = outcome.state
+        if outcome.conversation:
+            case["conversation"] = [
+                {"role": role, "content": text} for role, text in messages_of(outcome.conversation)
+            ]
+        return case
 
 
 def _steps_of(outcome: Outcome) -> Json:

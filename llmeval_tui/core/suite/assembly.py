@@ -18,6 +18,7 @@ from llmeval_tui.core.providers.written_keys import written_keys
 from llmeval_tui.core.suite.cases import CaseBuilder, Entry
 from llmeval_tui.core.suite.check_lists import CheckBuilder
 from llmeval_tui.core.suite.compatibility import Pairs, body_omits, body_variables
+from llmeval_tui.core.suite.conversations import Conversations
 from llmeval_tui.core.suite.dataset_files import RowReader, files_of
 from llmeval_tui.core.suite.datasets import ColumnUse, dataset_entries
 from llmeval_tui.core.suite.defaults import template_names
@@ -34,6 +35,7 @@ from llmeval_tui.core.suite.schema import (
     JudgeSpec,
     SuiteFile,
     SuiteSettings,
+    UserSpec,
 )
 from llmeval_tui.core.suite.suite import Case, Suite
 from llmeval_tui.core.suite.validation import validate
@@ -82,6 +84,7 @@ class _Assembly:
         for index, judge in self._valid_items(JudgeSpec, "judges").items():
             self._check_judge(judge.spec, ("judges", index, "spec"))
         self._check_embedders()
+        self._check_users()
         # Cases are validated one by one, so that one that is wrong does not hide the others.
         data = {**self._data, "cases": []} if self._items("cases") else self._data
         if (file := self._valid(SuiteFile, data, ())) is None:
@@ -103,7 +106,8 @@ class _Assembly:
             list(self._names("configurations").values()),
             list(self._names("tools", "name").values()),
         )
-        builder = CaseBuilder(defaults, pairs, self._checks, problems)
+        conversations = Conversations(defaults, [*self._names("users").values()], self._directory)
+        builder = CaseBuilder(defaults, pairs, self._checks, conversations, problems)
         self._refuse_checks_in(defaults.vars, ("defaults",), used)
         answers = {each.spec.column for each in self._configurations.values() if each.spec.column}
         use = ColumnUse(used, answers, defaults.input)
@@ -159,6 +163,17 @@ class _Assembly:
             self._check_spec(embedder.spec, keys)
             self._problems.add_under(keys, (Problem(*p) for p in embedder_problems(embedder.spec)))
 
+    def _check_users(self) -> None:
+        self._problems.require_unique(("users",), self._names("users").items(), "id")
+        for index, user in self._valid_items(UserSpec, "users").items():
+            keys = ("users", index, "spec")
+            if user.spec.kind.answers != "recording":
+                self._check_spec(user.spec, keys)
+            else:
+                message = f"the provider {quoted(user.spec.provider)} cannot play a user"
+                fix = 'Name a model, or write what the user says as the case\'s "turns".'
+                self._problems.add((*keys, "provider"), message, fix)
+
     def _check_spec(self, spec: Spec, keys: Keys) -> None:
         for place in written_keys(spec):
             self._problems.conceal((*keys, *place))
@@ -167,7 +182,9 @@ class _Assembly:
     def _variables_used(self) -> set[str] | None:
         """By all of the suite's templates, or None if one of those is invalid."""
         defaults = self._data.get("defaults")
-        templates = {**defaults, "vars": None} if isinstance(defaults, dict) else None
+        templates = (
+            {**defaults, "vars": None, "state": None} if isinstance(defaults, dict) else None
+        )
         found = [template_names(templates, ("defaults",), self._problems)]
         self.filled_in = frozenset(found[0] or ())
         for index, configuration in self._configurations.items():

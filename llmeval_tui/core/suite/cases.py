@@ -15,6 +15,7 @@ from llmeval_tui.core.model.strict import ExactNumber, Json, as_text
 from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.suite.check_lists import CheckBuilder, with_ids
 from llmeval_tui.core.suite.compatibility import Pairs
+from llmeval_tui.core.suite.conversations import Conversations, conversation_problems, turn_checks
 from llmeval_tui.core.suite.defaults import (
     CheckTemplate,
     DefaultChecks,
@@ -59,12 +60,18 @@ class Entry:
 
 class CaseBuilder:
     def __init__(
-        self, defaults: Defaults, pairs: Pairs, checks: CheckBuilder, problems: Problems
+        self,
+        defaults: Defaults,
+        pairs: Pairs,
+        checks: CheckBuilder,
+        conversations: Conversations,
+        problems: Problems,
     ) -> None:
         self.cases: list[Case] = []
         self._defaults = defaults
         self._pairs = pairs
         self._checks = checks
+        self._conversations = conversations
         self._problems = problems
         self._default_checks = DefaultChecks(defaults, checks, problems)
         self._places: dict[str, RowPlace | int] = {}
@@ -84,6 +91,9 @@ class CaseBuilder:
             self.cases.append(case)
         except FillError as error:
             self._report_template(entry, error)
+        except InvalidError as error:
+            for problem in error.problems:
+                self._report(entry, problem)
 
     def _claim_id(self, entry: Entry) -> None:
         if len(self._places) == MAX_CASES:
@@ -102,6 +112,7 @@ class CaseBuilder:
 
     def _own_checks(self, entry: Entry) -> tuple[Check, ...]:
         count = len(entry.checks) + len(self._default_checks.ids)
+        count += sum(len(turn.checks) for turn in entry.written.turns)
         if not count:
             fix = 'Add "checks" to the case or to "defaults".'
             self._report(entry, Problem((), "it has no checks", fix))
@@ -109,13 +120,18 @@ class CaseBuilder:
             message = f"it has {count:,} checks, more than the limit of {MAX_CHECKS}"
             self._report(entry, Problem(("checks",), message, "Split it into several cases."))
             return ()
-        if not entry.checks:
+        if not (entry.checks or entry.written.turns):
             return ()
+        built: list[Check] = []
+        taken = set(self._default_checks.ids)
+        owner = "in its checks" if isinstance(entry.place, RowPlace) else _name(entry)
         with self._inside(entry) as case_keys:
-            keys = (*case_keys, "checks")
-            items = with_ids(list(entry.checks), keys, self._problems, self._default_checks.ids)
-            owner = "in its checks" if isinstance(entry.place, RowPlace) else _name(entry)
-            return self._checks.build_all(items, keys, self._problems, owner)
+            for at, items in (("checks",), list(entry.checks)), *turn_checks(entry.written):
+                keys = (*case_keys, *at)
+                named = with_ids(items, keys, self._problems, taken)
+                built += self._checks.build_all(named, keys, self._problems, owner)
+                taken.update(check.id for check in built)
+        return tuple(built)
 
     def _warn(self, entry: Entry, case: Case) -> None:
         """Unless the user's own code is handed the variables, and may well read them."""
@@ -167,6 +183,9 @@ class CaseBuilder:
             ),
             source=written.source,
             fixtures=written.fixture_by_configuration or None,
+            turns=self._conversations.turns(written),
+            user=self._conversations.user(written, scope),
+            state=self._conversations.state(written),
             group=self._group(written, scope),
             own_text_digest=None if own == (text, instructions) else own_text_digest(*own),
         )
@@ -227,6 +246,7 @@ class CaseBuilder:
                 message = f"the context id {quoted(item.id)} is used twice"
                 yield Problem(("context", index, "id"), message, "Give each item its own id.")
             taken.add(item.id)
+        yield from conversation_problems(case, entry.written)
         yield from self._pairs.problems(case)
 
     def _report(self, entry: Entry, problem: Problem) -> None:

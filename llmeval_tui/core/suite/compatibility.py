@@ -41,6 +41,11 @@ class Pairs:
         self._without_history = next(
             (each.id for each in valid if body_omits(each.spec, "messages")), None
         )
+        self._without_memory = [
+            each.id
+            for each in valid
+            if body_omits(each.spec, "messages") and body_omits(each.spec, "trial_id")
+        ]
         self.need_input = any(map(_sends_input, valid))
         self.reads_all = any(map(takes_all_variables, valid))
 
@@ -64,9 +69,21 @@ class Pairs:
         if case.messages and self._without_history:
             message = f'the body of {quoted(self._without_history)} leaves out its "messages"'
             yield Problem(("messages",), message, 'Put "{{ messages }}" in the body.')
+        if case.turns or case.user:
+            yield from self._conversation_problems("turns" if case.turns else "user")
         if case.context and self._caps:
             yield from self._context_problems(case)
         self._fill_templates(case)
+
+    def _conversation_problems(self, field: str) -> Iterator[Problem]:
+        for each in self._recorded:
+            message = f"the configuration {quoted(each.id)} has one answer, and cannot converse"
+            fix = 'Give the turns so far as "messages", or grade transcripts with `traces check`.'
+            yield Problem((field,), message, fix)
+        for name in self._without_memory:
+            message = f"the body of {quoted(name)} says nothing of the turns so far"
+            fix = 'Put "{{ messages }}" in it, or "{{ trial_id }}" if the server keeps them.'
+            yield Problem((field,), message, fix)
 
     def _misspelt_tools(self, case: Case) -> Iterator[Problem]:
         """A rule against a tool that nobody offers can never fail."""
@@ -79,7 +96,8 @@ class Pairs:
 
     def _fill_templates(self, case: Case) -> None:
         for name, keys in self._body_variables.items():
-            if name not in case.variables:
+            is_given = name == "trial_id" or (name == "state" and case.state is not None)
+            if name not in case.variables and not is_given:
                 raise FillError(keys, UnknownVariableError(name, variant_variables(case)))
         if self._templates:
             variables = variant_variables(case)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 
 from llmeval_tui.core.checks.json_values import find
-from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.prompt import Dialogue, Prompt
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.model.text import utf8
@@ -40,6 +40,12 @@ def build_prompt(settings: SuiteSettings, configuration: Configuration, case: Ca
         tool_results=case.tool_results,
         context_kept=kept_ids,
         context_left_out=left_out,
+        dialogue=(
+            Dialogue(opening=case.input or text, turns=case.turns, user=case.user)
+            if case.turns or case.user
+            else None
+        ),
+        state=case.state,
     )
 
 

@@ -44,7 +44,7 @@ def shaped_fields(cells: Mapping[str, Json]) -> RowFields:
     checks: list[Json] = []
     unused: list[Problem] = []
     for name, cell in cells.items():
-        if (value := parsed(cell)) in (None, "", []):
+        if (value := parsed(cell)) in (None, "", []) or _is_plain_data(name, value):
             continue
         try:
             if name in _LOOK_ALIKES:
@@ -72,6 +72,8 @@ def misplaced_fields(variables: Mapping[str, Json], read: Collection[str]) -> It
     """Fields of a written case that one level of indentation has put under `vars`."""
     for name in variables:
         if name in (*SHAPED_FIELDS, "instructions", "tags", "critical") and name not in read:
+            if _is_plain_data(name, variables[name]):
+                continue
             message = f'{quoted(name)} is under "vars", where it is a variable that nothing reads'
             fix = 'Indent it like "vars" itself, or rename it.'
             yield Problem(("vars", name), message, fix, at_key=True)
@@ -80,6 +82,11 @@ def misplaced_fields(variables: Mapping[str, Json], read: Collection[str]) -> It
 def holds_checks(value: Json) -> bool:
     items = value if isinstance(value, list) else [value]
     return any(isinstance(item, dict) and str(item.get("kind")) in KINDS for item in items)
+
+
+def _is_plain_data(name: str, value: Json) -> bool:
+    """A user's name, a state of the union or a count of turns is not meant for the case."""
+    return name in ("turns", "user", "state") and not isinstance(value, dict | list)
 
 
 def _is_meant_as_checks(value: Json) -> bool:

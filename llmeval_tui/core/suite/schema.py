@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from llmeval_tui.core.checks.kinds import AnyCheck
-from llmeval_tui.core.model.limits import MAX_CONFIGURATIONS, MAX_LIMIT_MS, MAX_STEPS
+from llmeval_tui.core.model.limits import MAX_CONFIGURATIONS, MAX_LIMIT_MS, MAX_STEPS, MAX_TURNS
 from llmeval_tui.core.model.run import Gate, Objective
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json, Name, Strict
@@ -58,6 +58,13 @@ class EmbedderSpec(Strict):
 
     id: Name = Field(description="The name that checks use.")
     spec: Spec = Field(description="The model, and where it is served.")
+
+
+class UserSpec(Strict):
+    """A model that plays the user in conversations."""
+
+    id: Name = Field(description="The name that a case's `user` gives as its `model`.")
+    spec: Spec = Field(description="Who plays the user, and how.")
 
 
 class ContextItem(Strict):
@@ -127,6 +134,21 @@ class EarlierTurn(Strict):
     content: str = Field(description="What was said.")
 
 
+class TurnEntry(Strict):
+    """What the user says next, once the candidate has replied."""
+
+    input: Name = Field(description="The user's message.")
+    checks: list[dict[str, Json]] = Field(default=[], description="They grade the reply to it.")
+
+
+class UserEntry(Strict):
+    """A simulated user, who goes on after the case's input and turns."""
+
+    goal: str = Field(default="", description="What they want and know. Only they see it.")
+    model: str = Field(default="", description="An id in `users`. Default: the only one.")
+    max_turns: int = Field(default=10, ge=1, le=MAX_TURNS, description="The most that they reply.")
+
+
 class CaseToolResult(Strict):
     """What a tool returns in this case alone."""
 
@@ -145,6 +167,13 @@ class CaseEntry(Strict):
     checks: list[AnyCheck] = Field(default=[], description="Run after the default checks.")
     vars: dict[str, Json] = Field(default={}, description="Values for the templates.")
     messages: list[EarlierTurn] = Field(default=[], description="Turns before the input.")
+    turns: list[TurnEntry] = Field(
+        default=[], max_length=MAX_TURNS, description="What the user says after the input."
+    )
+    user: UserEntry | None = Field(default=None, description="A simulated user.")
+    state: dict[str, Json] | None = Field(
+        default=None, description="Data for tools, agents and checks, or `{file: db.json}`."
+    )
     context: list[ContextItem] = Field(default=[], description="Reference text.")
     tags: list[Name] = Field(default=[], description="For filters and breakdowns.")
     critical: bool | None = Field(default=None, description="Must pass whatever the gate's rate.")
@@ -172,6 +201,10 @@ class Defaults(Strict):
     checks: list[dict[str, Json]] = Field(default=[], description="Run before the case's own.")
     vars: dict[str, Json] = Field(default={}, description="Values that a case may override.")
     messages: list[EarlierTurn] = Field(default=[], description="For cases that have none.")
+    user: UserEntry | None = Field(default=None, description="A case's own fields prevail.")
+    state: dict[str, Json] | None = Field(
+        default=None, description="For cases that have none. It is no template."
+    )
     context: list[ContextItem] = Field(default=[], description="Added to each case's own.")
     tags: list[Name] = Field(default=[], description="Added to each case's own.")
     critical: bool = Field(default=False, description="For cases that do not say.")
@@ -207,6 +240,7 @@ class SuiteSettings(Strict):
     )
     judges: list[JudgeSpec] = Field(default=[], description="Models that grade.")
     embedders: list[EmbedderSpec] = Field(default=[], description="Models that embed texts.")
+    users: list[UserSpec] = Field(default=[], description="Models that play the user.")
     tools: list[Tool] = Field(default=[], description="With these, models run the tool loop.")
 
     @property
@@ -215,9 +249,9 @@ class SuiteSettings(Strict):
         return [*self.judges, *self.embedders]
 
     @property
-    def callers(self) -> list[Configuration | JudgeSpec | EmbedderSpec]:
+    def callers(self) -> list[Configuration | JudgeSpec | EmbedderSpec | UserSpec]:
         """Everything that has a spec."""
-        return [*self.configurations, *self.graders]
+        return [*self.configurations, *self.graders, *self.users]
 
     def tools_for(self, spec: Spec) -> list[Tool]:
         """An agent brings its own tools."""

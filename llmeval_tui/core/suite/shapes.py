@@ -13,7 +13,7 @@ from llmeval_tui.core.checks.kinds import KINDS
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.files.yaml_reader import Unquoted, plain_scalar
 from llmeval_tui.core.model.strict import ExactNumber, Json, as_text
-from llmeval_tui.core.suite.schema import CaseEntry, Defaults
+from llmeval_tui.core.suite.schema import CaseEntry, Defaults, TurnEntry
 
 
 @dataclass(slots=True, eq=False)
@@ -53,6 +53,7 @@ _VARIABLE = Shape(ANY.scalars)
 _VARIABLE.items = _VARIABLE.values = _VARIABLE
 _SPECIAL: dict[tuple[type[BaseModel], str], Shape] = {
     (Defaults, "checks"): CHECKS,
+    (TurnEntry, "checks"): CHECKS,
     (Defaults, "vars"): Shape(values=_VARIABLE),
     (CaseEntry, "vars"): Shape(values=_VARIABLE),
 }

@@ -11,7 +11,8 @@ from llmeval_tui.core.checks.kinds import StoredCheck
 from llmeval_tui.core.files.header import plain_name
 from llmeval_tui.core.model.codec import Codec
 from llmeval_tui.core.model.errors import Diagnostic
-from llmeval_tui.core.model.prompt import Message, RecordedResult
+from llmeval_tui.core.model.prompt import Message, RecordedResult, SimulatedUser
+from llmeval_tui.core.model.state import State
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.suite.schema import Configuration, ContextItem, Fixture, SuiteSettings
@@ -47,6 +48,10 @@ class Case:
     tool_results: tuple[RecordedResult, ...] = ()
     source: str | None = None
     fixtures: Mapping[str, Fixture] | None = None
+    turns: tuple[Message, ...] = ()
+    """What the user says after the input. Their checks are among the case's, with a `turn`."""
+    user: SimulatedUser | None = None
+    state: State | None = None
     group: str = ""
     own_text_digest: str | None = None
     """Of its input and instructions before `defaults` wrapped them, if it did."""

@@ -57,6 +57,7 @@ class HttpAgent:
         if self._spec.body is None:
             return case
         variables = {"case_id": case.pop("id"), "max_steps": case.pop("max_steps")}
+        variables["trial_id"] = case.pop("trial_id", None)  # A variable of that name prevails.
         return self._filled(self._spec.body, variables | case.pop("vars") | case)
 
     def _filled(self, template: Json, variables: Mapping[str, Json]) -> Json:

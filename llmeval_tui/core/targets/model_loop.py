@@ -1,11 +1,13 @@
 """A model as the thing under evaluation: one call, or the built-in tool loop."""
 
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 
 from llmeval_tui.core.model.limits import MAX_STEPS, too_deep
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.scope import TrialScope, within
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.tool import Tool
@@ -20,13 +22,14 @@ from llmeval_tui.core.providers.base import (
     Request,
     ToolCall,
     ToolResult,
+    Turn,
 )
 from llmeval_tui.core.providers.connect import Remote
 from llmeval_tui.core.targets.base import Resources
 from llmeval_tui.core.targets.failures import failure_of, within_limit
 from llmeval_tui.core.targets.reports import as_text
-from llmeval_tui.core.targets.tools import Toolbox
-from llmeval_tui.core.targets.user_code import UserCode
+from llmeval_tui.core.targets.tools import Toolbox, open_toolbox
+from llmeval_tui.core.targets.user_code import LentState, UserCode
 
 _UNFINISHED = {
     "truncated": Failure(
@@ -54,39 +57,43 @@ class ModelTarget:
         self._spec = spec
         self._provider = provider
         self._offered = tuple(tools)
-        self._tools = {tool.name: tool for tool in tools}
-        self._entries = [tool.entry for tool in tools if tool.entry and not tool.python]
         self._code = code
 
     async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
+        # Unlike the prompt's messages, it has the tool calls and results of the earlier turns.
+        history = await prompt.scope.hold((self, "turns"), _no_turns) if prompt.scope else []
         request = Request(
             spec=self._spec,
             instructions=prompt.instructions,
-            turns=prompt.conversation,
+            turns=(*history, prompt.conversation[-1]) if history else prompt.conversation,
             tools=self._offered,
             response_schema=prompt.response_schema,
             case_id=prompt.case_id,
             on_text=on_text,
         )
-        conversation = _Conversation(self._provider, request)
+        loop = _Loop(self._provider, request)
         try:
-            await conversation.ask(prompt.max_steps)
-            if conversation.waits_for_tools:
-                await self._loop(conversation, prompt)
+            if self._offered or not await loop.answers(prompt.max_steps):
+                async with within(prompt.scope) as scope:
+                    await self._use_tools(loop, prompt, scope)
         except Exception as error:
-            return conversation.outcome(failure_of(error))
-        return conversation.outcome(None)
+            return loop.outcome(failure_of(error))
+        history[:] = loop.turns
+        return loop.outcome(None)
 
-    async def _loop(self, conversation: "_Conversation", prompt: Prompt) -> None:
-        async with self._code.session(*self._entries) as session:
-            toolbox = Toolbox(self._tools, prompt.tool_results, session)
-            while conversation.waits_for_tools:
-                await conversation.answer_tools(toolbox, prompt.max_steps)
-                await conversation.ask(prompt.max_steps)
+    async def _use_tools(self, loop: "_Loop", prompt: Prompt, scope: TrialScope) -> None:
+        toolbox = await scope.hold(self, lambda: open_toolbox(self._offered, prompt, self._code))
+        loop.state = toolbox.state
+        while not await loop.answers(prompt.max_steps):
+            await loop.answer_tools(toolbox, prompt.max_steps)
 
 
-class _Conversation:
-    """One trial's exchange with a model, and the record of it."""
+def _no_turns() -> AbstractAsyncContextManager[list[Turn]]:
+    return nullcontext([])
+
+
+class _Loop:
+    """The calls that lead to one answer, and the record of them."""
 
     def __init__(self, provider: Provider, request: Request) -> None:
         self._provider = provider
@@ -98,17 +105,23 @@ class _Conversation:
         self._text = ""
         self._retries = 0
         self._tools_ms = 0.0
+        self._waits_for_tools = False
+        self.state: LentState | None = None
 
     @property
-    def waits_for_tools(self) -> bool:
-        reply = self._replies[-1]
-        return bool(reply.tool_calls) and reply.finish == "complete"
+    def turns(self) -> tuple[Turn, ...]:
+        """All that was sent, and the answer."""
+        return (*self._request.turns, self._replies[-1])
 
-    async def ask(self, max_steps: int) -> None:
-        """Get the model's next turn, which a provider that runs tools itself may give in parts."""
-        self._text = ""
-        while (reply := await self._next_reply()).finish == "paused":
-            self._go_on(max_steps, reply)
+    async def answers(self, max_steps: int) -> bool:
+        """Get the model's next turn, unless it waits for tools. False if it then does."""
+        if not self._waits_for_tools:
+            self._text = ""
+            # A provider that runs tools itself may give it in parts.
+            while (reply := await self._next_reply()).finish == "paused":
+                self._go_on(max_steps, reply)
+            self._waits_for_tools = bool(reply.tool_calls) and reply.finish == "complete"
+        return not self._waits_for_tools
 
     async def _next_reply(self) -> Completion:
         """Its tool calls are steps at once, for an attempt counts."""
@@ -157,6 +170,7 @@ class _Conversation:
                 raise
             results.append(ToolResult(call, content, failed=step.error is not None))
         self._go_on(max_steps, reply, *results)
+        self._waits_for_tools = False
 
     def _go_on(self, max_steps: int, *turns: Completion | ToolResult) -> None:
         if max(len(self._steps), len(self._calls)) >= max_steps:
@@ -193,6 +207,7 @@ class _Conversation:
             elapsed_ms=None if model_ms is None else model_ms + self._tools_ms,
             first_token_ms=replies[0].first_token_ms,
             attempts=attempts,
+            state=self.state.value if self.state else None,
         )
 
 

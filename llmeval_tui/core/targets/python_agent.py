@@ -4,12 +4,14 @@ from dataclasses import replace
 
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.scope import within
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.providers.base import CallError, OnText
 from llmeval_tui.core.targets import reports
 from llmeval_tui.core.targets.agent_record import AgentRecord
 from llmeval_tui.core.targets.base import Resources
 from llmeval_tui.core.targets.failures import failure_of
+from llmeval_tui.core.targets.user_code import LentState
 
 _STEP_LIMITS = {
     "GraphRecursionError",
@@ -37,9 +39,15 @@ class PythonAgent:
         return record.added_to(outcome)
 
     async def _call(self, prompt: Prompt, record: AgentRecord) -> Outcome:
-        async with self._code.session() as session:
+        state = None if prompt.state is None else LentState(prompt.state)
+        async with within(prompt.scope) as scope:
+            session = await scope.hold(self, lambda: self._code.session(folder=prompt.folder))
             called = await session.call(
-                self._entry, prompt.input, case=reports.case_of(prompt), on_event=record.note
+                self._entry,
+                prompt.input,
+                case=reports.case_of(prompt),
+                on_event=record.note,
+                state=state,
             )
         if raised := called.raised:
             if raised.kind not in _STEP_LIMITS:
@@ -49,4 +57,6 @@ class PythonAgent:
         else:
             report = called.value if reports.is_report(called.value) else {"output": called.value}
             outcome = reports.read_report(report, self._prices)
+        if state and state.taken:
+            outcome = replace(outcome, state=state.value)
         return replace(outcome, started_at=called.started_at, elapsed_ms=called.elapsed_ms)

@@ -19,7 +19,7 @@ from llmeval_tui.core.model.usage import Prices, Usage
 from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.targets.failures import failure_of, within_limit
 
-REPORT_KEYS = ("output", "steps", "usage", "cost_usd", "retrieved", "error")
+REPORT_KEYS = ("output", "steps", "usage", "cost_usd", "retrieved", "state", "error")
 TOO_MANY_STEPS = Failure(
     Category.STEP_LIMIT, f"The agent took more than {MAX_STEPS:,} steps, the limit for one trial."
 )
@@ -52,6 +52,8 @@ def case_of(prompt: Prompt) -> dict[str, Json]:
         "vars": dict(prompt.variables),
         "max_steps": prompt.max_steps,
         **({} if prompt.repeat is None else trial),
+        **({"trial_id": prompt.trial_id} if prompt.trial_id else {}),
+        **({} if prompt.state is None else {"state": prompt.state}),
         **({"tool_results": results} if results else {}),
     }
 
@@ -101,6 +103,8 @@ def read_report(report: dict[str, Json], prices: Prices | None) -> Outcome:
                 return ended_by(TOO_MANY_STEPS, outcome)
         if (retrieved := report.get("retrieved")) is not None:
             outcome = replace(outcome, retrieved=_read_passages(retrieved))
+        if isinstance(state := report.get("state"), dict):
+            outcome = replace(outcome, state=state)
         if report.get("usage") is not None:
             outcome = replace(outcome, usage=read_usage(report["usage"]))
         cost_usd = _read_cost(report.get("cost_usd"))

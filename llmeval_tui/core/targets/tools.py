@@ -1,28 +1,40 @@
 """Answering a model's tool calls, from canned results or the user's Python."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from llmeval_tui.core.checks.json_values import equal, includes
 from llmeval_tui.core.model.limits import MAX_NESTING, too_deep
-from llmeval_tui.core.model.prompt import RecordedResult
+from llmeval_tui.core.model.prompt import Prompt, RecordedResult
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.providers.base import CallError
-from llmeval_tui.core.targets.user_code import Session
+from llmeval_tui.core.targets.user_code import LentState, Session, UserCode
+
+
+@asynccontextmanager
+async def open_toolbox(
+    tools: Sequence[Tool], prompt: Prompt, code: UserCode
+) -> AsyncIterator["Toolbox"]:
+    """It lasts for the whole trial. No process starts until a function is called."""
+    entries = [tool.entry for tool in tools if tool.entry and not tool.python]
+    async with code.session(*entries, folder=prompt.folder) as session:
+        yield Toolbox({tool.name: tool for tool in tools}, prompt, session)
 
 
 class Toolbox:
     """The tools of one trial, with their state."""
 
-    def __init__(
-        self, tools: Mapping[str, Tool], case_results: Sequence[RecordedResult], session: Session
-    ) -> None:
+    def __init__(self, tools: Mapping[str, Tool], prompt: Prompt, session: Session) -> None:
         self._tools = tools
-        self._case_results = list(case_results)
+        self._case_results = list(prompt.tool_results)
         self._session = session
+        # Canned results change nothing, so with them alone a check on the state would only pass.
+        has_functions = any(tool.entry for tool in tools.values())
+        self.state = LentState(prompt.state) if has_functions and prompt.state is not None else None
 
     async def answer(self, step: Step) -> Step:
         """The step with its result or error. Raises CallError if a function crashes or hangs."""
@@ -39,7 +51,7 @@ class Toolbox:
             if includes(step.args, rule.args):
                 return replace(step, result=rule.returns, error=rule.error)
         if tool.entry:
-            return await self._call(tool.entry, tool.python, step)
+            return await self._call(tool.entry, tool, step)
         return replace(step, result=tool.returns)
 
     def _case_result(self, tool: Tool, args: Json) -> RecordedResult | None:
@@ -55,8 +67,10 @@ class Toolbox:
             results.remove(first)
         return first
 
-    async def _call(self, entry: str, python: str | None, step: Step) -> Step:
-        called = await self._session.using(python).call(entry, keywords=step.args)
+    async def _call(self, entry: str, tool: Tool, step: Step) -> Step:
+        # A tool may have an argument of that name for the model to fill, as an address does.
+        state = None if "state" in tool.parameters.get("properties", ()) else self.state
+        called = await self._session.using(tool.python).call(entry, keywords=step.args, state=state)
         if too_deep(called.value):
             raise CallError(f"{entry} returned a value nested past the limit of {MAX_NESTING}.")
         return replace(

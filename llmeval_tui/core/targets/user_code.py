@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
+from llmeval_tui.core.model.state import State
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.targets import hosts
@@ -41,6 +42,15 @@ class Called:
     raised: Raised | None
     started_at: float
     elapsed_ms: float
+
+
+@dataclass(slots=True)
+class LentState:
+    """A trial's state, for functions that have a `state` parameter. A call updates it."""
+
+    value: State | None
+    """None if it is unknown, so that a function that asks for it fails."""
+    taken: bool = False
 
 
 class UserCode:
@@ -123,6 +133,8 @@ class Session:
         self._folder = folder
         self._host: Host | None = None
         self._turn = asyncio.Lock()
+        self._state: State | None = None
+        """What the process holds, which need not be sent again."""
         self._elsewhere: dict[str, Session] = {}
 
     def using(self, python: str | None) -> "Session":
@@ -140,6 +152,7 @@ class Session:
         keywords: Mapping[str, Json] | None = None,
         case: Json = None,
         on_event: OnEvent | None = None,
+        state: LentState | None = None,
     ) -> Called:
         """Raises `CallError` unless the function returns or raises. Calls take turns.
 
@@ -147,13 +160,22 @@ class Session:
         function is an agent, whose `step`s and frameworks are recorded.
         """
         module, name = _split(entry)
-        request = {"module": module, "name": name, "args": args, "keywords": keywords or {}}
+        request: dict[str, Json] = {
+            "module": module,
+            "name": name,
+            "args": args,
+            "keywords": keywords or {},
+        }
         async with self._turn:
             if entry in self._code.unusable:
                 raise cannot_start(self._code.unusable[entry])
+            if state:
+                request["lends_state"] = True
+                if not self._host or state.value is None or state.value is not self._state:
+                    request["state"] = self._state = state.value
             try:
                 host = await self._begin(entry, request | {"case": case, "agent": bool(on_event)})
-                return await self._finish(entry, host, on_event)
+                return await self._finish(entry, host, on_event, state)
             except BaseException as error:
                 if isinstance(error, CallError) and error.failure.fatal:
                     self._code.unusable[entry] = str(error)
@@ -202,7 +224,9 @@ class Session:
         # In a process that has been used, an earlier call may be to blame.
         raise CallError(message) if used else cannot_start(message)
 
-    async def _finish(self, entry: str, host: Host, on_event: OnEvent | None) -> Called:
+    async def _finish(
+        self, entry: str, host: Host, on_event: OnEvent | None, state: LentState | None
+    ) -> Called:
         try:
             async with asyncio.timeout(self._code.timeout_s):
                 while "event" in (reply := await host.receive()):
@@ -216,9 +240,12 @@ class Session:
             raise CallError(f"{entry} did not return: it called sys.exit({reply['quit']}).")
         if "unsendable" in reply:
             raise CallError(
-                f"{entry} returned what cannot be read: {reply['unsendable']}. "
-                "Return text, numbers, lists and dicts."
+                f"{entry} returned {'or stored ' if state else ''}what cannot be read: "
+                f"{reply['unsendable']}. Return text, numbers, lists and dicts."
             )
+        if state and "state" in reply:
+            state.value = self._state = reply["state"]
+            state.taken = True
         raised = Raised(**reply["raised"]) if "raised" in reply else None
         return Called(reply.get("value"), raised, reply["started_at"], reply["elapsed_ms"])
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from llmeval_tui.core.model.prompt import Message, Prompt, RecordedResult
+from llmeval_tui.core.model.prompt import Dialogue, Message, Prompt, RecordedResult
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.run.fingerprint import Fingerprinter
@@ -14,8 +14,13 @@ JOB = SimpleNamespace(keys=SimpleNamespace(settings_in=lambda _: {}), suite=Simp
 MODEL = Spec(provider="openai", model="test-model")
 TURN, RESULT = Message("user", "earlier"), RecordedResult(tool="find")
 PROMPT = Prompt(input="question", messages=(TURN,), tool_results=(RESULT,))
-NOT_SENT = {"context_kept", "context_left_out"}
-OTHER_VALUES = {"messages": (), "tool_results": (), "variables": {"a": 1}}
+NOT_SENT = {"context_kept", "context_left_out", "scope"}
+OTHER_VALUES = {
+    "messages": (),
+    "tool_results": (),
+    "variables": {"a": 1},
+    "dialogue": Dialogue(opening="a"),
+}
 
 
 def fingerprints(prompt):

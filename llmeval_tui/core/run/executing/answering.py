@@ -1,5 +1,6 @@
 """The first half of a trial: getting its answer into the store, and measuring its reuse."""
 
+import os
 import time
 from dataclasses import replace
 
@@ -44,7 +45,12 @@ class Answering:
         if self._options.offline and not caller.simulated:
             outcome = caller.not_recorded()
         else:
-            prompt = replace(prompt, configuration_id=key.configuration_id, repeat=key.repeat)
+            prompt = replace(
+                prompt,
+                configuration_id=key.configuration_id,
+                repeat=key.repeat,
+                trial_id=os.urandom(16).hex(),
+            )
             outcome = await caller.ask(prompt, on_text)
         return Answer(
             key=key,

@@ -26,10 +26,10 @@ from llmeval_tui.core.run.planning.plan import Grid
 from llmeval_tui.core.store.recorder import Batch
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.store import Store
-from llmeval_tui.core.suite.schema import Configuration, EmbedderSpec, JudgeSpec
+from llmeval_tui.core.suite.schema import Configuration, EmbedderSpec, JudgeSpec, UserSpec
 from llmeval_tui.core.suite.suite import Case, Suite
 
-Caller = TypeVar("Caller", Configuration, JudgeSpec, EmbedderSpec)
+Caller = TypeVar("Caller", Configuration, JudgeSpec, EmbedderSpec, UserSpec)
 
 _CONNECT_S = 10
 _ROUNDS_PER_BATCH = 8
@@ -149,6 +149,7 @@ class Cluster:
         going = [c for c in settings.configurations if c.id not in state.stopped]
         shares = {
             "configurations": [self._with_its_share(each) for each in going],
+            "users": [self._with_its_share(each) for each in settings.users],
             "judges": [self._with_its_share(each) for each in settings.judges],
             "embedders": [self._with_its_share(each) for each in settings.embedders],
         }

@@ -29,10 +29,10 @@ class Engine:
     def __init__(self, state: RunState) -> None:
         self._state = state
         self._job = job = state.job
-        self._callers = Callers(job, state.budget)
+        self._callers = Callers(job, state.budget, lambda *asked: models.ask_user(*asked))
         self._answering = Answering(state.store, state.run, job)
         save = state.journal.save_judge_replies
-        models = GradingModels(job, self._callers, state.store, save, state.run)
+        models: GradingModels = GradingModels(job, self._callers, state.store, save, state.run)
         self._grader = Grader(models, state.journal)
         judges = sum(judge.endpoint.concurrency for judge in self._callers.judges.values())
         self._backlog = asyncio.Semaphore(_GRADING_BACKLOG + judges)

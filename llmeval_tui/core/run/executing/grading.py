@@ -68,7 +68,7 @@ class Grader:
             # Or this run, as a baseline, would pair with none that reads the new files.
             self._journal.revise_case(case)
         grading.verdicts = [
-            check.evaluate(_with_turns(outcome, grading.prompt) if check.reads_user else outcome)
+            check.evaluate(_with_turns(grading) if check.reads_user else outcome)
             for check in case.checks
         ]
 
@@ -156,12 +156,15 @@ class Grader:
         return updated
 
 
-def _with_turns(outcome: Outcome, prompt: Prompt) -> Outcome:
+def _with_turns(grading: Grading) -> Outcome:
     """A single turn is a conversation too, unless a trace withholds the request."""
-    if outcome.conversation or not prompt.input:
+    outcome, prompt = grading.answer.outcome, grading.prompt
+    # Without the context and the configuration's template, which the user did not say.
+    said = prompt.input if grading.answer.prompt else grading.planned.case.input
+    if outcome.conversation or not said:
         return outcome
     exchange = Exchange(
-        user=prompt.input,
+        user=said,
         reply=outcome.text if outcome.complete else None,
         continues=any(message.role == "assistant" for message in prompt.messages),
         elapsed_ms=outcome.elapsed_ms,

@@ -23,6 +23,7 @@ class Dependencies:
     def __init__(self, whole: Job) -> None:
         suite = whole.suite
         self._models = {j.id: judge_identity(j.spec, None) for j in suite.settings.judges}
+        self._users = {u.id: judge_identity(u.spec, None) for u in suite.settings.users}
         self._filled_in, self._answers = suite.filled_in - OWN_TEXT, suite.answer_columns
         self._not_data = {*PLAIN_FIELDS, *self._answers}
         self._named = {name for each in suite.configurations for name in _names_in(each)}
@@ -34,6 +35,7 @@ class Dependencies:
         """The case with its `variable_digests`, and its `dependencies_sha256` if it has any."""
         needs = [check.needs() for check in case.checks]
         models = [self._models[name] for each in needs for name in each.models.values()]
+        models += [self._users[case.user.model]] if case.user else []
         filled = case.variables.keys() & self._filled_in
         read = others = case.variables.keys() - self._not_data - filled
         if others and not (self._reads_all or any(each.variables for each in needs)):

@@ -88,6 +88,15 @@ def _is_own(value: object, module: ModuleType) -> bool:
     return inspect.isfunction(value) and value.__module__ == getattr(module, "__name__", None)
 
 
+def takes_state(function: Callable[..., Any]) -> bool:
+    try:
+        parameter = inspect.signature(function).parameters.get("state")
+    except (TypeError, ValueError):
+        return False
+    by_name = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
+    return parameter is not None and parameter.kind in by_name
+
+
 def with_case(
     function: Callable[..., Any], first: Any, keywords: dict[str, Any], case: Any
 ) -> tuple[list[Any], dict[str, Any]]:

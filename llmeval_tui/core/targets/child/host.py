@@ -5,7 +5,9 @@
                           {"raised"}, {"quit"} or {"unsendable"}
 
 Either may be answered by {"unusable": message}. A copy first says {"pid"}. Events are sent only
-for an agent, which a request marks with "agent": true. `agent_record.py` reads them.
+for an agent, which a request marks with "agent": true. `agent_record.py` reads them. With
+"lends_state", a function that has a `state` parameter is given the latest "state" that a request
+brought, and the reply brings it back.
 """
 
 import atexit
@@ -25,7 +27,13 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from uuid import UUID
 
 from llmeval_tui.core.targets import recording
-from llmeval_tui.core.targets.child.entries import Entries, EntryError, frames_of, with_case
+from llmeval_tui.core.targets.child.entries import (
+    Entries,
+    EntryError,
+    frames_of,
+    takes_state,
+    with_case,
+)
 from llmeval_tui.core.targets.child.hooks import frameworks
 from llmeval_tui.core.targets.recording import RecordedStep
 
@@ -40,6 +48,7 @@ class CallServer:
         self._control = control
         self._entries = Entries(Path.cwd())
         self._writing = threading.Lock()
+        self._state: dict[str, Any] | None = None
 
     def serve(self) -> None:
         while line := self._requests.readline():
@@ -96,6 +105,10 @@ class CallServer:
             os.environ["PWD"] = folder
         function = self._entries.function(request["module"], request["name"])
         args, keywords = request["args"], request["keywords"]
+        if "state" in request:
+            self._hold_state(request["state"])
+        if lends := request.get("lends_state") and takes_state(function):
+            keywords = keywords | {"state": self._state}
         if request["case"] is not None:
             args, keywords = with_case(function, args[0], keywords, request["case"])
         if inspect.iscoroutinefunction(function):
@@ -106,7 +119,10 @@ class CallServer:
         self._send({"started": True})
         started_at, start = time.time(), time.perf_counter()
         caller = os.getpid()
-        reply = self._outcome_of(lambda: function(*args, **keywords))
+        unknown = lends and self._state is None
+        reply = self._outcome_of(_no_state if unknown else lambda: function(*args, **keywords))
+        if lends:
+            reply["state"] = self._state
         if os.getpid() != caller:  # The function forked, and only the original may answer.
             os._exit(0)
         timing = {"started_at": started_at, "elapsed_ms": (time.perf_counter() - start) * 1000}
@@ -114,6 +130,11 @@ class CallServer:
             self._send(reply | timing)
         except (TypeError, ValueError, RecursionError) as error:
             self._send({"unsendable": str(error)})
+
+    def _hold_state(self, state: dict[str, Any] | None) -> None:
+        """In the same dict if nothing has changed, since an agent may have kept hold of it."""
+        if self._state is None or json.loads(to_json(self._state)) != state:
+            self._state = state
 
     def _outcome_of(self, call: Callable[[], Any]) -> dict[str, Any]:
         try:
@@ -133,6 +154,10 @@ class CallServer:
     def _send_event(self, kind: str, subject: str, fields: dict[str, Any]) -> None:
         fields = {name: _loosely(value) for name, value in fields.items()}
         self._send({"event": kind, "id": subject, "fields": fields})
+
+
+def _no_state() -> None:
+    raise LookupError("the final state is unknown, since the candidate did not take or report it")
 
 
 async def _awaited(value: Awaitable[Any]) -> Any:
