@@ -130,3 +130,28 @@ def test_banking77_gives_trec_evals_figures(llmeval, write_suite, data):
         means = {metric: score["mean"] for metric, score in candidate["scores"].items()}
         assert means == pytest.approx(expected[name], abs=1e-6)
     assert report["selection"]["configuration_id"] == "letters"
+
+
+def test_gsm8k_gives_its_authors_counts(llmeval, write_suite, data):
+    expected = json.loads((data / "gsm8k" / "expected.json").read_text())
+    answer = "{{ ground_truth.split('A: ')[-1] }}"
+    write_suite(
+        recorded(*expected["correct"], output_pointer="/solution"),
+        [],
+        datasets=[{"path": str(data / "gsm8k" / "example_model_solutions.jsonl")}],
+        defaults={
+            "input": "{{ question }}",
+            "checks": [{"kind": "number", "expected": answer, "extract": {"pattern": "A: (.*)"}}],
+        },
+    )
+    _, candidates = scores_of(llmeval)
+    assert {name: c["cases_passed"] for name, c in candidates.items()} == expected["correct"]
+
+
+@pytest.mark.parametrize(
+    ("name", "selected"),
+    [("classifier.yaml", "new"), ("rag/suite.yaml", "word-stems"), ("extraction.yaml", "guided")],
+)
+def test_a_sample_runs_offline(llmeval, samples, name, selected):
+    result = llmeval(f"run {name} --format json")
+    assert (result.status, result.json["selection"]["configuration_id"]) == (0, selected)
