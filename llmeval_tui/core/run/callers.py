@@ -27,6 +27,7 @@ from llmeval_tui.core.targets.conversation import Conversing
 from llmeval_tui.core.targets.model_loop import ModelTarget
 from llmeval_tui.core.targets.simulated_user import AskUser
 from llmeval_tui.core.targets.user_code import UserCode
+from llmeval_tui.core.targets.workspaces import InWorkspace
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,13 +107,16 @@ class Callers:
         if self._job.options.fixtures:
             fixtures = FixtureProvider(configuration.id, suite.cases)
         caller = self._caller(configuration.id, configuration.spec, tools, fixtures)
-        if self._ask_user is None:
-            return caller
+        if self._ask_user:
+            caller = self._conversing(caller, configuration, self._ask_user)
+        return replace(caller, target=InWorkspace(caller.target, suite.directory))
+
+    def _conversing(self, caller: Caller, configuration: Configuration, ask: AskUser) -> Caller:
         watched = configuration.spec.entry is not None
         repeatable = all(user.reusable or user.simulated for user in self.users.values())
         return replace(
             caller,
-            target=Conversing(caller.target, self._ask_user, watched=watched),
+            target=Conversing(caller.target, ask, watched=watched),
             reusable=caller.reusable and repeatable,
         )
 

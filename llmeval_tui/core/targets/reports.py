@@ -54,6 +54,7 @@ def case_of(prompt: Prompt) -> dict[str, Json]:
         **({} if prompt.repeat is None else trial),
         **({"trial_id": prompt.trial_id} if prompt.trial_id else {}),
         **({} if prompt.state is None else {"state": prompt.state}),
+        **({"workspace": prompt.folder} if prompt.folder else {}),
         **({"tool_results": results} if results else {}),
     }
 

@@ -15,16 +15,19 @@ from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import Reuse, Trial
 from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.model.verdict import PASSED, CheckResult, Verdict
+from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.run.executing.journal import Journal
 from llmeval_tui.core.run.executing.status import ineligibility, trial_result
 from llmeval_tui.core.run.grading_calls import CheckServices, GradingModels
 from llmeval_tui.core.run.planning.plan import Planned
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.suite.prompts import reference_context
+from llmeval_tui.core.targets.workspaces import as_it_was_left
 
 _SKIPPED = Verdict.not_evaluated("a judge is asked only once every code check has passed")
 _RECORDED_FAIL = Verdict("failed", "the transcript records a failure")
 _REDACTED = Verdict.not_evaluated("the answer held a key, which was not stored")
+_NO_WORKSPACE = "the workspace could not be made as the trial left it"
 _KEY_WITHHELD = "The answer holds a key, so it is not quoted."
 _CODE_CHECKS_AT_ONCE = 8
 
@@ -77,17 +80,33 @@ class Grader:
         checks, outcome = grading.planned.case.checks, grading.answer.outcome
         if any(check.stage == "code" for check in checks):
             async with self._code_slots:
-                await self._stage("code", grading, ready=True)
+                await self._code_stage(grading)
         graded = zip(checks, grading.verdicts, strict=True)
         passed = all(verdict.passed for check, verdict in graded if check.stage != "judge")
         await self._stage("judge", grading, ready=passed and outcome.recorded_pass is not False)
 
-    async def _stage(self, stage: Stage, grading: Grading, *, ready: bool) -> None:
+    async def _code_stage(self, grading: Grading) -> None:
+        case, changes = grading.planned.case, grading.answer.outcome.changes
+        if not (workspace := grading.prompt.workspace):
+            return await self._stage("code", grading, ready=True)
+        try:
+            async with as_it_was_left(workspace, changes, self._job.suite.directory) as folder:
+                await self._stage("code", grading, ready=True, folder=str(folder))
+        except CallError as error:
+            for index, check in enumerate(case.checks):
+                if check.stage == "code":
+                    grading.verdicts[index] = Verdict.error(_NO_WORKSPACE, str(error))
+
+    async def _stage(
+        self, stage: Stage, grading: Grading, *, ready: bool, folder: str | None = None
+    ) -> None:
         planned = grading.planned
         _, configuration_id, repeat = planned.key
-        prompt = replace(grading.prompt, configuration_id=configuration_id, repeat=repeat)
+        prompt = replace(
+            grading.prompt, configuration_id=configuration_id, repeat=repeat, folder=folder
+        )
         evidence = Evidence(prompt, grading.answer.outcome, reference_context(planned.case))
-        async with self._models.callers.code.session() as session:
+        async with self._models.callers.code.session(folder=folder) as session:
             for index, check in enumerate(planned.case.checks):
                 if check.stage != stage or not isinstance(check, CallingCheck):
                     continue

@@ -7,7 +7,9 @@ reads, such as a column of notes.
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from llmeval_tui.core.files.folders import digest_of, list_folder
 from llmeval_tui.core.judges.identity import judge_identity
+from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of, short_digest
 from llmeval_tui.core.run.job import Job
@@ -22,6 +24,8 @@ from llmeval_tui.core.suite.templates import template
 class Dependencies:
     def __init__(self, whole: Job) -> None:
         suite = whole.suite
+        self._directory = suite.directory
+        self._folders: dict[str, str] = {}
         self._models = {j.id: judge_identity(j.spec, None) for j in suite.settings.judges}
         self._users = {u.id: judge_identity(u.spec, None) for u in suite.settings.users}
         self._filled_in, self._answers = suite.filled_in - OWN_TEXT, suite.answer_columns
@@ -36,6 +40,7 @@ class Dependencies:
         needs = [check.needs() for check in case.checks]
         models = [self._models[name] for each in needs for name in each.models.values()]
         models += [self._users[case.user.model]] if case.user else []
+        models += [self._content_of(each.files) for each in needs if each.files]
         filled = case.variables.keys() & self._filled_in
         read = others = case.variables.keys() - self._not_data - filled
         if others and not (self._reads_all or any(each.variables for each in needs)):
@@ -55,6 +60,14 @@ class Dependencies:
                 answers=digest(case.variables.keys() & self._answers),
             ),
         )
+
+    def _content_of(self, path: str) -> str:
+        if path not in self._folders:
+            try:
+                self._folders[path] = digest_of(list_folder(self._directory / path))
+            except OSError as error:
+                raise InputError(f"{self._directory / path} cannot be copied: {error}.") from None
+        return self._folders[path]
 
 
 def _names_in(configuration: Configuration) -> set[str]:
