@@ -1,5 +1,8 @@
 import pytest
 
+from llmeval_tui.core.analysis.answer_pairs import answer_pairs
+from llmeval_tui.core.analysis.pairing import Pairing
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.api.judging import stored_pairwise
 from llmeval_tui.core.api.runs import find_run
 from llmeval_tui.core.store.store import Store
@@ -105,3 +108,18 @@ def test_the_sample_can_be_judged_pairwise(llmeval, samples):
     llmeval("run judged.yaml")
     found = llmeval("judge pairwise latest:eager latest:factual --format json").json
     assert (found["wins"], found["ties"], found["simulated"]) == (3, 1, True)
+
+
+def test_across_a_prompt_edit_neither_wording_is_the_standard(llmeval, write_suite):
+    runs = []
+    for name, prompt in ("curt", "Be curt."), ("kind", "Be kind."):
+        write_suite([scripted("bot", name)], cases(1), defaults={"instructions": prompt})
+        llmeval("run suite.json")
+        runs.append(find_run("latest"))
+    tasks = []
+    for a, b in runs, runs[::-1]:
+        pairing = Pairing(*(ConfigurationResults(run.table(), "bot") for run in (a, b)))
+        tasks += [pair.task for pair in answer_pairs(pairing, a, b, pairing.shared)]
+    assert tasks[0] == tasks[1]
+    assert tasks[0].input == "question 0"
+    assert "Be curt." in tasks[0].instructions and "Be kind." in tasks[0].instructions

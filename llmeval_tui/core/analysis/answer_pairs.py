@@ -42,7 +42,7 @@ def answer_pairs(
 ) -> Iterator[OpenPair | SettledPair]:
     """Each repeat that both sides planned, of cases that `pairing` has as shared."""
     for case_id in case_ids:
-        case = a.case(case_id) or b.case(case_id)
+        case, edited = a.case(case_id) or b.case(case_id), case_id in pairing.reworded
         for repeat in range(min(tally.planned for tally in pairing.shared[case_id])):
             key = case_id, repeat
             in_a = TrialKey(case_id, pairing.a.configuration_id, repeat)
@@ -52,7 +52,7 @@ def answer_pairs(
                 yield SettledPair(key, Preference(error=_UNANSWERED))
             elif preference := _without_a_judge(first.outcome, second.outcome):
                 yield SettledPair(key, preference)
-            elif isinstance(task := _task(case, a.prompt(in_a), b.prompt(in_b)), str):
+            elif isinstance(task := _task(case, a.prompt(in_a), b.prompt(in_b), edited), str):
                 yield SettledPair(key, Preference(error=task))
             else:
                 context = reference_context(case) if case else ""
@@ -74,10 +74,15 @@ def _both_ways(choice: Choice, reason: str) -> Preference:
     return Preference(choice, choice, reason, reason)
 
 
-def _task(case: Case | None, a: Prompt | None, b: Prompt | None) -> Prompt | str:
+def _task(case: Case | None, a: Prompt | None, b: Prompt | None, edited: bool) -> Prompt | str:
     """What both were asked, or why that is unknown. Neither side's own wording is the standard."""
     if a is None or b is None:
         return _WITHHELD
+    if edited and a.messages == b.messages:
+        # Here even the case's text is one side's, as the prompt under `defaults` has shaped it.
+        return replace(
+            a, input=_both(a.input, b.input), instructions=_both(a.instructions, b.instructions)
+        )
     request = a.input if a.input == b.input else (case and case.input) or None
     if request is None or a.messages != b.messages:
         return _ASKED_APART
@@ -87,3 +92,11 @@ def _task(case: Case | None, a: Prompt | None, b: Prompt | None) -> Prompt | str
         input=request,
         instructions=a.instructions if a.instructions == b.instructions else instructions,
     )
+
+
+def _both(one: str, other: str) -> str:
+    """In an order that does not tell whose is whose."""
+    if one == other:
+        return one
+    first, second = sorted([one or "(nothing)", other or "(nothing)"])
+    return f"In one wording:\n{first}\n\nIn another wording:\n{second}"

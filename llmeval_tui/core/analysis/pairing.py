@@ -84,8 +84,14 @@ class Pairing:
 
     @property
     def prompt_edits(self) -> int:
+        return len(self.reworded)
+
+    @cached_property
+    def reworded(self) -> frozenset[str]:
         """The paired cases for which the prompt under `defaults` differs."""
-        return sum(a.sha256 != b.sha256 for a, b in self.on_both_sides) - len(self.changed)
+        return frozenset(b.id for a, b in self.on_both_sides if a.sha256 != b.sha256) - {
+            *self.changed
+        }
 
     @cached_property
     def shared(self) -> dict[str, tuple[CaseCounts, CaseCounts]]:

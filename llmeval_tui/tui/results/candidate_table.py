@@ -25,7 +25,8 @@ _WIDEST_NAME = 40
 def _cell(metric: Metric, candidate: Candidate) -> Content:
     value = metric.of(candidate)
     if value is None:
-        return shown(figures.UNKNOWN, MUTED)
+        # Where most candidates have none, it does not apply to this one.
+        return shown("" if None in metric.usual else figures.UNKNOWN, MUTED)
     return shown(metric.cell(candidate), "$text-warning" if value and metric.warns else "")
 
 

@@ -7,6 +7,7 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import Button, Static
 
+from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.tui.text import MUTED, mark, shown
@@ -70,6 +71,8 @@ def _findings(report: Report) -> Iterator[Content]:
     for reason in dict.fromkeys(report.info.stopped.values()):
         yield mark("error", in_the_apps_words(reason))
     yield mark("selected" if report.selection else "pending") + " " + shown(report.selection_note)
+    if dropouts := report.info.dropouts.values():
+        yield shown(" ".join(f"{figures.name(d.configuration_id)} {d.account}." for d in dropouts))
     for comparison in report.comparisons[:_COMPARISONS_SHOWN]:
         if comparison.difference is not None:
             yield mark("compared") + " " + shown(comparison.headline)

@@ -137,6 +137,13 @@ async def test_copies_and_groups_count_as_one(tmp_path, header, line, defaults, 
         assert [text.endswith(f" as {counted_as}.") for text in said] == [True] * bool(counted_as)
 
 
+async def test_the_live_interval_counts_a_group_as_one_too():
+    events, listed = [], [case | {"group": "one"} for case in cases(40)]
+    stored = await run(suite_of([scripted("a", "question")], listed), on_event=events.append)
+    [live], [final] = events[-2].configurations, report_of(stored).candidates
+    assert live.pass_interval == final.pass_interval == (pytest.approx(0.21, abs=0.01), 1)
+
+
 async def test_regrouping_a_case_leaves_it_paired():
     report = await compared((ASK, rows()), (ASK, [row | {"group": "g"} for row in rows()]))
     assert report.comparisons[0].changed == ()

@@ -67,7 +67,7 @@ async def test_a_bad_field_is_explained_in_place_and_starts_nothing(tmp_path):
             await sees(pilot, message)
             field.value = ""
         await pilot.click("#stop-early")
-        await sees(pilot, "“Stop early” compares two configurations")
+        await sees(pilot, "“Stop early” races two or more configurations")
         assert pilot.app.workspace.live is None
     assert list_runs() == []
 

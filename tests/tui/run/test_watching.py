@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -175,3 +176,16 @@ async def test_a_hundred_configurations_with_awkward_names_fit(tmp_path):
     assert "╭─ [/bold]\ufffd[2J" in text
     assert "cost unknown" in text and "In flight" in text
     assert "\x1b" not in text
+
+
+async def test_a_race_shows_who_dropped_out_and_when(tmp_path):
+    sides = [scripted("poor", "no"), scripted("good", "question")]
+    path = write_suite(tmp_path, sides, cases(40), objective="pass_rate")
+    async with at_run_form(path) as pilot:
+        await pilot.click("#stop-early")
+        await pilot.press("r")
+        await sees(pilot, "poor dropped out after 8 cases, beaten by good.")
+        await sees(pilot, "Dropped out after 8 cases")
+        await pilot.press("o")
+        await sees(pilot, "after 8")
+        assert not re.search(r"could be +unknown", screen_text(pilot.app))

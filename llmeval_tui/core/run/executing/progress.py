@@ -2,9 +2,10 @@
 
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import islice
 
+from llmeval_tui.core.analysis.results import groups_of
 from llmeval_tui.core.model.events import (
     CallInProgress,
     CheckTally,
@@ -45,7 +46,8 @@ class _ScoreTally:
 
 
 class _ConfigurationTally:
-    def __init__(self, scored: Sequence[ScoreInfo]) -> None:
+    def __init__(self, scored: Sequence[ScoreInfo], units: Mapping[str, Hashable]) -> None:
+        self._units = units
         self._scores = {check.id: _ScoreTally(check) for check in scored if check.kind != "label"}
         self.statuses: Counter[str] = Counter()
         self.times_ms: deque[float] = deque(maxlen=1000)
@@ -85,7 +87,9 @@ class _ConfigurationTally:
         # The rate takes a pass over every case, so a long run refreshes it only as it grows by 2%.
         scored = done > self.statuses["error"]
         if scored and (done > self._rated * 1.02 or last):
-            self._rate, self._rated = pass_rate(self._cases.values(), self.statuses["error"]), done
+            groups = groups_of(self._units, self._cases)
+            self._rate = pass_rate(self._cases.values(), self.statuses["error"], groups)
+            self._rated = done
         return ConfigurationProgress(
             id=configuration_id,
             total=total,
@@ -108,9 +112,13 @@ class ProgressCounter:
         configuration_ids: Iterable[str],
         size: int,
         scrub: Callable[[str], str],
-        scored: Sequence[ScoreInfo] = (),
+        scored: Sequence[ScoreInfo],
+        units: Mapping[str, Hashable],
     ) -> None:
-        self._configurations = {name: _ConfigurationTally(scored) for name in configuration_ids}
+        """`units` has the cases that count as one with others."""
+        self._configurations = {
+            name: _ConfigurationTally(scored, units) for name in configuration_ids
+        }
         self._size = size
         self._scrub = scrub
         self.total = size * len(self._configurations)

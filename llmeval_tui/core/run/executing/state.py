@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from llmeval_tui.core.model.events import Event, Finished, Notice, Started
 from llmeval_tui.core.model.run import RunInfo
-from llmeval_tui.core.model.trial import Trial, TrialKey
+from llmeval_tui.core.model.trial import Trial, TrialKey, shared_units
 from llmeval_tui.core.run.executing.journal import Journal
 from llmeval_tui.core.run.executing.progress import ProgressCounter
 from llmeval_tui.core.run.job import Job
@@ -73,7 +73,11 @@ class RunState:
         self.plan, self.referee = self._make_plan()
         self._names = [configuration.id for configuration in job.suite.configurations]
         self.counter = ProgressCounter(
-            self._names, self.plan.size, job.keys.scrub, self.info.scored_checks
+            self._names,
+            self.plan.size,
+            job.keys.scrub,
+            self.info.scored_checks,
+            shared_units(self.run.case_rows()),
         )
         self.lag_monitor = LagMonitor()
         self.settled: set[TrialKey] = set()
