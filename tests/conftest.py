@@ -37,9 +37,9 @@ def data():
     return path
 
 
-def _server(variable):
+def _server(variable, model="smollm2-135m"):
     if variable not in os.environ:
-        pytest.skip(f"needs a model server with smollm2-135m: set {variable}")
+        pytest.skip(f"needs a model server with {model}: set {variable}")
     return os.environ[variable]
 
 
@@ -51,6 +51,11 @@ def llama_url():
 @pytest.fixture(scope="session")
 def ollama_url():
     return _server("LLMEVAL_TEST_OLLAMA_URL")
+
+
+@pytest.fixture(scope="session")
+def vision_url():
+    return _server("LLMEVAL_TEST_VISION_URL", "smolvlm-256m")
 
 
 @dataclass

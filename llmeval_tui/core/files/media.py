@@ -37,10 +37,12 @@ def attach(source: str, folders: Sequence[Path]) -> Attachment:
     if source.startswith("data:"):
         return _inline(source)
     if not source:
-        raise AttachmentError("the path of an attachment is empty. Name a file, or leave it out.")
+        raise AttachmentError(
+            "the path of an attachment is empty", "Name a file, or write [] for none."
+        )
     if _ADDRESS.match(source):
         raise AttachmentError(
-            "an attachment is an address, and nothing is fetched. Download it, and give its path."
+            "an attachment is an address, and nothing is fetched", "Download it, and give its path."
         )
     written = os.path.expanduser(source.removeprefix("file://"))  # noqa: PTH111 - Never raises.
     paths = list(dict.fromkeys(folder.absolute() / written for folder in folders))
@@ -48,7 +50,7 @@ def attach(source: str, folders: Sequence[Path]) -> Attachment:
     first, *others = (_from_file(path, source) for path in present)
     if any(other != first for other in others):
         raise AttachmentError(
-            f"{quoted(source)} could be {present[0]} or {present[1]}. Rename one of them."
+            f"{quoted(source)} could be {present[0]} or {present[1]}", "Rename one of them."
         )
     return first
 
@@ -79,10 +81,11 @@ def _from_file(path: Path, name: str) -> Attachment:
     try:
         stat = path.stat()
         if not path.is_file():
-            raise AttachmentError(f"{quoted(name)} is not a file. Name an image or a PDF.")
+            raise AttachmentError(f"{quoted(name)} is not a file", "Name an image or a PDF.")
         return _read(str(path), name, (stat.st_ino, stat.st_size, stat.st_ctime_ns))
     except (OSError, ValueError) as error:
-        raise AttachmentError(str(unreadable(path, error))) from None
+        problem, _, fix = f"{unreadable(path, error)} ".rpartition(". ")
+        raise AttachmentError(problem, fix.strip()) from None
 
 
 @lru_cache(maxsize=32_768)
@@ -98,7 +101,7 @@ def _inline(url: str) -> Attachment:
         data = b64decode("".join(url.partition(",")[2].split()), validate=True)
     except ValueError:
         raise AttachmentError(
-            "the data of an attachment is not base64. Write it as data:image/png;base64,…"
+            "the data of an attachment is not base64", "Write it as data:image/png;base64,…"
         ) from None
     found = _examined(data, "data:…")
     path = Path(_inline_folder().name, found.file_name)
@@ -117,7 +120,7 @@ def _inline_folder() -> TemporaryDirectory[str]:
 def _examined(data: bytes, name: str) -> Attachment:
     if len(data) > MAX_FILE_BYTES:
         raise AttachmentError(
-            f"{quoted(name)} is larger than the limit of {MAX_FILE_BYTES // MIB} MiB. Shrink it."
+            f"{quoted(name)} is larger than the limit of {MAX_FILE_BYTES // MIB} MiB", "Shrink it."
         )
     sha256 = hashlib.sha256(data).hexdigest()
     found = Attachment(sha256=sha256, media_type=PDF, name=name, size=len(data))
@@ -162,9 +165,9 @@ def _named(name: str) -> Iterator[None]:
         yield
         return
     except UnidentifiedImageError:
-        problem = "is not a PNG, JPEG, GIF, WebP or PDF file. Convert it to one of those"
+        problem, fix = "is not a PNG, JPEG, GIF, WebP or PDF file", "Convert it to one of those."
     except Image.DecompressionBombError:
-        problem = f"has more pixels than the limit of {_MAX_PIXELS:,}. Shrink it"
+        problem, fix = f"has more pixels than the limit of {_MAX_PIXELS:,}", "Shrink it."
     except Exception:  # Each decoder has errors of its own.
-        problem = "is damaged, cut short or locked by a password. Save it again"
-    raise AttachmentError(f"{quoted(name)} {problem}.")
+        problem, fix = "is damaged, cut short or locked by a password", "Save it again."
+    raise AttachmentError(f"{quoted(name)} {problem}", fix)

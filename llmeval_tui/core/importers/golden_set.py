@@ -242,7 +242,7 @@ def _item(
         try:
             return tuple(attach(path, [folder]) for path in paths)
         except AttachmentError as error:
-            raise _BadRow(str(error)) from None
+            raise _BadRow(error.problem, error.fix) from None
 
     turns = _decoded(_TURNS, cells, "messages", "role and content") or ()
     cell = (cells.get("attachments") or "").strip()

@@ -13,6 +13,7 @@ from pydantic import Field
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.home import home
 from llmeval_tui.core.model.limits import MIB
+from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import counted
 
 PDF = "application/pdf"
@@ -23,6 +24,13 @@ FOLDER = "attachments"
 
 class AttachmentError(InputError):
     """A file cannot be attached, or is no longer what was attached."""
+
+    def __init__(self, problem: str, fix: str = "") -> None:
+        super().__init__(problem, fix)
+        self.problem, self.fix = problem, fix
+
+    def __str__(self) -> str:
+        return f"{self.problem}. {self.fix}".rstrip()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -82,8 +90,8 @@ class Attachment:
                     if hashlib.sha256(data).hexdigest() == self.sha256:
                         return path, data
         raise AttachmentError(
-            f'The attachment "{self.name}" has changed or gone since the suite was read. '
-            "Put it back, or start a new run."
+            f'The attachment "{self.name}" has changed or gone since the suite was read',
+            "Put it back, or start a new run.",
         )
 
 
@@ -115,3 +123,13 @@ class Turn(Protocol):
 def attached(turns: Iterable[Turn]) -> tuple[Attachment, ...]:
     """All of them, in order."""
     return tuple(each for turn in turns for each in turn.attachments)
+
+
+def by_digest(case: Json) -> Json:
+    """A stored case or turn, without what its files are called and where they are."""
+    if files := case.get("attachments"):
+        case = {**case, "attachments": [each["sha256"] for each in files]}
+    for name in "messages", "turns":
+        if name in case:
+            case = {**case, name: list(map(by_digest, case[name]))}
+    return case

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import InstanceOf
 
-from llmeval_tui.core.model.attachment import Attachment, as_paths
+from llmeval_tui.core.model.attachment import Attachment, as_paths, attached
 from llmeval_tui.core.model.scope import TrialScope
 from llmeval_tui.core.model.state import State
 from llmeval_tui.core.model.strict import Json
@@ -78,6 +78,11 @@ class Prompt:
     """New for each trial and the same in all its turns, likewise."""
     scope: InstanceOf[TrialScope] | None = field(default=None, compare=False, repr=False)
     """In a conversation, where a target keeps what must last from one turn to the next."""
+
+    @property
+    def all_attachments(self) -> tuple[Attachment, ...]:
+        """Of the earlier turns, the input and the turns to come."""
+        return attached((*self.messages, self, *(self.dialogue.turns if self.dialogue else ())))
 
     @property
     def conversation(self) -> tuple[Message, ...]:

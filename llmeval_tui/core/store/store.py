@@ -89,6 +89,8 @@ class Store:
                 recorder.run = StoredRun(self.database, cursor.lastrowid or 0, info.id)
                 # In the same transaction, so that no crash leaves a run with half of its cases.
                 recorder.add_cases(zip(places or range(len(cases)), cases, strict=True))
+            files = (each for case in cases for part in case.parts for each in part.attachments)
+            attachments.keep(self.database, recorder.run.number, files)
         except BaseException:
             recorder.close()
             raise

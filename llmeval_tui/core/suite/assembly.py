@@ -105,9 +105,12 @@ class _Assembly:
             self._configurations,
             list(self._names("configurations").values()),
             list(self._names("tools", "name").values()),
+            self._valid_items(JudgeSpec, "judges").values(),
         )
         conversations = Conversations(defaults, [*self._names("users").values()], self._directory)
-        builder = CaseBuilder(defaults, pairs, self._checks, conversations, problems)
+        builder = CaseBuilder(
+            defaults, pairs, self._checks, conversations, problems, self._directory
+        )
         self._refuse_checks_in(defaults.vars, ("defaults",), used)
         answers = {each.spec.column for each in self._configurations.values() if each.spec.column}
         use = ColumnUse(used, answers, defaults.input)

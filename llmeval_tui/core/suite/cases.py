@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.files.source import Keys
@@ -13,6 +14,7 @@ from llmeval_tui.core.model.limits import MAX_CASES, MAX_CHECKS, MAX_TEXT_BYTES,
 from llmeval_tui.core.model.prompt import Message, RecordedResult
 from llmeval_tui.core.model.strict import ExactNumber, Json, as_text
 from llmeval_tui.core.model.wording import quoted
+from llmeval_tui.core.suite.attachments import CaseFiles
 from llmeval_tui.core.suite.check_lists import CheckBuilder, with_ids
 from llmeval_tui.core.suite.compatibility import Pairs
 from llmeval_tui.core.suite.conversations import Conversations, conversation_problems, turn_checks
@@ -31,6 +33,8 @@ from llmeval_tui.core.suite.suite import Case
 from llmeval_tui.core.suite.template_errors import TemplateLimitError
 from llmeval_tui.core.suite.templates import is_template, template
 
+_MOST_BAD_FILES = 20
+"""Looking for a like name takes long in a large folder."""
 _NO_VARIABLES: Variables = {}
 _NOTHING_MORE = CaseEntry.model_construct(id="")
 
@@ -66,7 +70,10 @@ class CaseBuilder:
         checks: CheckBuilder,
         conversations: Conversations,
         problems: Problems,
+        directory: Path,
     ) -> None:
+        self._directory = directory
+        self._bad_files = 0
         self.cases: list[Case] = []
         self._defaults = defaults
         self._pairs = pairs
@@ -82,8 +89,13 @@ class CaseBuilder:
         """Adds the case, or its problems."""
         self._claim_id(entry)
         own_checks = self._own_checks(entry)
+        dataset = entry.place.file if isinstance(entry.place, RowPlace) else None
+        files = CaseFiles(self._directory, dataset)
         try:
-            case = self._case(entry, own_checks)
+            case = self._case(entry, own_checks, files)
+            if files.problems or files.default_problems:
+                self._report_files(entry, files)
+                return
             for problem in self._problems_of(entry, case):
                 self._report(entry, problem)
             if entry.unused:
@@ -149,7 +161,7 @@ class CaseBuilder:
         else:
             yield "cases", entry.place
 
-    def _case(self, entry: Entry, own_checks: tuple[Check, ...]) -> Case:
+    def _case(self, entry: Entry, own_checks: tuple[Check, ...], files: CaseFiles) -> Case:
         defaults, written = self._defaults, entry.written
         variables = {**defaults.vars, **entry.variables} if defaults.vars else entry.variables
         scope = {"case_id": entry.id, "instructions": "", **variables}
@@ -163,14 +175,18 @@ class CaseBuilder:
         text = _wrapped("input", defaults.input, entry.input, scope)
         instructions = _wrapped("instructions", defaults.instructions, entry.instructions, scope)
         scope.setdefault("input", text)
+        attachments = files.defaults(defaults.attachments, scope) + files.own(written.attachments)
+        messages = self._messages(written, scope, files)
+        turns = self._conversations.turns(written, files)
         return Case(
             id=entry.id,
             input=text,
             instructions=instructions,
             checks=(*self._filled_checks(entry, scope), *own_checks),
-            messages=self._messages(written, scope),
+            messages=messages,
+            attachments=attachments,
             context=(*self._default_context(scope), *written.context),
-            variables=_as_spelt(variables) or _NO_VARIABLES,
+            variables=files.without_data(_as_spelt(variables)) or _NO_VARIABLES,
             tags=self._tags(entry, scope),
             critical=defaults.critical if entry.critical is None else entry.critical,
             complexity=written.complexity or defaults.complexity,
@@ -183,7 +199,7 @@ class CaseBuilder:
             ),
             source=written.source,
             fixtures=written.fixture_by_configuration or None,
-            turns=self._conversations.turns(written),
+            turns=turns,
             user=self._conversations.user(written, scope),
             state=self._conversations.state(written),
             group=self._group(written, scope),
@@ -203,11 +219,20 @@ class CaseBuilder:
                 for problem in error.problems:
                     self._report(entry, Problem(("vars",), check.describe(problem), problem.fix))
 
-    def _messages(self, written: CaseEntry, scope: Variables) -> tuple[Message, ...]:
+    def _messages(
+        self, written: CaseEntry, scope: Variables, files: CaseFiles
+    ) -> tuple[Message, ...]:
         if written.messages:
-            return tuple(Message(turn.role, turn.content) for turn in written.messages)
+            return tuple(
+                Message(turn.role, turn.content, files.own(turn.attachments, "messages", n))
+                for n, turn in enumerate(written.messages)
+            )
         return tuple(
-            Message(turn.role, render(turn.content, scope, ("defaults", "messages", n, "content")))
+            Message(
+                turn.role,
+                render(turn.content, scope, ("defaults", "messages", n, "content")),
+                files.defaults(turn.attachments, scope, "messages", n),
+            )
             for n, turn in enumerate(self._defaults.messages)
         )
 
@@ -233,7 +258,7 @@ class CaseBuilder:
         return self._shared_tags.setdefault(tags, tags)
 
     def _problems_of(self, entry: Entry, case: Case) -> Iterator[Problem]:
-        if entry.input is None and not case.input and self._pairs.need_input:
+        if entry.input is None and not (case.input or case.attachments) and self._pairs.need_input:
             fix = 'Give it an "input", or write "input" under "defaults" as a template.'
             yield Problem((), "it has no input", fix)
         for name in "input", "instructions", "output":
@@ -254,6 +279,17 @@ class CaseBuilder:
         if self._problems.admit(problem.message):
             named = problem._replace(message=f"{_name(entry)}: {problem.message}")
             self._problems.extend([self._locate(entry.place, named)], problem.message)
+
+    def _report_files(self, entry: Entry, files: CaseFiles) -> None:
+        self._problems.add_under((), files.default_problems)
+        for problem in files.problems:
+            self._report(entry, problem)
+        self._bad_files += 1
+        if self._bad_files == _MOST_BAD_FILES:
+            message = f"checking stopped here, after {_MOST_BAD_FILES} cases with a bad attachment"
+            self._report(entry, Problem((), message, "Mend those first."))
+        if self._bad_files == _MOST_BAD_FILES or files.default_problems:
+            raise self._problems.error()
 
     def _report_template(self, entry: Entry, error: FillError) -> None:
         """At the template, for the first case that cannot fill it."""

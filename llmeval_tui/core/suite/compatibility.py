@@ -1,26 +1,34 @@
 """What must hold between each case and each configuration before anything is called."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from llmeval_tui.core.files.source import Keys
+from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.wording import closest, quoted, suggest
+from llmeval_tui.core.providers.attachments import refusal
 from llmeval_tui.core.suite.defaults import FillError, render
 from llmeval_tui.core.suite.problems import Problem
 from llmeval_tui.core.suite.prompts import recorded_answer, rendered_bytes, variant_variables
-from llmeval_tui.core.suite.schema import Configuration
+from llmeval_tui.core.suite.schema import Configuration, JudgeSpec
 from llmeval_tui.core.suite.suite import Case
 from llmeval_tui.core.suite.template_errors import UnknownVariableError
 from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, texts_in
 
-_IN_EVERY_BODY = frozenset({"input", "instructions", "messages", "case_id", "max_steps"})
+_IN_EVERY_BODY = frozenset(
+    {"input", "instructions", "messages", "attachments", "case_id", "max_steps"}
+)
 _TYPO = 0.9
 """How alike two names must be. `get_user` and `set_user` fall short of it."""
 
 
 class Pairs:
     def __init__(
-        self, configurations: Mapping[int, Configuration], ids: Sequence[str], tools: Sequence[str]
+        self,
+        configurations: Mapping[int, Configuration],
+        ids: Sequence[str],
+        tools: Sequence[str],
+        judges: Iterable[JudgeSpec],
     ) -> None:
         """`configurations` has the valid ones by index, and `ids` names the others too."""
         self._ids = ids
@@ -34,6 +42,8 @@ class Pairs:
             for keys, text in texts_in(variant, ("configurations", index, "prompt")):
                 self._templates.setdefault(text, keys)
         valid = configurations.values()
+        self._specs = {each.id: each.spec for each in valid}
+        self._judges = {each.id: each.spec for each in judges}
         self._recorded = [each for each in valid if each.spec.kind.answers == "recording"]
         self._caps = {
             each.id: cap for each in valid if (cap := each.spec.max_context_bytes) is not None
@@ -73,7 +83,28 @@ class Pairs:
             yield from self._conversation_problems("turns" if case.turns else "user")
         if case.context and self._caps:
             yield from self._context_problems(case)
+        if case.attachments or case.messages or case.turns:
+            yield from self._attachment_problems(case)
         self._fill_templates(case)
+
+    def _attachment_problems(self, case: Case) -> Iterator[Problem]:
+        if not (files := attached(case.parts)):
+            return
+        for name, spec in self._specs.items():
+            if why := refusal(spec, [part.attachments for part in case.parts]):
+                fix = "Convert or shrink the file, or use another provider."
+                yield Problem(("attachments",), f"the configuration {quoted(name)} {why}", fix)
+            if attached((case, *case.turns)) and body_omits(spec, "attachments"):
+                message = f'the body of {quoted(name)} leaves out its "attachments"'
+                yield Problem(("attachments",), message, 'Put "{{ attachments }}" in the body.')
+        needs = (check.needs() for check in case.checks)
+        for name in {each.models["judge"] for each in needs if each.attachments} & {*self._judges}:
+            spec = self._judges[name]
+            why = "has a body without them" if body_omits(spec, "attachments") else None
+            if why := why or refusal(spec, [files]):
+                fix = "Use another judge, or give its checks attachments: false."
+                message = f"it has attachments, and the judge {quoted(name)} {why}"
+                yield Problem(("attachments",), message, fix)
 
     def _conversation_problems(self, field: str) -> Iterator[Problem]:
         for each in self._recorded:

@@ -11,6 +11,7 @@ from llmeval_tui.core.model.state import State
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import counted, plain
 from llmeval_tui.core.model.wording import listed, quoted, suggest
+from llmeval_tui.core.suite.attachments import CaseFiles
 from llmeval_tui.core.suite.check_lists import unused_name
 from llmeval_tui.core.suite.defaults import Variables, render
 from llmeval_tui.core.suite.problems import InvalidError, Problem
@@ -25,8 +26,11 @@ class Conversations:
         self._directory = directory
         self._files: dict[str, State] = {}
 
-    def turns(self, written: CaseEntry) -> tuple[Message, ...]:
-        return tuple([Message("user", turn.input) for turn in written.turns])
+    def turns(self, written: CaseEntry, files: CaseFiles) -> tuple[Message, ...]:
+        return tuple(
+            Message("user", turn.input, files.own(turn.attachments, "turns", index))
+            for index, turn in enumerate(written.turns)
+        )
 
     def user(self, written: CaseEntry, scope: Variables) -> SimulatedUser | None:
         """The case's own fields prevail, one by one. Raises FillError or InvalidError."""

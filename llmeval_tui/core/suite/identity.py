@@ -6,6 +6,7 @@ of what is asked or expected, such as a label for reports, joins `_LABELS`.
 
 from collections.abc import Mapping
 
+from llmeval_tui.core.model.attachment import by_digest
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of, short_digest
 from llmeval_tui.core.model.trial import CaseRow
@@ -23,7 +24,7 @@ _AFTER_DEFAULTS = OWN_TEXT | {"dependencies_sha256"}
 
 def case_row(case: Case, data: Mapping[str, Json]) -> CaseRow:
     """`data` is the case as it is stored, without the fields that have their defaults."""
-    asked = {name: value for name, value in data.items() if name not in _NOT_ASKED}
+    asked = {name: value for name, value in by_digest(data).items() if name not in _NOT_ASKED}
     sha256 = sha256_of(asked)
     row = CaseRow(case.id, sha256, case.complexity, case.tags, case.critical, group=case.group)
     if case.variable_digests is None:

@@ -33,6 +33,7 @@ def build_prompt(settings: SuiteSettings, configuration: Configuration, case: Ca
         input=text,
         instructions=instructions,
         messages=case.messages,
+        attachments=case.attachments,
         case_id=case.id,
         variables=case.variables,
         max_steps=settings.run.max_steps,

@@ -1,8 +1,8 @@
 """A suite file as it is written. `suite.py` has the loaded form."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from llmeval_tui.core.checks.kinds import AnyCheck
 from llmeval_tui.core.model.limits import MAX_CONFIGURATIONS, MAX_LIMIT_MS, MAX_STEPS, MAX_TURNS
@@ -11,6 +11,14 @@ from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json, Name, Strict
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.model.usage import Usage
+
+Paths: TypeAlias = Annotated[
+    list[str],
+    BeforeValidator(
+        lambda value: [value] if isinstance(value, str) else value,
+        json_schema_input_type=list[str] | str,
+    ),
+]
 
 
 class RunSettings(Strict):
@@ -132,12 +140,20 @@ class EarlierTurn(Strict):
 
     role: Literal["user", "assistant"] = Field(description="Who spoke.")
     content: str = Field(description="What was said.")
+    attachments: Paths = Field(default=[], description="Images and PDFs that the user sent.")
+
+    @model_validator(mode="after")
+    def _only_a_user_attaches(self) -> Self:
+        if self.attachments and self.role != "user":
+            raise ValueError("only a user's turn can have attachments")
+        return self
 
 
 class TurnEntry(Strict):
     """What the user says next, once the candidate has replied."""
 
     input: Name = Field(description="The user's message.")
+    attachments: Paths = Field(default=[], description="Images and PDFs that go with it.")
     checks: list[dict[str, Json]] = Field(default=[], description="They grade the reply to it.")
 
 
@@ -164,6 +180,7 @@ class CaseEntry(Strict):
     id: Name = Field(description="Its name in reports.")
     input: str | None = Field(default=None, description="The user's message.")
     instructions: str | None = Field(default=None, description="The system text.")
+    attachments: Paths = Field(default=[], description="Images and PDFs that go with the input.")
     checks: list[AnyCheck] = Field(default=[], description="Run after the default checks.")
     vars: dict[str, Json] = Field(default={}, description="Values for the templates.")
     messages: list[EarlierTurn] = Field(default=[], description="Turns before the input.")
@@ -198,6 +215,7 @@ class Defaults(Strict):
 
     instructions: str | None = Field(default=None, description="May wrap `{{ instructions }}`.")
     input: str | None = Field(default=None, description="May wrap `{{ input }}`.")
+    attachments: Paths = Field(default=[], description="Sent before each case's own.")
     checks: list[dict[str, Json]] = Field(default=[], description="Run before the case's own.")
     vars: dict[str, Json] = Field(default={}, description="Values that a case may override.")
     messages: list[EarlierTurn] = Field(default=[], description="For cases that have none.")

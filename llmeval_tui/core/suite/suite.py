@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from llmeval_tui.core.checks.kinds import StoredCheck
 from llmeval_tui.core.files.header import plain_name
+from llmeval_tui.core.model.attachment import Attachment, Turn, by_digest
 from llmeval_tui.core.model.codec import Codec
 from llmeval_tui.core.model.errors import Diagnostic
 from llmeval_tui.core.model.prompt import Message, RecordedResult, SimulatedUser
@@ -39,6 +40,7 @@ class Case:
     """Each has an id that is unique within the case."""
     instructions: str = ""
     messages: tuple[Message, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
     context: tuple[ContextItem, ...] = ()
     variables: Mapping[str, Json] = field(default_factory=dict)
     tags: tuple[str, ...] = ()
@@ -59,6 +61,11 @@ class Case:
     """Set by a run: of its judges, and of the variables that are read but fill no field here."""
     variable_digests: VariableDigests | None = None
     """Set by a run."""
+
+    @property
+    def parts(self) -> tuple[Turn, ...]:
+        """What may have attachments, in the order in which it is sent."""
+        return (*self.messages, self, *self.turns)
 
 
 _DERIVED = {"own_text_digest", "variable_digests"}
@@ -99,5 +106,5 @@ class Suite:
         """Of the canonical form, which layout, comments and the file's format do not change."""
         digest = hashlib.sha256(sha256_of(SETTINGS.to_data(self.settings)).encode())
         for case in self.cases:
-            digest.update(sha256_of(CASES.to_data(case, _DERIVED)).encode())
+            digest.update(sha256_of(by_digest(CASES.to_data(case, _DERIVED))).encode())
         return digest.hexdigest()

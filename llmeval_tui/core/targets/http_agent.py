@@ -58,6 +58,7 @@ class HttpAgent:
             return case
         variables = {"case_id": case.pop("id"), "max_steps": case.pop("max_steps")}
         variables["trial_id"] = case.pop("trial_id", None)  # A variable of that name prevails.
+        variables["attachments"] = []
         return self._filled(self._spec.body, variables | case.pop("vars") | case)
 
     def _filled(self, template: Json, variables: Mapping[str, Json]) -> Json:

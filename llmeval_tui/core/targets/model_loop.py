@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 
+from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.limits import MAX_STEPS, too_deep
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
@@ -12,6 +13,7 @@ from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.model.usage import total_of, total_usage
+from llmeval_tui.core.providers.attachments import refusal
 from llmeval_tui.core.providers.base import (
     Bill,
     CallError,
@@ -60,12 +62,16 @@ class ModelTarget:
         self._code = code
 
     async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
+        turns = prompt.conversation
+        # A suite's own are validated. Those of a golden set or a pairwise judge get this far.
+        if attached(turns) and (why := refusal(self._spec, [turn.attachments for turn in turns])):
+            return Outcome(failure=Failure(Category.RUN_FAILED, f"The provider {why}."), attempts=0)
         # Unlike the prompt's messages, it has the tool calls and results of the earlier turns.
         history = await prompt.scope.hold((self, "turns"), _no_turns) if prompt.scope else []
         request = Request(
             spec=self._spec,
             instructions=prompt.instructions,
-            turns=(*history, prompt.conversation[-1]) if history else prompt.conversation,
+            turns=(*history, turns[-1]) if history else turns,
             tools=self._offered,
             response_schema=prompt.response_schema,
             case_id=prompt.case_id,
