@@ -15,6 +15,7 @@ from llmeval_tui.core.checks.judge import Judge
 from llmeval_tui.core.importers.golden_set import GoldenAnswer, write_golden_set
 from llmeval_tui.core.judges.identity import judge_identity
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.exchange import last_prompt
 from llmeval_tui.core.model.labels import TrialLabel
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.prompt import Prompt
@@ -99,12 +100,13 @@ class Review:
             return None
         verdicts = {result.id: result.verdict for result in trial.checks}
         checks = [check for check in (case.checks if case else ()) if isinstance(check, Judge)]
+        last = last_prompt(prompt, trial.outcome.conversation)
         exchange = Exchange(
             case_id=key.case_id,
-            input=prompt.input,
+            input=last.input,
             instructions=prompt.instructions,
-            messages=prompt.messages,
-            attachments=prompt.attachments,
+            messages=last.messages,
+            attachments=last.attachments,
             output=trial.outcome.text,
             steps=None if trial.outcome.steps_incomplete else trial.outcome.steps,
             context=reference_context(case) if case else "",

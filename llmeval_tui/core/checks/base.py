@@ -118,7 +118,7 @@ class Check(Strict):
 
     def result(self, verdict: Verdict, outcome: Outcome) -> CheckResult:
         """The final verdict as a trial keeps it."""
-        return CheckResult(self.id, self.kind, verdict, self.stage == "judge")
+        return CheckResult(self.id, self.kind, verdict, self.stage == "judge", self.turn)
 
     def score_info(self) -> ScoreInfo | None:
         """What it scores, if it does."""

@@ -1,6 +1,7 @@
 """The check that a model grades."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Literal, Self
@@ -19,6 +20,8 @@ from llmeval_tui.core.checks.scored import DECIDES, MEASURES, ScoredCheck, share
 from llmeval_tui.core.judges.base import Ask
 from llmeval_tui.core.judges.material import Block, task_blocks
 from llmeval_tui.core.judges.rubric import Criterion, Rubric, grade
+from llmeval_tui.core.model.exchange import last_prompt, messages_of, transcript
+from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.score import ScoreInfo, Scoring
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
@@ -41,6 +44,9 @@ _NAMED_RUBRICS = {
     "correct": "Correctness: the answer's facts and conclusion are right. Where a correct answer "
     "is given for reference, it agrees with that in substance, however it is worded.",
 }
+_WHOLE_CONVERSATION = (
+    "The answer to grade, which is all that the assistant says in this conversation"
+)
 _THRESHOLD = 0.7
 _MOST_RATINGS = 100
 
@@ -71,6 +77,9 @@ class Judge(CallingCheck, ScoredCheck):
     )
     reference: str | None = Field(default=None, description="A good answer, for the judge to see.")
     trajectory: bool = Field(default=False, description="Show the judge the agent's steps too.")
+    conversation: bool = Field(
+        default=False, description="Grade all the replies of a conversation, not only the last."
+    )
     retrieved: bool = Field(default=False, description="Show the judge the retrieved passages too.")
     attachments: bool = Field(default=True, description="Show the judge the case's attachments.")
     always: bool = Field(default=False, description="Ask the judge even if a code check failed.")
@@ -96,7 +105,11 @@ class Judge(CallingCheck, ScoredCheck):
         return scale
 
     @model_validator(mode="after")
-    def _has_a_threshold_on_its_scale(self) -> Self:
+    def _agrees_with_itself(self) -> Self:
+        if self.conversation and self.extract:
+            raise ValueError(
+                '"extract" takes part of one reply, and "conversation" grades them all'
+            )
         low, high = self._ends
         if self.scale and "threshold" not in self.model_fields_set:
             self.__dict__["threshold"] = round(low + _THRESHOLD * (high - low), 9)
@@ -146,7 +159,16 @@ class Judge(CallingCheck, ScoredCheck):
 
     async def rate(self, evidence: Evidence, ask: Ask) -> Verdict:
         """The verdict before negation by any judge, such as one that is being calibrated."""
-        outcome, blocks = evidence.outcome, task_blocks(evidence.prompt, evidence.context)
+        outcome, prompt = evidence.outcome, evidence.prompt
+        turns = outcome.conversation if len(outcome.conversation) > 1 else ()
+        answer = Block("answer", "The answer to grade", outcome.text)
+        if self.conversation and turns:
+            if any(text is None for _, text in messages_of(turns)):
+                return Verdict.not_evaluated("the whole conversation is not known")
+            answer = Block("answer", _WHOLE_CONVERSATION, transcript(turns))
+        else:
+            prompt = last_prompt(prompt, turns)
+        blocks = task_blocks(prompt, evidence.context)
         blocks = [block for block in blocks if self.attachments or not block.attachments]
         if self.reference:
             blocks.append(Block("reference", "A correct answer, for reference", self.reference))
@@ -159,15 +181,24 @@ class Judge(CallingCheck, ScoredCheck):
         if self.trajectory:
             if outcome.steps is None or outcome.steps_incomplete:
                 return Verdict.not_evaluated("the whole trajectory is not known")
-            steps = "\n".join(_step(number, step) for number, step in enumerate(outcome.steps, 1))
+            steps = "\n".join(_steps(outcome))
             blocks.append(Block("steps", "The assistant's steps", steps or "(none)"))
-        blocks.append(Block("answer", "The answer to grade", outcome.text))
+        blocks.append(answer)
         rubric = Rubric(self.criteria, self.threshold, self._ends if self.scale else None)
         verdict = await grade(rubric, blocks, evidence.prompt.case_id, ask)
         if verdict.observed is None:
             return verdict
         score = self.score_info().off_scale(verdict.observed)
         return replace(verdict, score=score, scoring=self._scoring)
+
+
+def _steps(outcome: Outcome) -> Iterator[str]:
+    """With the user's turns between them, if there was more than one."""
+    turns = outcome.conversation if len(outcome.conversation) > 1 else ()
+    for index, step in enumerate(outcome.steps or ()):
+        for turn in (each for each in turns if each.first_step == index):
+            yield f"(user: {json.dumps(turn.user, ensure_ascii=False)})"
+        yield _step(index + 1, step)
 
 
 def _step(number: int, step: Step) -> str:

@@ -1,9 +1,11 @@
 """The record of a conversation: what the user said in each turn, and what came of it."""
 
+import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.state import StateChange
 from llmeval_tui.core.model.usage import Usage
 
@@ -44,6 +46,21 @@ def messages_of(
     for exchange in conversation:
         yield "user", exchange.user
         yield "assistant", exchange.reply
+
+
+def transcript(conversation: Sequence[Exchange]) -> str:
+    """A line of JSON for each message, so that a reply cannot pass for the user's turn."""
+    lines = ({role: text} for role, text in messages_of(conversation))
+    return "\n".join(json.dumps(line, ensure_ascii=False) for line in lines)
+
+
+def last_prompt(first: Prompt, conversation: Sequence[Exchange]) -> Prompt:
+    """What the last reply answered: the user's last message, after all that went before."""
+    if len(conversation) < 2:
+        return first
+    later = [Message(role, text or "") for role, text in messages_of(conversation)][1:-1]
+    messages = (*first.conversation, *later[:-1])
+    return replace(first, messages=messages, input=later[-1].content, attachments=())
 
 
 def turn_of(step_number: int, conversation: Sequence[Exchange]) -> int:

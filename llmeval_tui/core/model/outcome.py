@@ -1,10 +1,12 @@
 """What came of asking a target, before any grading."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from llmeval_tui.core.model.exchange import Exchange, Simulation
+from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.state import State, StateChange, undone
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.text import utf8
@@ -106,8 +108,27 @@ class Outcome:
         return self.failure is None or self.failure.category.final
 
     @property
+    def all_replies(self) -> str:
+        """The answer with the replies before it, in which to look for a key."""
+        return "\n".join([*(each.reply or "" for each in self.conversation[:-1]), self.text])
+
+    @property
     def output_sha256(self) -> str:
         return hashlib.sha256(utf8(self.text)).hexdigest()
+
+    def with_turns(self, said: str, earlier: Sequence[Message]) -> "Outcome":
+        """A single turn as a conversation too, unless what was `said` is withheld."""
+        if self.conversation or not said:
+            return self
+        exchange = Exchange(
+            user=said,
+            reply=self.text if self.complete else None,
+            continues=any(message.role == "assistant" for message in earlier),
+            elapsed_ms=self.elapsed_ms,
+            usage=self.usage,
+            cost_usd=self.cost_usd,
+        )
+        return replace(self, conversation=(exchange,))
 
     def as_of(self, turn: int) -> "Outcome | None":
         """The reply to one turn with its own time and cost, and the steps and the state so far.

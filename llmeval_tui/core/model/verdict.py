@@ -118,6 +118,8 @@ class CheckResult:
     kind: str
     verdict: Verdict
     by_judge: bool = False
+    turn: int | None = None
+    """The turn of a conversation that it graded, if only one."""
 
     def __bool__(self) -> bool:
         """So that `assert all(results)` means what it seems to."""

@@ -7,16 +7,27 @@ from llmeval_tui.core.run.planning.estimate import Estimate
 
 
 def estimate_table(estimate: Estimate, *, judges_apart: bool) -> list[list[str]]:
-    """The headings, and a row for each configuration. Judges have columns, or are in its cost."""
-    rows = [["", "Calls", "Tokens in", "Tokens out", "Cost", "Judge calls", "Judge cost"]]
+    """The headings, and a row for each configuration.
+
+    Judges and simulated users have columns, or are in its cost.
+    """
+    rows = [["", "Calls", "Tokens in", "Tokens out", "Cost"]]
+    apart = {"Judge": estimate.judge_calls, "User": estimate.user_calls} if judges_apart else {}
+    shown = [name for name, calls in apart.items() if calls]
+    rows[0] += [f"{name} {what}" for name in shown for what in ("calls", "cost")]
     for each in estimate.configurations:
         counts = map(figures.tokens, (each.calls, each.input_tokens, each.output_tokens))
-        usd = each.cost_usd if judges_apart else total_of([each.cost_usd, each.judge_usd])
-        judges = f"{each.judge_calls:,}", figures.dollars(each.judge_usd)
-        rows.append([figures.name(each.id), *counts, figures.dollars(usd), *judges])
-    return rows if judges_apart and estimate.judge_calls else [row[:-2] for row in rows]
+        usd = each.cost_usd if apart else total_of([each.cost_usd, each.judge_usd, each.user_usd])
+        others = {
+            "Judge": (f"{each.judge_calls:,}", figures.dollars(each.judge_usd)),
+            "User": (f"{each.user_calls:,}", figures.dollars(each.user_usd)),
+        }
+        cells = (cell for name in shown for cell in others[name])
+        rows.append([figures.name(each.id), *counts, figures.dollars(usd), *cells])
+    return rows
 
 
 def estimated_calls(estimate: Estimate, noun: str = "call") -> str:
-    judges = f" and up to {counted(estimate.judge_calls, 'judge call')}"
-    return counted(estimate.calls, noun) + (judges if estimate.judge_calls else "")
+    others = {"judge call": estimate.judge_calls, "user call": estimate.user_calls}
+    more = (f" and up to {counted(calls, name)}" for name, calls in others.items() if calls)
+    return counted(estimate.calls, noun) + "".join(more)

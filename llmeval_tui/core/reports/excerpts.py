@@ -17,10 +17,13 @@ from llmeval_tui.core.model.text import counted, excerpt, plain
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.verdict import Verdict
 from llmeval_tui.core.model.workspace import FileChange
+from llmeval_tui.core.reports.chat import ChatLine, change_lines, chat, is_chat
 
 _STEPS_SHOWN = 25
 _STEP_WIDTH = 200
 _PASSAGE_WIDTH = 2000
+_CHECK_SIGNS = {"passed": "✓", "failed": "✗"}
+_CHAT_SIGNS = {"call": "", "result": "   → ", "violation": "   ✗ ", "change": "state "}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +31,7 @@ class Section:
     title: str
     text: str
     """Whole and untrusted, so whoever shows it passes it through `fitted`."""
-    kind: Literal["text", "background", "answer", "steps", "diff"] = "text"
+    kind: Literal["text", "background", "answer", "steps", "chat", "diff"] = "text"
     """A front end may draw a kind in its own way, and shows any other as its text. The background
     is what seldom differs from case to case, which is left out where room is short."""
     note: str = ""
@@ -93,10 +96,18 @@ def asked(prompt: Prompt | None) -> list[Section]:
 def answered(trial: Trial) -> list[Section]:
     """In the order in which it happened."""
     outcome, sections = trial.outcome, []
-    if steps := "\n".join(_step_text(trajectory(trial))):
+    if is_chat(trial):
+        text = "\n".join(_chat_text(line) for turn in chat(trial) for line in turn)
+        note = counted(len(outcome.conversation), "turn")
+        sections.append(Section("Conversation", text, "chat", note))
+    elif steps := "\n".join(_step_text(trajectory(trial))):
         count = len(outcome.steps or ())
         part = f"{_STEPS_SHOWN} of " if count > _STEPS_SHOWN else ""
         sections.append(Section("Trajectory", steps, "steps", part + counted(count, "step")))
+    if outcome.state is not None:
+        lines = change_lines(outcome.state_changes)
+        note = counted(len(outcome.state_changes), "change") if lines else ""
+        sections.append(Section("State", "\n".join(lines) or "Nothing changed.", note=note))
     if outcome.retrieved is not None:
         sections.append(_retrieved(trial))
     if outcome.changes is not None:
@@ -105,6 +116,14 @@ def answered(trial: Trial) -> list[Section]:
         note = "as far as it came" if not outcome.complete else "" if outcome.text else "empty"
         sections.append(Section("Answer", outcome.text, "answer", note))
     return sections
+
+
+def _chat_text(line: ChatLine) -> str:
+    """Only who speaks starts a line, so that a reply cannot pass for the user's turn."""
+    if line.kind in ("user", "assistant"):
+        return f"{line.kind}: " + "\n    ".join(plain(line.text).splitlines())
+    sign = _CHAT_SIGNS.get(line.kind, _CHECK_SIGNS.get(line.status, "?") + " ")
+    return f"({_brief(line.text)})" if line.kind == "note" else f"  {sign}{_brief(line.text)}"
 
 
 def _changes(changes: tuple[FileChange, ...]) -> Section:

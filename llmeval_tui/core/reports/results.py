@@ -11,6 +11,7 @@ from llmeval_tui.core.model.codec import Codec
 from llmeval_tui.core.model.outcome import Category, Failure, Passage
 from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.core.model.state import StateChange
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.trial import Trial, TrialStatus
@@ -63,6 +64,7 @@ class _Check(Record):
     score: Annotated[float | None, From("verdict.score"), Field(ge=0, le=1)] = None
     scoring: Annotated[_Scoring | None, From("verdict.scoring")] = None
     by_judge: bool = False
+    turn: Count | None = None
     reason: Annotated[str, From("verdict.reason")] = ""
     violations: Annotated[tuple[_Violation, ...], From("verdict.violations")] = ()
     causes: Annotated[tuple[_Cause, ...], From("verdict.causes")] = ()
@@ -111,6 +113,25 @@ class _First(Record):
     avoided_cost_usd: Annotated[
         Amount | None, From(lambda t: 0 if t.fresh else t.outcome.cost_usd)
     ] = None
+
+
+class _Exchange(Record):
+    first_step: Count = 0
+    continues: bool = False
+    elapsed_ms: Amount | None = None
+    usage: _Usage | None = None
+    cost_usd: Amount | None = None
+    user: Annotated[str | None, From("user", quotes=True)] = None
+    reply: Annotated[str | None, From("reply", quotes=True)] = None
+    state_changes: Annotated[tuple[StateChange, ...], From("state_changes", quotes=True)] = ()
+
+
+class _Simulation(Record):
+    calls: Count
+    elapsed_ms: Amount | None = None
+    usage: _Usage | None = None
+    cost_usd: Amount | None = None
+    last_words: Annotated[str | None, From("last_words", quotes=True)] = None
 
 
 class _Reuse(Record):
@@ -163,6 +184,12 @@ class Result(Record):
     ] = ""
     retrieved: Annotated[tuple[Passage, ...] | None, From("outcome.retrieved", quotes=True)] = None
     changes: Annotated[tuple[FileChange, ...] | None, From("outcome.changes", quotes=True)] = None
+    conversation: Annotated[tuple[_Exchange, ...], From("outcome.conversation")] = ()
+    simulated_user: Annotated[_Simulation | None, From("outcome.simulation")] = None
+    state: Annotated[dict[str, Json] | None, From("outcome.state", quotes=True)] = None
+    state_changes: Annotated[
+        tuple[StateChange, ...], From("outcome.state_changes", quotes=True)
+    ] = ()
     trajectory: Annotated[tuple[Step, ...] | None, From("outcome.steps", quotes=True)] = None
 
     @model_validator(mode="after")

@@ -136,7 +136,8 @@ class Recorder:
         return self.run.number, place, *records.write_case_row(row, self.scrub), body
 
     def _answer_values(self, position: int, answer: Answer) -> tuple[object, ...]:
-        graded = (answer.outcome.text, *(each.content for each in answer.outcome.changes or ()))
+        outcome = answer.outcome
+        graded = (outcome.all_replies, *(each.content for each in outcome.changes or ()))
         if any(self.scrub(text) != text for text in graded):
             answer = replace(answer, redacted=True, reusable=False)
         body = self.scrub(records.ANSWERS.dumps(answer))

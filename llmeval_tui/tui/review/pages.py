@@ -13,6 +13,7 @@ from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.verdict import Verdict
 from llmeval_tui.core.reports.excerpts import answered, asked, clip
 from llmeval_tui.tui.text import MUTED, colour_of, mark, shown
+from llmeval_tui.tui.widgets.chat import chat_lines
 from llmeval_tui.tui.widgets.intervals import interval_bar
 from llmeval_tui.tui.widgets.pictures import picture_section
 from llmeval_tui.tui.widgets.reader import passage, section, wrapped
@@ -50,6 +51,8 @@ def answer_page(answer: Reviewable, passes: bool | None, width: int) -> Iterator
         if each.kind == "steps":
             steps = timeline_lines(trial.outcome, trial.checks, width, unfolded=True)
             yield from section(each.title, steps, width)
+        elif each.kind == "chat":
+            yield from section(each.title, chat_lines(trial, width, unfolded=True), width)
         elif each.attachments:
             yield from picture_section(each, width)
         else:

@@ -14,6 +14,7 @@ from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.model.verdict import CheckResult
 from llmeval_tui.core.reports.excerpts import Section, answered, asked, clip, own_reason
 from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown
+from llmeval_tui.tui.widgets.chat import chat_lines
 from llmeval_tui.tui.widgets.pictures import picture_section
 from llmeval_tui.tui.widgets.reader import passage, section, wrapped
 from llmeval_tui.tui.widgets.timeline import timeline_lines
@@ -97,6 +98,9 @@ class TrialPage:
 
     def _exchange(self, width: int) -> Iterator[Content]:
         outcome, sections = self.trial.outcome, answered(self.trial)
+        if talk := next((each for each in sections if each.kind == "chat"), None):
+            yield from self._chat(talk, sections, width)
+            return
         if not (self.prompt and (self.prompt.input or self.prompt.attachments)):
             yield from _note("Input", "This run does not hold it.", width)
         yield from self._sections(asked(self.prompt), width)
@@ -106,6 +110,20 @@ class TrialPage:
         elif not outcome.text:
             yield from _note("Answer", "It is empty." if outcome.complete else "None came.", width)
         yield from self._sections([s for s in sections if s.text and s.kind != "steps"], width)
+        if outcome.reasoning:
+            yield from passage("Reasoning", self._clip(outcome.reasoning), width, MUTED)
+
+    def _chat(self, talk: Section, sections: list[Section], width: int) -> Iterator[Content]:
+        """It holds the input, the calls and the answer. Unfolded, their timeline follows it."""
+        outcome = self.trial.outcome
+        opening = outcome.conversation[0].user
+        yield from self._sections([s for s in asked(self.prompt) if s.text != opening], width)
+        lines = chat_lines(self.trial, width, unfolded=self.unfolded)
+        yield from section(talk.title, lines, width, talk.note)
+        held = ("chat", "answer") if outcome.conversation[-1].reply is not None else ("chat",)
+        yield from self._sections([s for s in sections if s.kind not in held], width)
+        if self.unfolded:
+            yield from self._trajectory(width)
         if outcome.reasoning:
             yield from passage("Reasoning", self._clip(outcome.reasoning), width, MUTED)
 
@@ -159,6 +177,9 @@ class TrialPage:
             "cost": figures.dollars(outcome.cost_usd) + ("" if trial.fresh else ", not paid again"),
             "judge cost": figures.dollars(trial.judge_usd) if trial.judged else "",
         }
+        if user := outcome.simulation:
+            spent = figures.milliseconds(user.elapsed_ms), figures.dollars(user.cost_usd)
+            pairs["user, apart"] = ", ".join([counted(user.calls, "call"), *spent])
         note = "simulated" if self.simulated else ""
         return section("Time and cost", self._pairs(pairs, width), width, note)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from llmeval_tui.core.model.errors import SuiteError
+from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.usage import Usage
@@ -289,3 +289,9 @@ async def test_the_users_replies_are_reused_and_not_asked_for_offline():
 def test_what_cannot_be_run_is_refused(entry, message):
     with pytest.raises(SuiteError, match=message):
         suite_of([scripted("a", "x")], [entry])
+
+
+async def test_fixtures_cannot_converse():
+    entry = case(turns=TURNS, fixture_by_configuration={"a": {"response": {"text": "x"}}})
+    with pytest.raises(InputError, match="conversation"):
+        await run(suite_of([scripted("a", "x")], [entry]), fixtures=True)

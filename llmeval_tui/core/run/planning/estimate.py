@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.usage import Usage, total_of
-from llmeval_tui.core.providers.prices import pricer_for
+from llmeval_tui.core.providers.prices import estimate_tokens, pricer_for
 from llmeval_tui.core.run.spending.meter import tokens_of
 from llmeval_tui.core.suite.prompts import build_prompt
 from llmeval_tui.core.suite.schema import Configuration
@@ -13,6 +13,8 @@ from llmeval_tui.core.suite.suite import Case, Suite
 ASSUMED_OUTPUT_TOKENS = 256
 """For an answer or a verdict that has no `max_output_tokens`."""
 _JUDGE_INSTRUCTION_TOKENS = 300
+_USER_INSTRUCTION_TOKENS = 150
+_USER_TOKENS = 40
 _SAMPLED_CASES = 2000
 
 
@@ -20,13 +22,16 @@ _SAMPLED_CASES = 2000
 class ConfigurationEstimate:
     id: str
     calls: int
-    """Trials planned. An agent may call its model several times in each."""
+    """One for each trial, or each turn of a conversation. An agent may make several of it."""
     judge_calls: int
     """Embedders' too. At most: a judge is skipped once a code check has failed."""
     input_tokens: int
     output_tokens: int
     cost_usd: float | None
     judge_usd: float | None
+    user_calls: int = 0
+    """At most: a simulated user may stop before its `max_turns`."""
+    user_usd: float | None = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,9 +48,14 @@ class Estimate:
         return sum(each.judge_calls for each in self.configurations)
 
     @property
+    def user_calls(self) -> int:
+        return sum(each.user_calls for each in self.configurations)
+
+    @property
     def cost_usd(self) -> float | None:
-        """Judges included. None if any price is unknown."""
-        return total_of(usd for c in self.configurations for usd in (c.cost_usd, c.judge_usd))
+        """Judges and simulated users included. None if any price is unknown."""
+        parts = ((c.cost_usd, c.judge_usd, c.user_usd) for c in self.configurations)
+        return total_of(usd for part in parts for usd in part)
 
 
 def estimate(suite: Suite, *, free: bool, reuses: bool) -> Estimate:
@@ -60,6 +70,11 @@ def estimate(suite: Suite, *, free: bool, reuses: bool) -> Estimate:
         notes.append("Answers found in the store will not be asked again, and cost nothing.")
     if suite.settings.tools:
         notes.append("Only the first call of each tool loop is counted, so the cost is a floor.")
+    if any(case.user for case in suite.cases):
+        notes.append(
+            "Each simulated user is taken to go on to its max_turns, "
+            f"with messages of {_USER_TOKENS} tokens."
+        )
     return Estimate(tuple(_estimate(suite, c, free) for c in suite.configurations), tuple(notes))
 
 
@@ -71,6 +86,15 @@ def _estimate(suite: Suite, configuration: Configuration, free: bool) -> Configu
     sent = sum(map(tokens_of, prompts)) / max(1, len(sample))
     answered = spec.max_output_tokens or ASSUMED_OUTPUT_TOKENS
     usage = Usage(round(sent * calls), answered * calls)
+    user_calls, user_costs = 0, []
+    users = {user.id: user.spec for user in suite.settings.users}
+    for case in (case for case in suite.cases if case.turns or case.user):
+        later, played = _later_turns(case, round(sent), answered)
+        calls += len(later) * repeats
+        usage += _total(later, repeats)
+        if case.user:
+            user_calls += len(played) * repeats
+            user_costs.append(_cost(users[case.user.model], _total(played, repeats), free))
     judge_calls, judge_costs = 0, []
     for judge in suite.settings.judges:
         asked = sum(_times_asked(judge.id, case) for case in suite.cases) * repeats
@@ -89,7 +113,29 @@ def _estimate(suite: Suite, configuration: Configuration, free: bool) -> Configu
         output_tokens=usage.output_tokens,
         cost_usd=_cost(spec, usage, free),
         judge_usd=total_of([0, *judge_costs]),
+        user_calls=user_calls,
+        user_usd=total_of([0, *user_costs]),
     )
+
+
+def _later_turns(case: Case, sent: int, answered: int) -> tuple[list[Usage], list[Usage]]:
+    """The candidate's calls after its first, and the simulated user's. Each reads all before it."""
+    later, played, said = [], [], 0
+    for turn in case.turns:
+        said += answered + estimate_tokens(turn.content)
+        later.append(Usage(sent + said, answered))
+    if user := case.user:
+        briefing = _USER_INSTRUCTION_TOKENS + estimate_tokens(user.goal + case.input)
+        for _ in range(user.max_turns):
+            played.append(Usage(briefing + said + answered, _USER_TOKENS))
+            said += answered + _USER_TOKENS
+            later.append(Usage(sent + said, answered))
+    return later, played
+
+
+def _total(calls: list[Usage], repeats: int) -> Usage:
+    once = sum(calls, Usage())
+    return Usage(once.input_tokens * repeats, once.output_tokens * repeats)
 
 
 def judge_cost(spec: Spec, calls: int, shown_tokens: float) -> float | None:

@@ -36,7 +36,10 @@ class ChosenJudge:
     def one_check(self) -> Judge:
         """The check for answers that belong to no case."""
         checks = [check for _, check in self.checks] or [self.fallback]
-        require_alike(checks, ("rubric", "threshold", "scale", "negate", "trajectory", "retrieved"))
+        require_alike(
+            checks,
+            ("rubric", "threshold", "scale", "negate", "trajectory", "conversation", "retrieved"),
+        )
         return checks[0]
 
     def pairwise_rubric(self) -> str | None:

@@ -56,7 +56,7 @@ def _needs(suite: Suite) -> Iterator[Needs]:
 def _unknown_ids(job: Job) -> Iterator[str]:
     known = {caller.id for caller in job.suite.settings.callers}
     for name in sorted(job.overrides.ids - known):
-        yield f'"{name}" has a provider or target, but is no configuration or judge of this run.'
+        yield f'"{name}" has a provider or target, but is nothing that this run asks.'
     if job.overrides.ids and job.options.fixtures:
         yield "Fixtures answer in place of every provider and target, so pass none with them."
 
@@ -66,6 +66,8 @@ def _unpriced(
 ) -> Iterator[str]:
     callers: dict[str, Spec] = {_named(grader): grader.spec for grader in graders}
     if generates:
+        played = {case.user.model for case in job.suite.cases if case.user}
+        callers |= {f'user "{u.id}"': u.spec for u in job.suite.settings.users if u.id in played}
         callers |= {f'configuration "{c.id}"': c.spec for c in job.suite.configurations}
     for name, spec in callers.items():
         limits = {
@@ -91,6 +93,12 @@ def _objective_problems(suite: Suite, objective: str) -> Iterator[str]:
 
 
 def _fixture_problems(suite: Suite, graders: Sequence[JudgeSpec | EmbedderSpec]) -> Iterator[str]:
+    if talk := next((case.id for case in suite.cases if case.turns or case.user), None):
+        yield (
+            f'A fixture is one answer, and "{talk}" is a conversation. '
+            "Use the provider `scripted`, or run without --fixtures."
+        )
+        return
     for configuration in suite.configurations:
         missing = [c.id for c in suite.cases if configuration.id not in (c.fixtures or ())]
         if missing:

@@ -146,6 +146,12 @@ def priced(reply: Billed, pricer: Pricer | None) -> Billed:
     """With its cost: by the suite's prices, else as reported, else by the listed prices."""
     if pricer is None or reply.usage is None or (pricer.listed and reply.cost_usd is not None):
         return reply
+    if isinstance(reply, Outcome) and reply.conversation:
+        turns = (
+            replace(each, cost_usd=pricer.cost_usd(each.usage)) if each.usage else each
+            for each in reply.conversation
+        )
+        return replace(reply, cost_usd=pricer.cost_usd(reply.usage), conversation=tuple(turns))
     return replace(reply, cost_usd=pricer.cost_usd(reply.usage))
 
 
