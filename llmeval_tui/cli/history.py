@@ -25,6 +25,10 @@ def runs(
     limit: Annotated[
         int | None, Option("--limit", metavar="N", min=1, help="Only the newest N.")
     ] = None,
+    suite: Annotated[
+        str | None,
+        Option("--suite", metavar="SUITE", help="Only this suite's: its id or its file."),
+    ] = None,
     format: options.ListFormatOption = ListFormat.TABLE,
 ) -> None:
     """List the stored runs, newest first.
@@ -32,17 +36,21 @@ def runs(
     \b
     Examples:
       llmeval runs --limit 10
+      llmeval runs --suite tickets
       llmeval runs --format json
     """
+    from llmeval_tui.core.api.history import runs_of
     from llmeval_tui.core.api.runs import list_runs
 
-    listed = list_runs(limit)
+    listed = list_runs(limit) if suite is None else runs_of(suite, limit)
     if format is ListFormat.JSON:
         show(json.dumps([_record(run) for run in listed], indent=2))
     elif listed:
         from llmeval_tui.cli.tables.history import print_history
 
         print_history(listed)
+    elif suite is not None:
+        say(f'No stored run is of the suite "{suite}". `llmeval runs` lists them all.')
     else:
         say("There are no stored runs yet. Make one with `llmeval run`.")
 
@@ -145,6 +153,10 @@ def _record(run: "RunListing") -> dict[str, object]:
         "created_at": datetime.fromtimestamp(info.created_at, UTC).isoformat(timespec="seconds"),
         "suite_id": info.suite_id,
         "revision": info.revision,
+        "note": info.note,
+        "git_commit": info.git_commit,
+        "git_clean": info.git_clean,
+        "subset": asdict(info.subset) if info.subset else None,
         "status": info.status,
         "simulated": info.simulated,
         "cases": run.cases,

@@ -46,6 +46,10 @@ class Output:
 
             send_spans(collector, (), _collector_headers())  # Checks both, and sends nothing.
 
+    @property
+    def is_for_reading(self) -> bool:
+        return self._format is Format.TABLE
+
     def report(self, run: StoredRun) -> Report:
         """Deliver a run's results, and give back its report."""
         table = run.table()

@@ -39,6 +39,22 @@ def run(
     limit: Annotated[
         int | None, Option("--limit", metavar="N", help="Only the first N cases.")
     ] = None,
+    sample: Annotated[
+        int | None,
+        Option("--sample", metavar="N", help="Only N random cases, the same ones each time."),
+    ] = None,
+    failed_in: Annotated[
+        str | None,
+        Option(
+            "--failed-in",
+            metavar="RUN",
+            help="Only the cases that did not pass in RUN, or in RUN:CONFIGURATION.",
+            autocompletion=options.complete_run,
+        ),
+    ] = None,
+    note: Annotated[
+        str, Option("--note", metavar="TEXT", help="What this attempt tries. It is kept with it.")
+    ] = "",
     repeats: Annotated[
         int | None, Option("--repeats", metavar="N", help="Trials per case.")
     ] = None,
@@ -86,6 +102,7 @@ def run(
       llmeval run
       llmeval run suite.yaml --dry-run
       llmeval run suite.yaml --tag billing --repeats 3 --max-cost 2
+      llmeval run suite.yaml --failed-in latest --note "with an example"
       llmeval run suite.yaml --baseline baseline.json -o junit.xml
     """
     from llmeval_tui.cli.output import Output
@@ -101,6 +118,9 @@ def run(
         cases=tuple(cases or ()),
         tags=tuple(tags or ()),
         limit=limit,
+        sample=sample,
+        failed_in=failed_in,
+        note=note,
         repeats=repeats,
         concurrency=concurrency,
         retries=retries,

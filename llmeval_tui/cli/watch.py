@@ -13,6 +13,8 @@ from llmeval_tui.cli.exits import INTERRUPTED, NO_VERDICT
 from llmeval_tui.cli.output import Output
 from llmeval_tui.cli.progress import OnEvent, ProgressLines
 from llmeval_tui.cli.streams import say
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.api.last_change import last_change
 from llmeval_tui.core.api.running import PreparedRun
 from llmeval_tui.core.api.runs import StoredRun
 from llmeval_tui.core.model.errors import LlmevalError
@@ -29,7 +31,18 @@ def run_to_verdict(launch: PreparedRun, output: Output) -> NoReturn:
         except KeyboardInterrupt:
             output.report(launch.run)
             raise typer.Exit(INTERRUPTED) from None
-        raise typer.Exit(output.report(run).decision.exit_code)
+        report = output.report(run)
+        if output.is_for_reading and not report.baseline:
+            _say_last_change(run)
+        raise typer.Exit(report.decision.exit_code)
+
+
+def _say_last_change(run: StoredRun) -> None:
+    if change := last_change(run):
+        say(f"\nSince run {change.earlier.id}")
+        for each in change.comparisons:
+            say(f"  {figures.name(each.b.configuration_id)}  {change.sentence(each)}")
+        say(f"  To see the cases: llmeval compare {change.earlier.id} {run.id}")
 
 
 def watch(launch: PreparedRun) -> StoredRun:

@@ -13,7 +13,6 @@ from typing import Any
 from textual import events
 from textual.app import App, ScreenStackError
 from textual.message_pump import MessagePump
-from textual.widgets import Input, TextArea
 
 _LONGEST_WAIT_S = 5
 """A handler that hangs must not take the keyboard with it."""
@@ -48,7 +47,9 @@ class KeyQueue:
     async def _deliver_next(self) -> None:
         """Letters for one field go together, since they cannot overtake each other."""
         event = self._waiting.popleft()
-        in_field = isinstance(self._app.focused, Input | TextArea) and _is_letter(event)
+        focused, key = self._app.focused, event if isinstance(event, events.Key) else None
+        in_field = key and focused and focused.check_consume_key(key.key, key.character)
+        in_field = in_field and _is_letter(event)
         await self._deliver(event)
         while in_field and self._waiting and _is_letter(self._waiting[0]):
             await self._deliver(self._waiting.popleft())

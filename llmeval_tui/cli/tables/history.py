@@ -7,14 +7,21 @@ from llmeval_tui.cli.tables.page import Cell, Page, styled
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.runs import RunListing
 from llmeval_tui.core.model.text import excerpt
+from llmeval_tui.core.reports.attempt import about
 
 _SUITE_WIDTH = 18
+_REMARK_WIDTH = 80
 
 
 def print_history(runs: Sequence[RunListing]) -> None:
     page = Page()
     headings = ["Run", "Started", "Suite", "Trials passed", "Status"]
-    page.table(headings, (list(_cells(run)) for run in runs), left=(0, 1, 2, 4))
+    rows = [list(_cells(run)) for run in runs]
+    remarks = [excerpt(about(run.info), _REMARK_WIDTH) for run in runs]
+    if any(remarks):
+        headings.append("Note")
+        rows = [[*row, remark] for row, remark in zip(rows, remarks, strict=True)]
+    page.table(headings, rows, left=(0, 1, 2, 4, 5))
     page.print()
 
 

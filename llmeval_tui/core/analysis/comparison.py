@@ -1,13 +1,21 @@
 """Whether a candidate B is really better than a baseline A."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.decision import Decision, unless_unread
+from llmeval_tui.core.analysis.differences import SettingChange, changed_settings
 from llmeval_tui.core.analysis.evidence import Evidence, Method, weigh
-from llmeval_tui.core.analysis.headline import advice, caveats, headline, tags_named
+from llmeval_tui.core.analysis.headline import (
+    advice,
+    caveats,
+    headline,
+    on_chosen_failures,
+    subset_of,
+    tags_named,
+)
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.analysis.results import ConfigurationResults, mean, unknown_trials
 from llmeval_tui.core.analysis.score_comparison import ScoreDifference, compare_scores
@@ -88,6 +96,7 @@ class Comparison:
     """By check id."""
     only_measured: bool = False
     """No check could fail and no trial did, so only the scores tell the two apart."""
+    changed_settings: tuple[SettingChange, ...] = ()
 
     @property
     def cost_change(self) -> float | None:
@@ -135,7 +144,7 @@ def compare(
     only_measured &= evidence.a.mean == evidence.b.mean == 1
     decision = decide(pairing, evidence, max_regressions, tags, scores)
     unread = {side.table.info.id: side.table.info.unread for side in (a, b)}
-    return Comparison(
+    found = Comparison(
         a=first,
         b=second,
         method=evidence.method,
@@ -164,6 +173,20 @@ def compare(
         regressed_tags=tags,
         scores=scores,
         only_measured=only_measured,
+        changed_settings=changed_settings(pairing),
+    )
+    if not ((subset := subset_of(pairing)) and subset.failed_in):
+        return found
+    # Cases that were chosen by their results would show a gain even if nothing had changed.
+    return replace(
+        found,
+        verdict="inconclusive",
+        settled=False,
+        wilson=replace(found.wilson, verdict="inconclusive"),
+        headline=on_chosen_failures(pairing, evidence),
+        advice="Run the whole suite to see what the change is worth.",
+        regressed_tags=(),
+        scores={},
     )
 
 
@@ -195,6 +218,8 @@ def decide(
     a, b = pairing.names
     if failure := _failure(pairing, evidence, max_regressions):
         return Decision("fails", f"{b} {failure}.")
+    if subset := subset_of(pairing):
+        return Decision("undecided", f"{b} cannot be judged against {a} on {subset}.")
     if lower := surely(scores, "worse"):
         return Decision("fails", f"{b} scores lower than {a} on {means_named(scores, lower)}.")
     if doubt := _doubt(pairing, evidence, max_regressions) or _score_doubt(scores):
@@ -219,7 +244,7 @@ def _failure(pairing: Pairing, evidence: Evidence, max_regressions: int | None) 
     if new := pairing.new_critical_failures:
         return f"failed {counted(len(new), 'new or changed critical case')} ({figures.names(new)})"
     # With no case left in common, a fall may only mean that the edited cases are harder.
-    alike = pairing.shared or not pairing.changed
+    alike = (pairing.shared or not pairing.changed) and not subset_of(pairing)
     if alike and evidence.estimate.verdict == "worse" and evidence.settled:
         return f"is worse than {a}"
     regressed = pairing.regressed

@@ -14,6 +14,7 @@ from llmeval_tui.core.analysis.results import (
 )
 from llmeval_tui.core.analysis.score_gate import score_decisions
 from llmeval_tui.core.model.run import Gate, RunInfo
+from llmeval_tui.core.model.subset import Subset
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.stats.differences import Mean
 from llmeval_tui.core.stats.normal import ALPHA, critical_z
@@ -51,6 +52,26 @@ class GateTest:
         self._trials = sum(tally.planned for tally in self._tallies.values())
 
     def decide(self) -> Decision:
+        decision, subset = self._on_cases_run(), self._side.table.info.subset
+        if not subset or decision.status == "undecided":
+            return decision
+        if decision.status == "fails" and self._fails_whatever_the_rest(subset):
+            return decision
+        if not (self.could_fail or subset.critical_left_out):
+            return decision
+        rest = counted(subset.of - subset.cases, "case")
+        passed = f"{figures.rate(self._rate(_WORST).mean)} of {counted(len(self._tallies), 'case')}"
+        return Decision(
+            "undecided", f"{self._side.name} passed {passed}, and the gate needs the other {rest}."
+        )
+
+    def _fails_whatever_the_rest(self, subset: Subset) -> bool:
+        if any(self._tallies[case_id].failed for case_id in self._side.critical):
+            return True
+        lost = sum(1 - tally.best for tally in self._tallies.values())
+        return 1 - lost / max(1, subset.of) < self._gate.min_pass_rate - _ROUNDING
+
+    def _on_cases_run(self) -> Decision:
         on_passes = self._on_passes()
         if not self._gate.has_score_bars:
             return on_passes

@@ -6,7 +6,30 @@ from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.evidence import FEW_CASES, Evidence
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.core.model.subset import Subset
 from llmeval_tui.core.model.text import counted
+
+_FAILURES_FLATTER = (
+    "Fixes among chosen failures flatter a noisy model: some would pass on any second try, and "
+    "what passed before is not asked, so nothing can be seen to break."
+)
+
+
+def subset_of(pairing: Pairing) -> Subset | None:
+    """That of either side. Chosen failures come first, as they bias the difference."""
+    subsets = filter(None, (pairing.b.table.info.subset, pairing.a.table.info.subset))
+    return max(subsets, key=lambda subset: bool(subset.failed_in), default=None)
+
+
+def subset_caveats(subset: Subset | None) -> list[str]:
+    found = [f"This is not the whole suite, but {subset}."] if subset else []
+    return [*found, _FAILURES_FLATTER] if subset and subset.failed_in else found
+
+
+def on_chosen_failures(pairing: Pairing, evidence: Evidence) -> str:
+    a, b = pairing.names
+    seen = f": {b} {_observed(evidence)} for {a}" if evidence.a.cases and evidence.b.cases else ""
+    return f"No verdict on cases that were chosen for failing{seen}."
 
 
 def headline(pairing: Pairing, evidence: Evidence, tags: Sequence[str]) -> str:
@@ -62,6 +85,7 @@ def caveats(pairing: Pairing, evidence: Evidence, comparisons: int) -> list[str]
     found = []
     if pairing.a.simulated or pairing.b.simulated:
         found.append("Simulated answers are compared, so this says nothing of a real model.")
+    found += subset_caveats(subset_of(pairing))
     if edits := pairing.prompt_edits:
         found.append(f"The prompt under defaults differs for {counted(edits, 'paired case')}.")
     if stop := pairing.early_stop:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.candidates import Candidate
+from llmeval_tui.core.analysis.headline import subset_caveats
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.text import counted, plain
 from llmeval_tui.core.model.trial import shared_units
@@ -40,6 +41,7 @@ def _simulated(info: RunInfo) -> Iterator[str]:
 
 
 def _missing(info: RunInfo, candidates: Sequence[Candidate]) -> Iterator[str]:
+    yield from subset_caveats(info.subset)
     if info.shard:
         yield (
             f"This is shard {info.shard[0]} of {info.shard[1]}, with only its share of the cases. "

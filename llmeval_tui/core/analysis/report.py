@@ -75,7 +75,7 @@ class Report:
     @property
     def recommends(self) -> bool:
         """A selection is advice to use it only where the whole run has ended and its gate holds."""
-        whole = self.info.status == "finished" and not self.info.shard
+        whole = self.info.status == "finished" and not (self.info.shard or self.info.subset)
         return self.selection is not None and whole and self.decision.status == "holds"
 
     def is_selected(self, configuration_id: str) -> bool:
@@ -187,10 +187,17 @@ def _decide(
             if_holds = ONLY_MEASURED
         if info.seeks_quality and selection and not info.gate:
             decision = all_of([decision, *_open_selection(sides, candidates, selection)])
-    if info.shard:
-        return decision.titled(if_holds, f" on shard {info.shard[0]} of {info.shard[1]}")
-    scope = " on the cases run before the early stop" if info.stop_without_race else ""
-    return decision.titled(if_holds, scope)
+    return decision.titled(if_holds, _scope(info))
+
+
+def _scope(info: RunInfo) -> str:
+    """What a verdict is about, where that is not the whole suite."""
+    parts = [f"shard {info.shard[0]} of {info.shard[1]}"] if info.shard else []
+    if info.subset:
+        parts.append(str(info.subset))
+    if parts:
+        return f" on {' of '.join(parts)}"
+    return " on the cases run before the early stop" if info.stop_without_race else ""
 
 
 def _open_selection(

@@ -1,14 +1,16 @@
 """How a suite has done over its revisions."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.store.counts import Counts
-from llmeval_tui.core.store.store import RunListing
+from llmeval_tui.core.store.store import RunListing, Store
 from llmeval_tui.core.suite.load import load_suite
 
 
@@ -17,6 +19,13 @@ class AtRevision(NamedTuple):
     """Its name. The suite's digest tells apart edits that share a name or have none."""
     run: RunListing
     counts: Counts
+
+
+def runs_of(suite: str, limit: int | None = None) -> list[RunListing]:
+    """Newest first. `suite` is an id, or the path of the file that was run."""
+    store, path = Store.default(), Path(os.path.realpath(suite))
+    runs = (run for run in store.runs() if run.info.suite_id == suite or run.suite_path == path)
+    return [store.listing(run) for run in islice(runs, limit)]
 
 
 def suite_has_changed(info: RunInfo, path: Path) -> bool:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from llmeval_tui.core.analysis.pairing import pair_configurations
-from llmeval_tui.core.api.runs import find_run, latest_run_of
+from llmeval_tui.core.api.history import runs_of
+from llmeval_tui.core.api.runs import find_run, find_side, latest_run_of
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunTable
@@ -17,7 +18,9 @@ from llmeval_tui.core.run.launch import new_run, planned_job, resumed_run
 from llmeval_tui.core.run.overrides import Overrides
 from llmeval_tui.core.run.planning.estimate import Estimate as Estimate
 from llmeval_tui.core.run.planning.estimate import estimate
+from llmeval_tui.core.run.planning.plan import narrow
 from llmeval_tui.core.run.planning.preflight import preflight
+from llmeval_tui.core.run.planning.subset import Chosen, choose
 from llmeval_tui.core.run.regrade import imported_run, rescored_run
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
@@ -60,6 +63,8 @@ def prepare_rescore(reference: str, path: Path | None = None, **changes: Any) ->
     answered = {configuration.id for configuration in source.info.configurations}
     shared = tuple(c.id for c in suite.configurations if c.id in answered)
     job = _job(suite, replace(options, configurations=shared))
+    if subset := source.info.subset:
+        job = replace(job, chosen=Chosen({case.id for case in source.case_rows()}, subset))
     baseline = _baseline(job) if changes.get("baseline") else source.baseline()
     if from_traces:
         checks, answers = load_rules(path, suite), source.answers()
@@ -87,7 +92,22 @@ def starts_from_fixtures(suite: Suite) -> bool:
 
 
 def _job(suite: Suite, options: RunOptions) -> Job:
-    return Job(suite=suite, options=options, keys=Keys(suite.directory))
+    chosen = _chosen(suite, options)
+    return Job(suite=suite, options=options, keys=Keys(suite.directory), chosen=chosen)
+
+
+def _chosen(suite: Suite, options: RunOptions) -> Chosen | None:
+    earlier, name = None, None
+    if options.failed_in is not None:
+        reference, colon, rest = options.failed_in.partition(":")
+        if reference == "latest":
+            if not (latest := runs_of(suite.id, limit=1)):
+                raise InputError(f'The suite "{suite.id}" has no run yet to take failures from.')
+            reference = latest[0].info.id
+        earlier, name = find_side(reference + colon + rest)
+    elif options.sample is None:
+        return None
+    return choose(narrow(suite, options), options.sample, earlier, name)
 
 
 def _baseline(job: Job) -> RunTable | None:
@@ -118,6 +138,9 @@ def _rescoring_options(source: StoredRun) -> RunOptions:
         stop_early=False,
         update_golden=False,
         dask=None,
+        sample=None,
+        failed_in=None,
+        note=info.note,
     )
 
 

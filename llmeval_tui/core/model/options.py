@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from llmeval_tui.core.model.errors import InputError
 
+_LONGEST_NOTE = 1000
 _RANGES: dict[str, tuple[float, float]] = {
     "limit": (1, 10**9),
+    "sample": (1, 10**9),
     "repeats": (1, 1000),
     "concurrency": (1, 4096),
     "retries": (0, 1000),
@@ -39,6 +41,9 @@ class RunOptions:
     update_golden: bool = False
     shard: tuple[int, int] | None = None
     dask: str | None = None
+    sample: int | None = None
+    failed_in: str | None = None
+    note: str = ""
 
     @property
     def reuses(self) -> bool:
@@ -50,6 +55,13 @@ class RunOptions:
             if value is not None and not low <= value <= high:
                 flag = name.replace("_", "-")
                 raise InputError(f"--{flag} must be from {low:,} to {high:,}, not {value}.")
+        if self.limit and (self.sample or self.failed_in is not None):
+            raise InputError(
+                "--limit takes the suite's first cases, so it cannot go with --sample or "
+                "--failed-in. Give the number to --sample."
+            )
+        if len(self.note) > _LONGEST_NOTE:
+            raise InputError(f"--note takes at most {_LONGEST_NOTE:,} characters.")
         if self.shard and not 1 <= self.shard[0] <= self.shard[1]:
             raise InputError("--shard takes I/N with I from 1 to N, such as 1/4.")
         if self.max_regressions is not None and self.baseline is None:

@@ -18,6 +18,7 @@ from llmeval_tui.core.model.labels import TrialLabel
 from llmeval_tui.core.model.race import Dropout, Race
 from llmeval_tui.core.model.score import ScoreInfo
 from llmeval_tui.core.model.strict import Json, Strict
+from llmeval_tui.core.model.subset import Subset
 from llmeval_tui.core.model.trial import CaseRow, TrialRow
 
 _NamedObjective: TypeAlias = Literal["latency", "generated_tokens", "priced_cost", "pass_rate"]
@@ -44,6 +45,7 @@ else:
     ]
 Mode: TypeAlias = Literal["live", "fixture"]
 RunStatus: TypeAlias = Literal["running", "finished", "partial"]
+DIGEST_MARK = "sha256:"
 
 
 class Gate(Strict):
@@ -91,6 +93,8 @@ class ConfigurationInfo:
     """Its costs come from the bundled price list, because the suite gives no prices."""
     simulated: bool = False
     """Its answers are fixtures or scripted."""
+    settings: Mapping[str, str] | None = field(default=None, hash=False)
+    """By name. A private one is given as a digest, after `DIGEST_MARK`. None if not recorded."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -125,6 +129,10 @@ class RunInfo:
     suite_id: str
     revision: str = ""
     suite_sha256: str = ""
+    note: str = ""
+    """What the user said of this attempt."""
+    git_commit: str | None = None
+    git_clean: bool | None = None
     mode: Mode = "live"
     objective: Objective = "latency"
     status: RunStatus = "running"
@@ -141,6 +149,7 @@ class RunInfo:
     """Trials planned per case and configuration; None for traces, where it varies by case."""
     shard: tuple[int, int] | None = None
     """This shard's number, from 1, and how many there are."""
+    subset: Subset | None = None
     stopped: Mapping[str, str] = field(default_factory=dict)
     """Why a configuration stopped before its last case, with the fix, by configuration id."""
     capped: tuple[str, ...] = ()

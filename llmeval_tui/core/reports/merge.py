@@ -24,6 +24,7 @@ _MUST_AGREE: dict[str, Callable[[ReportContents], object]] = {
     "objectives": lambda shard: shard.info.objective,
     "repeats": lambda shard: shard.info.repeats,
     "filters": lambda shard: (shard.options.cases, shard.options.tags, shard.options.limit),
+    "samples, or failures to ask again": lambda shard: shard.info.subset,
     "baselines": lambda shard: (shard.options.baseline, shard.options.max_regressions),
 }
 
@@ -91,11 +92,15 @@ def _retried(shards: Sequence[RunInfo]) -> dict[str, dict[str, int]]:
 
 
 def _joined_info(run_id: str, shards: Sequence[RunInfo]) -> RunInfo:
+    commits = {shard.git_commit for shard in shards}
+    commit = commits.pop() if len(commits) == 1 else None
     return replace(
         shards[0],
         id=run_id,
         labels=(),  # A sample of one shard is no sample of the whole.
         created_at=min(shard.created_at for shard in shards),
+        git_commit=commit,
+        git_clean=all(shard.git_clean for shard in shards) if commit else None,
         shard=None,
         status="finished" if all(shard.status == "finished" for shard in shards) else "partial",
         judges=tuple(dict.fromkeys(judge for shard in shards for judge in shard.judges)),

@@ -23,6 +23,7 @@ from llmeval_tui.core.model.run import (
     RunTable,
 )
 from llmeval_tui.core.model.score import ScoreInfo
+from llmeval_tui.core.model.subset import Subset
 from llmeval_tui.core.model.trial import CaseRow, TrialRow
 from llmeval_tui.core.reports.record import Amount, Count, Derived, From, Id, Record
 from llmeval_tui.core.store.records import INFOS
@@ -56,6 +57,9 @@ class Run(Record):
     suite_id: str
     revision: str
     suite_sha256: str
+    note: str = ""
+    git_commit: str | None = None
+    git_clean: bool | None = None
     mode: Mode
     simulated: Derived = None
     objective: Objective
@@ -72,6 +76,7 @@ class Run(Record):
     gate: Gate | None = None
     repeats: int | None = Field(default=None, ge=1, le=1000)
     shard: tuple[Count, Count] | None = None
+    subset: Subset | None = None
     early_stop: EarlyStop | None = None
     race: Race | None = None
     stopped: dict[str, str] = Field(default={})

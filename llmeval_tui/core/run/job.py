@@ -8,6 +8,7 @@ from llmeval_tui.core.model.run import Mode
 from llmeval_tui.core.providers.addresses import endpoint_of, host_of
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.run.overrides import Overrides
+from llmeval_tui.core.run.planning.subset import Chosen
 from llmeval_tui.core.suite.suite import Suite
 
 
@@ -17,6 +18,8 @@ class Job:
     options: RunOptions
     keys: Keys
     overrides: Overrides = field(default_factory=Overrides)
+    chosen: Chosen | None = None
+    """The only cases to run, where `--sample` or `--failed-in` leaves some out."""
     pace_s: float = 0
     """How long each simulated answer takes to stream in, for someone who is watching."""
 

@@ -56,6 +56,11 @@ def new_run(store: Store, whole: Job, baseline: RunTable | None = None) -> Prepa
 def planned_job(whole: Job) -> tuple[Job, list[int] | None]:
     """The job with just the cases and configurations that it runs, and a shard's places."""
     suite, places = take_shard(narrow(whole.suite, whole.options), whole.options.shard)
+    if chosen := whole.chosen:
+        # Places stay those in the whole suite, by which a rescored shard can still be merged.
+        placed = zip(places or range(len(suite.cases)), suite.cases, strict=True)
+        kept = {place: case for place, case in placed if case.id in chosen.case_ids}
+        suite, places = replace(suite, cases=tuple(kept.values())), list(kept)
     cases = tuple(map(Dependencies(whole).pin, suite.cases))
     return replace(whole, suite=replace(suite, cases=cases)), places
 

@@ -8,9 +8,12 @@ from llmeval_tui.core.checks.scored import scored_checks
 from llmeval_tui.core.judges.identity import judge_identity, same_family
 from llmeval_tui.core.judges.rubric import Criterion
 from llmeval_tui.core.model.run import ConfigurationInfo, JudgeInfo, RunInfo
+from llmeval_tui.core.model.text import plain
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.overrides import OWN_PROVIDER
+from llmeval_tui.core.run.planning.git import git_state
+from llmeval_tui.core.run.planning.settings import settings_of
 from llmeval_tui.core.store.store import Store, new_run_id
 from llmeval_tui.core.suite.schema import Configuration, SuiteSettings
 from llmeval_tui.core.suite.suite import Suite
@@ -23,12 +26,16 @@ def describe(store: Store, job: Job, suite_sha256: str, whole: Suite) -> RunInfo
     """`whole` has the cases from before any filter or shard."""
     settings = job.suite.settings
     judges = tuple(_judges(store, settings, _checks(job.suite))) if settings.judges else ()
+    commit, clean = git_state(whole)
     return RunInfo(
         id=new_run_id(),
         created_at=time.time(),
         suite_id=settings.id,
         revision=settings.revision,
         suite_sha256=suite_sha256,
+        note=plain(job.options.note).strip(),
+        git_commit=commit,
+        git_clean=clean,
         mode=job.mode,
         objective=settings.objective,
         configurations=tuple(_configuration(c, job) for c in settings.configurations),
@@ -37,6 +44,7 @@ def describe(store: Store, job: Job, suite_sha256: str, whole: Suite) -> RunInfo
         gate=settings.gate,
         repeats=settings.run.repeats,
         shard=job.options.shard,
+        subset=job.chosen.subset if job.chosen else None,
         spent_usd=0,
         own_ids=tuple(sorted(job.overrides.ids)),
         notes=(
@@ -60,6 +68,7 @@ def _configuration(configuration: Configuration, job: Job) -> ConfigurationInfo:
         model=spec.model,
         listed_prices=pricer is not None and pricer.listed,
         simulated=job.options.fixtures or (spec.kind.answers == "script" and not overrides),
+        settings=None if overrides else settings_of(configuration, job.suite.settings),
     )
 
 
