@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
+from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.trial import TrialRow
 from llmeval_tui.tui.text import MUTED, mark, one_line, shown
 
 if TYPE_CHECKING:
     from llmeval_tui.core.analysis.report import Report
+    from llmeval_tui.core.api.runs import StoredRun
 
 _LABELS = {
     "--fixtures": "Fixtures",
@@ -51,6 +53,16 @@ def suite_name(info: RunInfo) -> Content:
 def case_name(case_id: str, critical: bool, width: int = 200) -> Content:
     """The mark leads, so that a narrow column never cuts it off."""
     return (mark("critical") + " " if critical else Content()) + one_line(case_id, width)
+
+
+def case_input(run: "StoredRun | None", case_id: str) -> Content:
+    """The start of its input. It is one indexed read, so a table may ask as it draws."""
+    from llmeval_tui.core.api.runs import input_start
+
+    try:
+        return shown(input_start(run, case_id) if run else "", MUTED)
+    except LlmevalError:  # Whatever opens the case next says what is wrong with the store.
+        return Content()
 
 
 def faults(row: TrialRow) -> list[str]:

@@ -14,6 +14,7 @@ from llmeval_tui.core.api.runs import OpenRun, StoredRun, open_run
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.trial import TrialKey, TrialRow
 from llmeval_tui.core.reports.judge_results import Pairwise
+from llmeval_tui.core.reports.regressions import Regressions, explain
 from llmeval_tui.core.store.store import Store
 
 Change: TypeAlias = Literal[
@@ -66,6 +67,10 @@ class LoadedComparison:
     @property
     def provisional(self) -> bool:
         return "running" in (self.a.info.status, self.b.info.status)
+
+    def regressions(self) -> Regressions:
+        """Read from the store each time, so ask in a thread."""
+        return explain(self.comparison, self.a.run, self.b.run)
 
     def repeats(self, case: ListedCase) -> list[tuple[TrialKey | None, TrialKey | None]]:
         """The repeats that went differently, those that explain the case first; else the first."""

@@ -4,11 +4,14 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from llmeval_tui.core.analysis.report import Report, summarise
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.run import RunInfo, RunTable
+from llmeval_tui.core.reports.failure_groups import FailureGroup, failure_groups
+from llmeval_tui.core.store.lookups import input_start as input_start
 from llmeval_tui.core.store.store import RunListing as RunListing
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun as StoredRun
@@ -31,6 +34,15 @@ class OpenRun:
     @property
     def info(self) -> RunInfo:
         return self.table.info
+
+    @cached_property
+    def critical(self) -> frozenset[str]:
+        return frozenset(case.id for case in self.table.cases if case.critical)
+
+    @cached_property
+    def failure_groups(self) -> Sequence[FailureGroup]:
+        """Read from the store on first use."""
+        return failure_groups(self.run)
 
 
 def open_run(reference: str) -> OpenRun:

@@ -9,7 +9,7 @@ from textual.containers import Horizontal, Vertical
 
 from llmeval_tui.core.api.comparing import ListedCase, LoadedComparison
 from llmeval_tui.tui.compare.case_screen import CaseScreen
-from llmeval_tui.tui.compare.lists import CaseList, GroupList, ListPane
+from llmeval_tui.tui.compare.lists import CaseList, GroupList, ListPane, RegressionList
 from llmeval_tui.tui.compare.side_by_side import SideBySide
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.text import shown
@@ -19,7 +19,7 @@ _ROOM_FOR_TWO = 152
 
 
 class Details(Vertical):
-    """One list shows at a time, except that a wide screen keeps the groups beside the cases."""
+    """One list shows at a time, except that a wide screen keeps another beside the cases."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         bind(
@@ -27,7 +27,7 @@ class Details(Vertical):
             "v",
             "next_list",
             "List",
-            "Cases that differ, cases set apart, or checks and tags",
+            "Cases that differ, why they regressed, cases set apart, or checks and tags",
         ),
     ]
 
@@ -35,13 +35,14 @@ class Details(Vertical):
         super().__init__()
         self._differing, self._apart = CaseList("differing"), CaseList("apart")
         self._groups = GroupList("groups")
+        self._why = RegressionList("why", self._arrange)
         self._preview = SideBySide()
         self._loaded: LoadedComparison | None = None
         self._cases = self._differing
         self.current: ListPane = self._differing
 
     def compose(self) -> ComposeResult:
-        yield Horizontal(self._differing, self._apart, self._groups, id="lists")
+        yield Horizontal(self._differing, self._apart, self._why, self._groups, id="lists")
         yield self._preview
 
     def show(self, loaded: LoadedComparison) -> None:
@@ -51,6 +52,7 @@ class Details(Vertical):
         )
         self._apart.show(loaded, loaded.apart, "No case is left out.")
         self._groups.show(loaded)
+        self._why.show(loaded)
         self._arrange()
 
     def action_next_list(self) -> None:
@@ -71,7 +73,8 @@ class Details(Vertical):
 
     def _lists(self) -> list[ListPane]:
         apart = [self._apart] if self._apart.cases else []
-        return [self._differing, *apart, self._groups]
+        why = [self._why] if self._why.groups or self.current is self._why else []
+        return [self._differing, *why, *apart, self._groups]
 
     def _arrange(self) -> None:
         if isinstance(self.current, CaseList):
@@ -79,14 +82,17 @@ class Details(Vertical):
         titles: dict[ListPane, str] = {
             self._differing: f"Cases that differ ({len(self._differing.cases):,})",
             self._apart: f"Set apart ({len(self._apart.cases):,})",
+            self._why: "Why they regressed",
             self._groups: "By check and tag",
         }
+        beside: ListPane = self._why if self._why.groups else self._groups
+        beside = beside if isinstance(self.current, CaseList) else self.current
         for pane, title in titles.items():
             pane.set_class(pane is self.current, "-current")
-            pane.set_class(pane is self._cases, "-cases")
+            pane.set_class(pane in (self._cases, beside), "-beside")
             pane.border_title = shown(title)
             pane.border_subtitle = None
-        in_view = (self._cases, self._groups) if self.has_class("-roomy") else (self.current,)
+        in_view = (self._cases, beside) if self.has_class("-roomy") else (self.current,)
         if others := [titles[pane] for pane in self._lists() if pane not in in_view]:
             in_view[0].border_subtitle = shown("also: " + " · ".join(others))
         self._show_preview()
@@ -101,7 +107,9 @@ class Details(Vertical):
     @on(LineTable.Selected)
     def _open(self, event: LineTable.Selected) -> None:
         pane = event.table.parent
-        if self._loaded and isinstance(pane, CaseList):
+        if self._loaded and pane is self._why:
+            self.app.push_screen(CaseScreen(self._loaded, self._why.groups[event.row][1], 0))
+        elif self._loaded and isinstance(pane, CaseList):
 
             def left_on(case: ListedCase | None) -> None:
                 if case in pane.cases:

@@ -1,6 +1,6 @@
-"""The lists under the verdict: cases, and differences by check and tag."""
+"""The lists under the verdict: cases, regressions in groups, and differences by check and tag."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeAlias
 
@@ -21,7 +21,7 @@ from llmeval_tui.tui.compare.axes import reach_of
 from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
-from llmeval_tui.tui.wording import case_name, faults
+from llmeval_tui.tui.wording import case_input, case_name, faults
 
 _Groups: TypeAlias = list[tuple[str, GroupDifference]]
 
@@ -69,10 +69,11 @@ class CaseList(ListPane):
         result_width = 1 if loaded.a.info.repeats == loaded.b.info.repeats == 1 else 7
         columns = [
             Column("Change", 11),
-            Column("Case", 20, grows=True),
+            Column("Case", min(24, max((len(c.id) + 2 * c.critical for c in cases), default=4))),
+            Column("Input", 10, grows=True),
             Column("A", result_width),
             Column("B", result_width),
-            Column("What failed", 21, grows=True),
+            Column("What failed", 14, grows=True),
         ]
         self.table.show(columns, len(cases), lambda row: _case_cells(loaded, cases[row]))
         if current in cases:
@@ -85,7 +86,8 @@ def _case_cells(loaded: LoadedComparison, case: ListedCase) -> list[Content]:
     a, b = ({f for row in side.rows.get(case.id, ()) for f in faults(row)} for side in sides)
     checks = one_line(", ".join([*sorted(a ^ b), *sorted(a & b)]), style=MUTED)
     name = case_name(case.id, case.critical)
-    return [case_label(case), name, *(_result(s, case.id) for s in sides), checks]
+    asked = case_input(loaded.b.run, case.id) or case_input(loaded.a.run, case.id)
+    return [case_label(case), name, asked, *(_result(s, case.id) for s in sides), checks]
 
 
 def _result(contender: ComparedSide, case_id: str) -> Content:
@@ -99,6 +101,34 @@ def _result(contender: ComparedSide, case_id: str) -> Content:
             "flaky" if tally.passed and tally.failed else "failed" if tally.failed else "passed"
         )
     return mark(status, f"{tally.passed}/{tally.planned}" if tally.planned > 1 else "")
+
+
+class RegressionList(ListPane):
+    """Regressions in groups: by where the steps part, and by what failed."""
+
+    def __init__(self, id: str, filled: Callable[[], None]) -> None:
+        super().__init__(id)
+        self._latest, self._filled = Latest(self), filled
+        self._sides: object = None
+        self.groups: Sequence[tuple[str, Sequence[ListedCase]]] = ()
+
+    def show(self, loaded: LoadedComparison) -> None:
+        def read() -> list[tuple[str, Sequence[ListedCase]]]:
+            cases = {case.id: case for case in loaded.differing}
+            lines = loaded.regressions().lines()
+            return [(sentence, [cases[each] for each in ids]) for sentence, ids in lines]
+
+        sides = [(c.info.id, c.side.configuration_id) for c in (loaded.a, loaded.b)]
+        if sides != self._sides:
+            self._sides = sides
+            self._fill(())
+        self._latest.ask(sides, read, self._fill)
+
+    def _fill(self, groups: Sequence[tuple[str, Sequence[ListedCase]]]) -> None:
+        self.groups = groups
+        columns = [Column("Regressed cases", 20, grows=True)]
+        self.table.show(columns, len(groups), lambda row: [one_line(groups[row][0])])
+        self._filled()
 
 
 class GroupList(ListPane):

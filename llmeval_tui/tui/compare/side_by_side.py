@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.trajectories import align
 from llmeval_tui.core.api.comparing import ComparedSide, ListedCase, LoadedComparison
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.trial import Trial, TrialKey
@@ -19,11 +20,11 @@ from llmeval_tui.tui.compare.diff import word_diff
 from llmeval_tui.tui.compare.lists import case_label
 from llmeval_tui.tui.compare.picker import letter
 from llmeval_tui.tui.text import MUTED, mark, one_line, shown
-from llmeval_tui.tui.widgets.timeline import timeline
+from llmeval_tui.tui.widgets.timeline import aligned_timelines, timeline
 from llmeval_tui.tui.wording import case_name
 
 _DETAIL = 600
-_SECTIONS = ("heading", "answer", "checks", "steps")
+_SECTIONS = ("heading", "answer", "checks", "steps", "others")
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,19 +85,38 @@ def _page(loaded: LoadedComparison, case: ListedCase, repeat: int, width: int) -
     texts = [t.outcome.text if t and not t.outcome.text_unknown else None for t in trials]
     known = [text for text in texts if text is not None] or [""]
     answers = word_diff(known[0], known[-1])
+    parting, steps = _trajectories(*trials, width=width)
     a, b = (
         [
             _heading(name, side, case, trial),
             answer if text else shown(_no_answer(side, case, trial), "italic $text-muted"),
             _failures(trial) if trial else Content(),
-            _other_sections(trial, width) if trial else Content(),
+            taken,
+            _other_sections(trial) if trial else Content(),
         ]
-        for name, side, trial, text, answer in zip("AB", sides, trials, texts, answers, strict=True)
+        for name, side, trial, text, answer, taken in zip(
+            "AB", sides, trials, texts, answers, steps, strict=True
+        )
     )
     title = case_label(case) + "  " + case_name(case.id, case.critical)
     if len(repeats) > 1:
         title += shown(f"  {repeat + 1} of {len(repeats)} repeats that differ", "not bold")
-    return _Page(title, _question(loaded, case), a, b)
+    return _Page(title, Content("\n").join(filter(None, [_question(loaded, case), parting])), a, b)
+
+
+def _trajectories(*trials: Trial | None, width: int) -> tuple[Content, list[Content]]:
+    """Where they part, and each side's steps."""
+    a, b = trials
+    if a and b and (aligned := align(a.outcome, b.outcome)):
+        parting = aligned.difference.sentence() if aligned.difference else ""
+        lead = shown("Steps  ", "bold $text-muted") if parting else Content()
+        return lead + shown(parting, "$text-warning"), aligned_timelines(aligned, a, b, width)
+    return Content(), [
+        timeline(replace(trial.outcome, calls=()), trial.checks, width)
+        if trial and any(step.tool for step in trial.outcome.steps or ())
+        else Content()
+        for trial in trials
+    ]
 
 
 def _trial(side: ComparedSide, key: TrialKey | None) -> Trial | None:
@@ -146,10 +166,9 @@ def _failures(trial: Trial) -> Content:
     )
 
 
-def _other_sections(trial: Trial, width: int) -> Content:
+def _other_sections(trial: Trial) -> Content:
     def drawn(each: Section) -> Content:
-        if each.kind == "steps":
-            return timeline(replace(trial.outcome, calls=()), trial.checks, width)
         return shown(f"{each.label}\n", "bold $text-muted") + shown(fitted(each, _DETAIL))
 
-    return Content("\n\n").join(drawn(each) for each in answered(trial) if each.kind != "answer")
+    others = (each for each in answered(trial) if each.kind not in ("answer", "steps"))
+    return Content("\n\n").join(map(drawn, others))

@@ -21,13 +21,14 @@ from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.results.case_filter import STATUSES, CaseFilter, CaseIndex, Group
 from llmeval_tui.tui.results.filter_bar import FilterBar
 from llmeval_tui.tui.results.view import View
-from llmeval_tui.tui.text import mark, one_line, tell
+from llmeval_tui.tui.text import fitted, mark, one_line, tell
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 from llmeval_tui.tui.widgets.trial_screen import TrialScreen
 from llmeval_tui.tui.widgets.trial_view import TrialView
-from llmeval_tui.tui.wording import case_name, faults
+from llmeval_tui.tui.wording import case_input, case_name, faults
 
 _MOST_MARKS = 8
+_LEAST_INPUT = 14
 _WORST_FIRST = ("failed", "error", "passed")
 
 
@@ -166,8 +167,9 @@ class CasesView(View):
     def _fill(self, found: _Found) -> None:
         at, self._found = self._case(), found
         self._filters.offer(found.groups, found.checks)
-        columns = [Column(name, min(20, max(12, len(name))), grows=True) for name in self._names]
-        self._grid.show([Column("Case", found.case_width), *columns], len(found.cases), self._cells)
+        case = Column("Case", found.case_width + _LEAST_INPUT, grows=True)
+        columns = [Column(name, min(20, max(12, len(name)))) for name in self._names]
+        self._grid.show([case, *columns], len(found.cases), self._cells)
         if at != self._case():
             self._grid.row = found.cases.index(at) if at in found.cases else 0
         total = counted(len(found.index.opened.table.cases), "case")
@@ -187,7 +189,9 @@ class CasesView(View):
     def _cells(self, index: int) -> list[Content]:
         assert self._found
         case, repeats = self._found.cases[index], self.opened.info.repeats
-        name = case_name(case.id, case.critical)
+        width = self._found.case_width
+        name = fitted(case_name(case.id, case.critical), width).pad_right(2)
+        name += case_input(self.opened.run, case.id)
         return [name, *(_cell(self._trials(case, side), repeats) for side in self._names)]
 
 

@@ -18,9 +18,9 @@ from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.tui.results.candidate_table import CandidateTable, status_mark
 from llmeval_tui.tui.results.plot import Plot
-from llmeval_tui.tui.results.trial_list import Listing, TrialList
 from llmeval_tui.tui.results.view import View
 from llmeval_tui.tui.text import MUTED, mark, shown, tell
+from llmeval_tui.tui.widgets.failure_groups import FailureGroups
 from llmeval_tui.tui.widgets.line_table import LineTable
 from llmeval_tui.tui.widgets.reader import Reader, section, wrapped
 from llmeval_tui.tui.widgets.trial_screen import TrialScreen
@@ -37,7 +37,7 @@ class SummaryView(View):
         self._candidates = CandidateTable(opened.report)
         self._reasons = Reader(id="reasons", classes="pane")
         self._reasons.border_title = "Why"
-        self._failures = TrialList(opened, "Failures")
+        self._failures = FailureGroups()
         self._plot = Plot(opened.report)
         self._preview = TrialView(classes="pane")
 
@@ -63,13 +63,14 @@ class SummaryView(View):
         self.set_class(self._plot.has_points, "-plotted")
         self.latest.ask(None, partial(_failures, self.opened), self._list_failures)
 
-    def _list_failures(self, listing: Listing) -> None:
-        self._failures.fill(listing)
-        self.set_class(bool(listing.rows), "-failures")
-        self._failures.border_subtitle = f"{counted(len(listing.rows), 'trial')} did not pass"
+    def _list_failures(self, found: tuple[OpenRun, int]) -> None:
+        opened, trials = found
+        self._failures.fill(opened)
+        self.set_class(bool(self._failures.count), "-failures")
+        self._failures.border_subtitle = f"{counted(trials, 'trial')} did not pass"
         self._preview_failure()
 
-    @on(LineTable.Highlighted, "TrialList")
+    @on(LineTable.Highlighted, "FailureGroups")
     def _preview_failure(self) -> None:
         if key := self._failures.key:
             self._preview.open(self.opened.run, key)
@@ -85,23 +86,17 @@ class SummaryView(View):
             tell(self, "This configuration has no results yet.")
 
 
-def _failures(opened: OpenRun) -> Listing:
-    """Critical cases first, and the selection's own failures after the others'."""
-    critical = frozenset(case.id for case in opened.table.cases if case.critical)
-    rows = sorted(
-        (row for row in opened.table.rows if row.status != "passed"),
-        key=lambda row: (
-            row.case_id not in critical,
-            opened.report.is_selected(row.configuration_id),
-        ),
-    )
-    return Listing.of(rows, critical)
+def _failures(opened: OpenRun) -> tuple[OpenRun, int]:
+    """The run with its groups read, and how many trials are in them."""
+    return opened, len({key for group in opened.failure_groups for key in group.trials})
 
 
 def _telling_trials(opened: OpenRun, configuration_id: str) -> list[TrialKey]:
-    """Those that did not pass, or all of them if all did."""
-    failed = [key for key in _failures(opened).keys if key.configuration_id == configuration_id]
-    return failed or [r.key for r in opened.table.rows if r.configuration_id == configuration_id]
+    """Those that did not pass, critical cases first, or all of them if all did."""
+    rows = [row for row in opened.table.rows if row.configuration_id == configuration_id]
+    failed = [row for row in rows if row.status != "passed"]
+    failed.sort(key=lambda row: row.case_id not in opened.critical)
+    return [row.key for row in failed or rows]
 
 
 def _verdict(report: Report) -> Content:

@@ -15,11 +15,11 @@ from llmeval_tui.core.analysis.breakdown import RuleViolations, violations_by_ru
 from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.model.trial import TrialKey
-from llmeval_tui.tui.results.trial_list import Listing, TrialList
 from llmeval_tui.tui.results.view import View
 from llmeval_tui.tui.text import MUTED, mark, one_line, shown
 from llmeval_tui.tui.widgets.empty import Empty
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
+from llmeval_tui.tui.widgets.trial_list import Listing, TrialList
 from llmeval_tui.tui.widgets.trial_screen import TrialScreen
 from llmeval_tui.tui.widgets.trial_view import TrialView
 
@@ -116,12 +116,12 @@ class ViolationsView(View, can_focus=True):
 def _broken(opened: OpenRun) -> list[_Broken]:
     found = []
     for side in ConfigurationResults.each(opened.table):
-        rows = defaultdict(list)
+        keys = defaultdict(list)
         for row in side.rows:
             for check in row.checks:
                 if check.violations:
-                    rows[check.id, check.kind].append(row)
+                    keys[check.id, check.kind].append(row.key)
         for rule in violations_by_rule(side):
-            trials = Listing.of(rows[rule.check_id, rule.kind], side.critical)
+            trials = Listing.of(keys[rule.check_id, rule.kind], side.critical)
             found.append(_Broken(side.configuration_id, rule, trials))
     return sorted(found, key=lambda broken: -broken.rule.trials)

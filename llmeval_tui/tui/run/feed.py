@@ -6,10 +6,12 @@ from textual.content import Content
 from textual.widget import Widget
 
 from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.api.runs import StoredRun
 from llmeval_tui.core.model.events import CallInProgress, Progress, RecentFailure
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.tui.text import MUTED, fitted, mark, one_line, shown
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
+from llmeval_tui.tui.wording import case_input
 
 _WIDE = 96
 _LINES_PER_ANSWER = 3
@@ -63,6 +65,8 @@ class RecentFailures(LineTable):
 
     def _begin(self) -> None:
         self.keys: list[TrialKey] = []
+        self.run: StoredRun | None = None
+        """Where the cases' inputs are, once the run has been opened."""
         self._recent_failures: dict[TrialKey, RecentFailure] = {}
         self._id_widths = [len("Case"), len("Configuration"), len("Check")]
         self._total = 0
@@ -116,12 +120,13 @@ class RecentFailures(LineTable):
         """Where it is narrow, the reason gets the check's room."""
         wide = self.size.width >= _WIDE
         widths = self._id_widths if wide else [*self._id_widths[:2], 0]
-        case, configuration, check = _shared_out(self.size.width * 11 // 20, widths)
+        case, configuration, check = _shared_out(self.size.width * 9 // 20, widths)
         columns = [
             Column("  Case", case + 2),
+            Column("Input", 8, grows=True),
             Column("Configuration", configuration),
             *([Column("Check", check)] if wide else []),
-            Column("Why", 8, grows=True),
+            Column("Why", 20, grows=True),
         ]
         if not count:
             columns = [Column("Trials that fail or break a rule are listed here.", 8, grows=True)]
@@ -133,6 +138,7 @@ class RecentFailures(LineTable):
         recent = self._recent_failures[self.keys[row]]
         return [
             mark(recent.status) + " " + one_line(_case(recent.key)),
+            case_input(self.run, recent.key.case_id),
             one_line(recent.key.configuration_id),
             *([one_line(recent.label)] if wide else []),
             one_line(recent.message),

@@ -15,6 +15,7 @@ from llmeval_tui.core.api.runs import OpenRun, StoredRun, find_run
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.suite.suite import Suite
 from llmeval_tui.tui import orders
+from llmeval_tui.tui.background import Latest
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.run.board import Board, StatusLine
 from llmeval_tui.tui.run.ending import NEXT_STEPS, Ending
@@ -23,6 +24,7 @@ from llmeval_tui.tui.run.form import RunForm
 from llmeval_tui.tui.tab import Tab
 from llmeval_tui.tui.text import tell
 from llmeval_tui.tui.widgets.empty import Empty
+from llmeval_tui.tui.widgets.failure_groups import FailureGroups
 from llmeval_tui.tui.widgets.line_table import LineTable
 from llmeval_tui.tui.widgets.trial_screen import TrialScreen
 from llmeval_tui.tui.workspace import Live, TabName, Workspace
@@ -40,7 +42,7 @@ written in the suite: they cost nothing, and say nothing of a real model.
 Each configuration's pane leads with its pass rate and the range in which the true rate likely
 lies, which narrows as cases land. A bar for each check shows passes `■`, failures `×` and
 unknowns `·`. Failures are listed as they land: move the cursor to hold the list, and press End to
-follow it again.
+follow it again. At the end they are grouped by what went wrong, and Enter lists a group's cases.
 
 The **gate** is the bar that a configuration must clear to ship: a pass rate, and every critical
 case. Without a `gate` in the suite, every case must pass.
@@ -64,6 +66,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         self._monitor = Vertical(id="monitor")
         self._status, self._ending, self._board = StatusLine(), Ending(), Board()
         self._in_progress, self._recent_failures = CallsInProgress(), RecentFailures()
+        self._groups, self._grouping = FailureGroups(), Latest(self)
         self._report: Report | None = None
         """Of the run that has ended, once it is read."""
         self._started_with: Suite | None = None
@@ -78,9 +81,8 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         with self._monitor:
             yield self._status
             yield self._ending
-            yield Vertical(
-                self._board, Container(self._recent_failures, self._in_progress, id="feed")
-            )
+            feed = Container(self._groups, self._recent_failures, self._in_progress, id="feed")
+            yield Vertical(self._board, feed)
 
     def on_mount(self) -> None:
         self.watch(self.workspace, "live", self._live_changed)
@@ -107,6 +109,8 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
 
     def main_widget(self) -> Widget:
         if self.workspace.live:
+            if self._groups.display:
+                return self._groups
             return self._recent_failures if self._recent_failures.display else self
         return self._form.start_button if self.workspace.suite else self
 
@@ -136,16 +140,29 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         if live is None or live.info is None:
             self._report, self._started_with, self._outdated = None, self.workspace.suite, False
             self._recent_failures.clear()
+            self._grouping.drop()
+            self._groups.display = False
         elif live.progress:
             self._recent_failures.collect(live.progress)
         self._paint()
 
     def _opened_changed(self, opened: OpenRun | None) -> None:
         live = self.workspace.live
-        if opened and live and live.ended and live.info and live.info.id == opened.info.id:
+        if not (opened and live and live.info and live.info.id == opened.info.id):
+            return
+        self._recent_failures.run = opened.run
+        if live.ended:
             self._report = opened.report
             self._compare_suites()
             self._paint()
+            self._grouping.ask(None, lambda: opened.failure_groups, lambda _: self._group(opened))
+
+    def _group(self, opened: OpenRun) -> None:
+        """The groups take the place of the list of failures."""
+        self._groups.fill(opened)
+        self._groups.display = bool(self._groups.count)
+        self._laid_out_for = None
+        self._paint()
 
     @property
     def _in_view(self) -> bool:
@@ -178,7 +195,8 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         self._empty.display = live is None and suite is None
         if live:
             self._monitor.set_class(live.ended, "-ended")
-            self._recent_failures.display = not live.ended or live.progress is not None
+            begun = not live.ended or live.progress is not None
+            self._recent_failures.display = begun and not self._groups.display
             self._recent_failures.catch_up()
             self._in_progress.show(())
             if live.ended:

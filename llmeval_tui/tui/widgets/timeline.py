@@ -3,19 +3,24 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 
 from textual.content import Content
 
 from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.analysis.trajectories import Alignment, depths
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.verdict import CheckResult
 from llmeval_tui.core.reports.excerpts import clip
 from llmeval_tui.tui.text import MUTED, mark, one_line, shown
 from llmeval_tui.tui.widgets.reader import wrapped
 
 _TIME_WIDTH = 9
+_DEEPEST = 4
 _BARS_FROM_WIDTH = 56
 _UNFOLDED_SIZE = 400_000
 """Characters of arguments and results that an unfolded timeline shares among its steps."""
@@ -34,6 +39,22 @@ def timeline_lines(
     return _Timeline(outcome, checks, width, unfolded).lines()
 
 
+def aligned_timelines(alignment: Alignment, a: Trial, b: Trial, width: int) -> list[Content]:
+    """One for each side, with every step level with its twin."""
+    sides = [_Timeline(replace(t.outcome, calls=()), t.checks, width, False) for t in (a, b)]
+    rows: list[tuple[Content, ...]] = []
+    for at, pair in enumerate(alignment.pairs):
+        if at == alignment.first:
+            rows.append((shown("▼ first difference ".ljust(width, "─"), "bold $text-warning"),) * 2)
+        steps = (
+            side.step_lines(*placed) if placed else [shown("  –", MUTED)]
+            for side, placed in zip(sides, (pair.a, pair.b), strict=True)
+        )
+        rows += zip_longest(*steps, fillvalue=Content())
+    rows += zip_longest(*(side.closing_lines() for side in sides), fillvalue=Content())
+    return [Content("\n").join(column) for column in zip(*rows, strict=True)]
+
+
 class _Timeline:
     def __init__(
         self, outcome: Outcome, checks: Sequence[CheckResult], width: int, unfolded: bool
@@ -41,7 +62,7 @@ class _Timeline:
         self._outcome, self._width, self._unfolded = outcome, width, unfolded
         self._steps = outcome.steps or ()
         self._digits = len(str(len(self._steps)))
-        self._margin = " " * (self._digits + 3)
+        self._depths = depths(self._steps)
         self._together = Counter(step.turn for step in self._steps if step.turn is not None)
         self._names_agents = len({step.agent for step in self._steps}) > 1
         self._bars = _Bars([*outcome.calls, *self._steps], width)
@@ -57,9 +78,12 @@ class _Timeline:
             while step.turn is not None and drawn <= min(step.turn, len(calls) - 1):
                 yield from self._call(drawn)
                 drawn += 1
-            yield from self._step(number, step)
+            yield from self.step_lines(number, step)
         for turn in range(drawn, len(calls)):
             yield from self._call(turn)
+        yield from self.closing_lines()
+
+    def closing_lines(self) -> Iterator[Content]:
         if self._outcome.steps_incomplete:
             yield from wrapped(
                 "Steps may be missing from this record.", self._width, "$text-warning"
@@ -83,12 +107,14 @@ class _Timeline:
         )
         yield self._timed(text, call, "$secondary")
         if call.error is not None:
-            yield from self._value("! ", call.error, "$text-warning")
+            yield from self._value(" " * (self._digits + 3) + "! ", call.error, "$text-warning")
 
-    def _step(self, number: int, step: Step) -> Iterator[Content]:
+    def step_lines(self, number: int, step: Step) -> Iterator[Content]:
         colour = "error" if number in self._broken else "primary"
         parallel = step.turn is not None and self._together[step.turn] > 1
-        text = shown(f"{number:>{self._digits}} {'║' if parallel else '●'} ", f"$text-{colour}")
+        indent = "  " * min(_DEEPEST, self._depths[number - 1])
+        lead = f"{number:>{self._digits}} {indent}{'║' if parallel else '●'} "
+        text, margin = shown(lead, f"$text-{colour}"), " " * len(lead)
         text += one_line("reply" if step.tool is None else step.tool, style="bold")
         if self._names_agents and step.agent:
             text += shown(" · ", MUTED) + one_line(step.agent, 24, "$text-secondary")
@@ -99,20 +125,20 @@ class _Timeline:
             if inline.cell_length <= self._width - self._bars.room:
                 text = inline
             else:
-                below += self._value("", arguments, "")
+                below += self._value(margin, arguments, "")
         timed_as_call = step.tool is None and step.elapsed_ms is None
         yield text if timed_as_call else self._timed(text, step, f"${colour}")
         yield from below
         if step.not_run:
             told = "" if step.result is None else f": {_spelt(step.result)}"
-            yield from self._value("○ ", f"not run{told}", "$text-warning")
+            yield from self._value(f"{margin}○ ", f"not run{told}", "$text-warning")
         elif step.error is not None:
-            yield from self._value("! ", step.error or "failed", "$text-warning")
+            yield from self._value(f"{margin}! ", step.error or "failed", "$text-warning")
         elif step.result is not None:
-            yield from self._value("→ ", _spelt(step.result) or "(empty)", MUTED)
+            yield from self._value(f"{margin}→ ", _spelt(step.result) or "(empty)", MUTED)
         elif step.tool is not None:
-            yield from self._value("→ ", "(no result recorded)", MUTED)
-        yield from self._violations(number, self._margin)
+            yield from self._value(f"{margin}→ ", "(no result recorded)", MUTED)
+        yield from self._violations(number, margin)
 
     def _violations(self, number: int | None, margin: str) -> Iterator[Content]:
         for message in self._broken.get(number, ()):
@@ -120,7 +146,7 @@ class _Timeline:
             yield from wrapped(clip(message, 600), self._width, "bold $text-error", lead)
 
     def _value(self, sign: str, text: str, style: str) -> Iterator[Content]:
-        lead = shown(self._margin + sign, style)
+        lead = shown(sign, style)
         if self._unfolded:
             size = _UNFOLDED_SIZE // (2 * len(self._steps) + 2)
             yield from wrapped(clip(text, size), self._width, style, lead)

@@ -32,7 +32,7 @@ async def test_a_new_section_shows_in_every_format_and_screen(new_section, capsy
     screens = (
         trial_page.TrialPage(trial, None, simulated=False).lines(80),
         pages.answer_page(Review(stored).answer(trial.key), None, 80),
-        [side_by_side._other_sections(trial, 80)],
+        [side_by_side._other_sections(trial)],
     )
     for text in (
         capsys.readouterr().out,

@@ -5,9 +5,12 @@ from itertools import cycle
 import pytest
 
 from llmeval_tui.core.api.runs import OpenRun, open_run, report_of
+from llmeval_tui.core.model.step import Step
 from llmeval_tui.tui.app import LlmevalApp
+from tests.support import reports
 from tests.support.app import screen_text, sees, until
 from tests.support.comparisons import failing, run_of
+from tests.support.reports import FAIL, PASS
 from tests.support.runs import Echo, cases
 
 
@@ -40,6 +43,25 @@ async def test_the_whole_verdict_fits_a_small_screen(comparing):
         await sees(pilot, "3 regressed")
 
 
+async def test_regressions_lead_to_the_step_at_which_the_agents_part(comparing):
+    find, refund = Step(tool="find_order", agent="orders"), Step(tool="refund", agent="desk")
+    start = Step(tool="greet", agent="desk")
+    a, b = replace(PASS, steps=(start, find, refund)), replace(FAIL, steps=(start, refund))
+    await reports.run_of({"old": [a, a], "new": [b, b]})
+    async with comparing() as pilot:
+        await sees(pilot, "Why they regressed")
+        await pilot.press("v")
+        await sees(pilot, "2 first differ at step 2: A called find_order, B called refund")
+        await pilot.press("enter")
+        await sees(pilot, "They first differ at step 2")
+        await pilot.press("end")
+        await sees(pilot, "3 ● refund")
+        lines = screen_text(pilot.app).splitlines()
+        at = next(n for n, line in enumerate(lines) if "▼ first difference" in line)
+        assert "2   ● find_order" in lines[at + 1]
+        assert any("3 ● refund" in line and "2 ● refund" in line for line in lines)
+
+
 async def test_stepping_through_cases_and_repeats(comparing):
     replies = cycle(["[/bold] \x1b[2J one", "second try"])
     await run_of(
@@ -68,9 +90,9 @@ async def test_two_runs_list_what_they_do_not_share(comparing):
     await run_of({"x": failing(), "y": failing()}, 1)
     async with comparing((160, 48)) as pilot:
         pilot.app.workspace.compared = before.id, after.id
-        await sees(pilot, "#billing")
         await sees(pilot, "no idea at all")
-        await pilot.press("v")
+        await sees(pilot, "1 fails on contains")
+        await pilot.press("v", "v")
         await sees(pilot, "only in A")
         for row in ("changed c1", "only in B c3", "only in A c0"):
             assert row in prose(pilot)

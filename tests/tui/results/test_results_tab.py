@@ -44,6 +44,17 @@ async def test_from_the_selection_to_the_case_that_the_other_failed(results):
         await until(pilot, lambda: "| careful" in pilot.app.clipboard)
 
 
+async def test_a_failure_group_lists_its_cases_by_their_input(results):
+    await run(suite_of([scripted("a", "refund")], cases(3, {"kind": "equals", "text": "billing"})))
+    async with results(showing="billing → refund") as pilot:
+        assert line_with(pilot, "billing → refund").split()[1:4] == ["3", "✗", "equals"]
+        await pilot.press("tab", "tab", "enter")
+        await sees(pilot, "3 cases on a")
+        assert "question 2" in line_with(pilot, "✗ c2")
+        await pilot.press("down", "enter")
+        await sees(pilot, "2 of 3")
+
+
 async def test_a_run_that_has_not_ended_is_no_advice(results):
     await run_sample("quickstart", fixtures=True)
     async with results() as pilot:
@@ -180,5 +191,5 @@ async def test_traces_have_as_many_repeats_as_were_recorded(results):
         workspace.opened = changed(workspace.opened, workspace.opened.table.rows[:3], repeats=None)
         await pilot.press("c")
         await sees(pilot, "2 cases")
-        assert line_with(pilot, "c0").split()[2] == "✓✓"
-        assert line_with(pilot, " c1 ").split()[2] == "✓"
+        assert line_with(pilot, "c0").split()[1:5] == ["c0", "question", "0", "✓✓"]
+        assert line_with(pilot, " c1 ").split()[4] == "✓"

@@ -1,4 +1,4 @@
-"""A table of trials, each with what went wrong. Enter opens one."""
+"""A table of trials that went wrong in one way. Enter opens one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,32 +7,34 @@ from textual import on
 from textual.content import Content
 
 from llmeval_tui.core.api.runs import OpenRun
-from llmeval_tui.core.model.trial import TrialKey, TrialRow
-from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown
+from llmeval_tui.core.model.trial import TrialKey, TrialStatus
+from llmeval_tui.tui.text import MUTED, mark, shown
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 from llmeval_tui.tui.widgets.trial_screen import TrialScreen
-from llmeval_tui.tui.wording import case_name, faults
+from llmeval_tui.tui.wording import case_input, case_name
 
 _WIDEST_NAME = 26
 
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """Trials in the order to show them. Make it in a thread: there may be very many."""
+    """Trials in the order to show them."""
 
-    rows: Sequence[TrialRow] = ()
     keys: Sequence[TrialKey] = ()
     critical: frozenset[str] = frozenset()
+    status: TrialStatus = "failed"
     case_width: int = 0
 
     @classmethod
-    def of(cls, rows: Sequence[TrialRow], critical: frozenset[str]) -> "Listing":
-        width = max((len(row.case_id) + 2 * (row.case_id in critical) for row in rows), default=0)
-        return cls(rows, [row.key for row in rows], critical, width)
+    def of(
+        cls, keys: Sequence[TrialKey], critical: frozenset[str], status: TrialStatus = "failed"
+    ) -> "Listing":
+        width = max((len(key.case_id) + 2 * (key.case_id in critical) for key in keys), default=0)
+        return cls(keys, critical, status, width)
 
 
 class TrialList(LineTable):
-    def __init__(self, opened: OpenRun, title: str) -> None:
+    def __init__(self, opened: OpenRun, title: str | Content) -> None:
         super().__init__()
         self._run, self._info = opened.run, opened.info
         self._listing = Listing()
@@ -47,13 +49,11 @@ class TrialList(LineTable):
         """The cursor follows its trial, once it has been moved from the top."""
         key, self._listing = self.key if self.row else None, listing
         repeat_width = 0 if self._info.repeats == 1 else 4
-        names = max((len(c.id) for c in self._info.configurations), default=0)
         columns = [
             Column("Case", 2 + min(_WIDEST_NAME, max(4, listing.case_width)) + repeat_width),
-            Column("Configuration", min(_WIDEST_NAME, max(13, names))),
-            Column("What failed", 10, grows=True),
+            Column("Input", 10, grows=True),
         ]
-        self.show(columns, len(listing.rows), self._cells_of)
+        self.show(columns, len(listing.keys), self._cells_of)
         self.row = listing.keys.index(key) if key in listing.keys else 0
 
     @on(LineTable.Selected)
@@ -61,12 +61,10 @@ class TrialList(LineTable):
         self.app.push_screen(TrialScreen(self._run, self._listing.keys, event.row))
 
     def _cells_of(self, index: int) -> list[Content]:
-        row = self._listing.rows[index]
-        critical = row.case_id in self._listing.critical
-        case = (
-            mark(row.status) + " " + case_name(row.case_id, critical, _WIDEST_NAME - 2 * critical)
-        )
+        case_id, _, repeat = self._listing.keys[index]
+        critical = case_id in self._listing.critical
+        name = case_name(case_id, critical, _WIDEST_NAME - 2 * critical)
+        case = mark(self._listing.status) + " " + name
         if self._info.repeats != 1:
-            case += shown(f" #{row.repeat + 1}", MUTED)
-        what = one_line(", ".join(faults(row)) or row.status, style=colour_of(row.status))
-        return [case, one_line(row.configuration_id), what]
+            case += shown(f" #{repeat + 1}", MUTED)
+        return [case, case_input(self._run, case_id)]
