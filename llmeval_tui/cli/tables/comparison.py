@@ -7,9 +7,11 @@ from llmeval_tui.cli.tables.page import Cell, Page, add_closing, add_opening, st
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.api.runs import StoredRun
 from llmeval_tui.core.reports import view
+from llmeval_tui.core.reports.view import ReportView
 
 _MOST_IN_FULL = 3
 _NAMES_SHOWN = 12
+_GROUPS_SHOWN = 5
 _COLOURS = {"better": "green", "worse": "red", "inconclusive": ""}
 
 
@@ -19,17 +21,17 @@ def print_comparison(
     page = Page()
     summary = view.of_comparison(comparison, a, b, MOST_FINDINGS)
     add_opening(page, summary)
-    _add_comparison(page, comparison)
+    _add_comparison(page, summary, comparison)
     add_findings(page, summary, with_outputs)
     add_closing(page, summary)
     page.print()
 
 
-def add_comparisons(page: Page, comparisons: Sequence[Comparison]) -> None:
+def add_comparisons(page: Page, summary: ReportView, comparisons: Sequence[Comparison]) -> None:
     """Many are given a headline each, and `llmeval compare` has the rest."""
     if len(comparisons) <= _MOST_IN_FULL:
         for comparison in comparisons:
-            _add_comparison(page, comparison)
+            _add_comparison(page, summary, comparison)
         return
     page.heading("Comparisons", "llmeval compare gives each in full")
     page.bullets(map(_headline, comparisons))
@@ -43,14 +45,18 @@ def _headline(comparison: Comparison) -> Cell:
     return styled(comparison.headline, colour)
 
 
-def _add_comparison(page: Page, comparison: Comparison) -> None:
+def _add_comparison(page: Page, summary: ReportView, comparison: Comparison) -> None:
     page.heading(view.comparison_title(comparison))
     page.text(_headline(comparison))
     page.gap()
     fields: dict[str, Cell] = {**view.comparison_figures(comparison)}
-    for label, names in view.case_lists(comparison, _NAMES_SHOWN):
+    for label, names in view.case_lists(comparison, _NAMES_SHOWN, summary.case_name):
         fields[label] = ", ".join(names)
     page.fields(fields)
+    if why := summary.why_regressed(comparison).sentences(_GROUPS_SHOWN):
+        page.gap()
+        page.text(styled("Why they regressed", "dim"))
+        page.bullets(why)
     if notes := view.comparison_notes(comparison):
         page.gap()
         page.text(styled(" ".join(notes), "dim"))

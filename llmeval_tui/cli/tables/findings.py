@@ -1,19 +1,19 @@
 """The first cases that went badly: what was asked, what came back, and what was expected."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
 from llmeval_tui.cli.tables.page import Page, styled
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.model.text import excerpt
-from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.reports import excerpts
-from llmeval_tui.core.reports.view import Finding, ReportView
+from llmeval_tui.core.reports.view import Finding, ReportView, groups_table
 
 MOST_FINDINGS = 50
 _FEW_FINDINGS = 3
+_FEW_GROUPS = 5
 _BRIEF_SIZE, _FULL_SIZE = 240, 4000
 _STEP_WIDTH = 64
 _INDENT = 4
@@ -25,6 +25,8 @@ def add_findings(page: Page, view: ReportView, with_outputs: bool) -> None:
     findings = view.findings if with_outputs else _varied(view.findings)[:_FEW_FINDINGS]
     if not findings:
         return
+    if len(view.failure_groups) < view.findings_total or len(findings) < view.findings_total:
+        _add_groups(page, view, MOST_FINDINGS if with_outputs else _FEW_GROUPS)
     part = f"{len(findings)} of {view.findings_total:,}"
     hint = "" if with_outputs else "; --with-outputs shows more"
     page.heading(view.findings_title, part + hint if len(findings) < view.findings_total else "")
@@ -32,6 +34,17 @@ def add_findings(page: Page, view: ReportView, with_outputs: bool) -> None:
         if number:
             page.gap()
         _add_finding(page, finding, with_outputs)
+
+
+def _add_groups(page: Page, view: ReportView, most: int) -> None:
+    table = groups_table(view.failure_groups, most)
+    if not table.rows:
+        return
+    page.heading(table.title, table.note)
+    width = len(table.rows[0][-1])
+    for name, check, what, cases in table.rows:
+        source = f"{name} · {check}" if len(view.candidates) > 1 else check
+        page.text(styled(what) + styled(f"  {source}", "dim"), lead=f"{cases:>{width}} × ")
 
 
 def _varied(findings: Sequence[Finding]) -> list[Finding]:
@@ -65,13 +78,15 @@ def _add_finding(page: Page, finding: Finding, with_outputs: bool) -> None:
     for section in excerpts.asked(finding.prompt):
         if with_outputs or section.kind != "background":
             add(_SHORT_TITLES.get(section.title, section.title.lower()), section)
-    for _, before in earlier:
-        for section in excerpts.answered(before):
-            if section.kind == "answer":
-                add("before", section)
+    for section in (each for _, before in earlier for each in excerpts.answered(before)):
+        if section.kind == "answer":
+            add("before", section)
+    if finding.steps:
+        _add_steps(page, finding.steps.lines(), with_outputs)
     for section in excerpts.answered(trial):
         if section.kind == "steps":
-            _add_steps(page, trial, with_outputs)
+            if not finding.steps:
+                _add_steps(page, (("", line) for line in excerpts.trajectory(trial)), with_outputs)
         elif with_outputs or section.kind != "background":
             add(section.title.lower(), section)
     for problem in excerpts.problems(trial):
@@ -89,13 +104,18 @@ def _brief(text: str) -> str:
     return line if len(line) <= _BRIEF_SIZE else f"{line[:half]} … {line[-half:]}"
 
 
-def _add_steps(page: Page, trial: Trial, with_outputs: bool) -> None:
-    label = "steps"
-    for line in excerpts.trajectory(trial):
+def _add_steps(
+    page: Page, lines: Iterable[tuple[str, excerpts.StepLine | None]], with_outputs: bool
+) -> None:
+    """Each line comes with the side that took it. One without a step is a marker."""
+    for index, (side, line) in enumerate(lines):
+        label = ("" if index else "steps").ljust(_LABEL_WIDTH)
+        if line is None:
+            page.text(styled(side, "yellow"), indent=_INDENT, lead=styled(label, "dim"))
+            continue
         step = line.action + (f" → {line.outcome}" if line.outcome else "")
-        lead = styled(f"{label:{_LABEL_WIDTH}}{line.number}. ", "dim")
+        lead = styled(f"{label}{side and side + ' '}{line.number}. {'  ' * line.depth}", "dim")
         page.text(step if with_outputs else excerpt(step, _STEP_WIDTH), indent=_INDENT, lead=lead)
         if line.violations:
             beneath = _INDENT + lead.cell_len
             page.text(styled(line.violations, "red"), indent=beneath, lead=styled("✗ ", "red"))
-        label = ""

@@ -24,7 +24,7 @@ def print_report(run: StoredRun, table: RunTable, report: Report, with_outputs: 
     for scores in summary.score_tables:
         page.heading(scores.title, scores.note)
         page.table(scores.headings, scores.rows, left=range(scores.names))
-    add_comparisons(page, [c for c in report.comparisons if c.difference is not None])
+    add_comparisons(page, summary, [c for c in report.comparisons if c.difference is not None])
     add_repeats(page, report.candidates)
     add_rates(page, ConfigurationResults.each(table))
     add_findings(page, summary, with_outputs)

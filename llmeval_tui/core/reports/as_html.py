@@ -1,33 +1,45 @@
-"""One HTML page that needs no network and runs no script."""
+"""One HTML page that needs no network, and that reads without its script."""
 
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from importlib.resources import files
 from typing import TextIO
+from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.analysis.report import Report
-from llmeval_tui.core.model.text import plain
+from llmeval_tui.core.model.attachment import Attachment, AttachmentError
+from llmeval_tui.core.model.text import plain, utf8
 from llmeval_tui.core.reports import excerpts, view
+from llmeval_tui.core.reports.case_list import CaseList, mark
 from llmeval_tui.core.reports.plot import plots
+from llmeval_tui.core.reports.score_tables import confusion_grid
 from llmeval_tui.core.store.stored_run import StoredRun
 
 _FINDINGS = 200
 _NAMES = 200
 _TEXT_SIZE = 4000
+_IMAGE_BYTES, _ALL_IMAGES_BYTES = 500_000, 5_000_000
+_DIFF_CLASSES = {"+": "added", "-": "removed", "@": "quiet", " ": "", "\\": "quiet", "": ""}
 
 
 def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: bool) -> None:
-    _write(view.of_report(run, run.table(), report, _FINDINGS), stream)
+    page = view.of_report(run, run.table(), report, _FINDINGS, with_passes=with_outputs)
+    _write(page, stream, with_outputs)
 
 
 def write_comparison(
     comparison: Comparison, a: StoredRun, b: StoredRun, stream: TextIO, with_outputs: bool
 ) -> None:
-    _write(view.of_comparison(comparison, a, b, _FINDINGS), stream)
+    _write(view.of_comparison(comparison, a, b, _FINDINGS), stream, with_outputs)
 
 
-def _write(page: view.ReportView, stream: TextIO) -> None:
+def _write(page: view.ReportView, stream: TextIO, with_outputs: bool) -> None:
     environment = Environment(
         loader=PackageLoader(__package__, "html"),
         autoescape=True,
@@ -37,17 +49,69 @@ def _write(page: view.ReportView, stream: TextIO) -> None:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals |= {"figures": figures, "view": view, "excerpts": excerpts}
-    environment.globals |= {"NAMES": _NAMES, "TEXT_SIZE": _TEXT_SIZE}
-    candidates = [line.candidate for line in page.candidates]
-    drawn = list(plots(candidates).values())
+    style, script = _own_file("page.css"), _own_file("page.js")
     # One scale for all comparisons, so that their bars can be read against each other.
     ends = [abs(end) for comparison in page.comparisons for end in comparison.interval]
-    reach = 2.3 * max([0.01, *ends])
+    environment.globals |= {
+        "figures": figures,
+        "view": view,
+        "excerpts": excerpts,
+        "page": page,
+        "cases": CaseList(page, with_outputs),
+        "plots": list(plots([line.candidate for line in page.candidates]).values()),
+        "reach": 2.3 * max([0.01, *ends]),
+        "with_outputs": with_outputs,
+        "mark": mark,
+        "anchor": _anchor,
+        "confusion_grid": confusion_grid,
+        "diff_lines": _diff_lines,
+        "images": _Images().of,
+        "NAMES": _NAMES,
+        "TEXT_SIZE": _TEXT_SIZE,
+    }
+    policy = (
+        f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
     template = environment.get_template("page.html")
-    stream.writelines(template.generate(page=page, plots=drawn, reach=reach))
+    stream.writelines(template.generate(style=style, script=script, policy=Markup(policy)))
+
+
+def _own_file(name: str) -> Markup:
+    return Markup((files(__package__) / "html" / name).read_text(encoding="utf-8"))
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
 
 
 def _displayable(value: object) -> object:
     """Leaves alone the markup that macros give, which is a subclass of `str`."""
     return plain(value) if type(value) is str else value
+
+
+def _anchor(case_id: str) -> str:
+    """The same in every report of the suite, so that a link can be kept."""
+    return f"case-{quote(utf8(case_id), safe='')}"
+
+
+def _diff_lines(text: str) -> Iterator[tuple[str, str]]:
+    """Each line with its class. What is no line of a diff names a file."""
+    return ((_DIFF_CLASSES.get(line[:1], "file"), line) for line in text.split("\n"))
+
+
+class _Images:
+    """Puts images into the page for as long as it has room. The others are only named."""
+
+    def __init__(self) -> None:
+        self._room = _ALL_IMAGES_BYTES
+
+    def of(self, attachments: Iterable[Attachment]) -> Iterator[tuple[Attachment, str | None]]:
+        for each in attachments:
+            fits = not each.is_pdf and each.size <= min(_IMAGE_BYTES, self._room)
+            try:
+                address = each.data_url() if fits else None
+            except AttachmentError:
+                address = None
+            self._room -= each.size if address else 0
+            yield each, address

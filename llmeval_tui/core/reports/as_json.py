@@ -12,6 +12,8 @@ from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.trial import TrialRow
 from llmeval_tui.core.reports.changes import Changes
+from llmeval_tui.core.reports.failure_groups import failure_groups
+from llmeval_tui.core.reports.regressions import Regressions, explain, explain_within
 from llmeval_tui.core.reports.record import as_data
 from llmeval_tui.core.reports.results import results, simulated_ids
 from llmeval_tui.core.reports.schema import Filters, Run
@@ -29,7 +31,14 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
         table = replace(run.table(), info=_withheld(report.info))
         report = summarise(table, baseline, options.max_regressions)
     info = report.info
-    simulated = simulated_ids(info)
+    simulated, groups = simulated_ids(info), failure_groups(run)
+
+    def compared(each: Comparison) -> dict[str, Json]:
+        # Only with their steps in it can a report that is read back say this again.
+        has_steps = with_outputs and baseline is None
+        why = explain_within(each, run, groups) if has_steps else Regressions()
+        return _comparison(each) | _first_differences(why)
+
     fields = known(
         schema=SCHEMA,
         **_info(info),
@@ -41,7 +50,8 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
         selection_note=report.selection_note,
         limitations=iter(report.limitations),
         candidates=(_candidate(c, c.configuration_id in simulated) for c in report.candidates),
-        comparisons=map(_comparison, report.comparisons),
+        comparisons=map(compared, report.comparisons),
+        failure_groups=(group.record(with_outputs) for group in groups),
         cases=(case._asdict() for case in run.case_rows()),
         baseline=_baseline(baseline) if baseline else None,
         results=results(run, info, with_outputs),
@@ -52,14 +62,20 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
 def write_comparison(
     comparison: Comparison, a: StoredRun, b: StoredRun, stream: TextIO, with_outputs: bool
 ) -> None:
-    changes = Changes(comparison, a, b)
+    changes, why = Changes(comparison, a, b), explain(comparison, a, b)
     fields = {
         "schema": SCHEMA,
         "simulated": changes.a.simulated or changes.b.simulated,
         **_comparison(comparison),
+        **_first_differences(why),
+        "failure_groups": (group.record(with_outputs) for group in why.by_failure),
         "results": (changes.record(case, with_outputs) for case in changes),
     }
     write_object(fields, stream)
+
+
+def _first_differences(why: Regressions) -> dict[str, Json]:
+    return known(first_differences=[group.record() for group in why.by_difference] or None)
 
 
 def _withheld(info: RunInfo) -> RunInfo:

@@ -17,6 +17,8 @@ from llmeval_tui.core.model.text import plain
 from llmeval_tui.core.model.trial import Trial, TrialRow, TrialStatus
 from llmeval_tui.core.reports import excerpts, view
 from llmeval_tui.core.reports.changes import CaseChange, Changes
+from llmeval_tui.core.reports.failure_groups import failure_groups
+from llmeval_tui.core.reports.regressions import Regressions, explain, explain_within
 from llmeval_tui.core.reports.score_tables import score_changes, score_tables
 from llmeval_tui.core.store.stored_run import StoredRun
 
@@ -24,6 +26,7 @@ Result: TypeAlias = Literal["passed", "failure", "error", "skipped"]
 
 _TEXT_SIZE = 4000
 _NAMES = 1000
+_GROUPS = 20
 _OF_DECISION: dict[Status, Result] = {"holds": "passed", "fails": "failure", "undecided": "error"}
 _OF_TRIAL: dict[TrialStatus, Result] = {"passed": "passed", "failed": "failure", "error": "error"}
 _OF_CHANGE: dict[str, tuple[Result, str]] = {
@@ -58,12 +61,14 @@ class _Suite:
 
 def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: bool) -> None:
     info = report.info
-    compared = [_comparison_text(comparison) for comparison in report.comparisons]
-    means = [
+    groups = failure_groups(run)
+    compared = [_comparison_text(c, explain_within(c, run, groups)) for c in report.comparisons]
+    tables = [
         "\n".join(" | ".join(row) for row in (table.headings, *table.rows))
-        for table in score_tables(report.candidates)[:1]
+        for table in (*score_tables(report.candidates)[:1], view.groups_table(groups, _GROUPS))
+        if table.rows
     ]
-    text = "\n\n".join([report.selection_note, *means, *compared, "\n".join(report.limitations)])
+    text = "\n\n".join([report.selection_note, *tables, *compared, "\n".join(report.limitations)])
     regressed = view.regressions(report)
     suites = [_gate(f"{info.suite_id}.gate", info.simulated, report.decision, text)]
     for side in ConfigurationResults.each(run.table()):
@@ -79,7 +84,8 @@ def write_comparison(
 ) -> None:
     changes = Changes(comparison, a, b)
     name, simulated = changes.b.table.info.suite_id, changes.a.simulated or changes.b.simulated
-    gate = _gate(f"{name}.gate", simulated, comparison.decision, _comparison_text(comparison))
+    text = _comparison_text(comparison, explain(comparison, a, b))
+    gate = _gate(f"{name}.gate", simulated, comparison.decision, text)
     cases = _Suite(
         _marked(f"{name}.{view.comparison_title(comparison)}", simulated),
         Counter(_OF_CHANGE[case.change][0] for case in changes),
@@ -98,10 +104,11 @@ def _gate(name: str, simulated: bool, decision: Decision, text: str) -> _Suite:
     return _Suite(_marked(name, simulated), Counter([result]), [test])
 
 
-def _comparison_text(comparison: Comparison) -> str:
+def _comparison_text(comparison: Comparison, why: Regressions) -> str:
     named = (f"{label}: {', '.join(ids)}" for label, ids in view.case_lists(comparison, _NAMES))
     scores = map(": ".join, score_changes(comparison).items())
-    return "\n".join([comparison.headline, *scores, *named, *view.comparison_notes(comparison)])
+    notes = view.comparison_notes(comparison)
+    return "\n".join([comparison.headline, *scores, *named, *why.sentences(_GROUPS), *notes])
 
 
 def _trial_tests(

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import TextIO
 
@@ -19,6 +20,7 @@ _ROOM = 60_000
 """Bytes. GitHub refuses a comment of more than 65,536 characters."""
 _FINDINGS = 20
 _NAMES = 30
+_GROUPS = 8
 _TEXT_SIZE = 800
 _SIGNS = {"holds": "✅", "fails": "❌", "undecided": "⚠️"}
 
@@ -45,8 +47,11 @@ def _page(page: ReportView) -> str:
         *_verdict(page),
         *_share(_candidates(page), _ROOM // 3, "candidates", joint="\n"),
         *_share(map(_table, page.score_tables), _ROOM // 6, "scores"),
-        *_share(map(_comparison, page.comparisons), _ROOM // 3, "comparisons"),
+        *_share(map(partial(_comparison, page), page.comparisons), _ROOM // 3, "comparisons"),
     ]
+    if page.failure_groups:
+        groups = _table(view.groups_table(page.failure_groups, _GROUPS))
+        head += _share([groups], _ROOM * 7 // 8 - sum(map(_size, head)), "failure groups")
     foot = _share(_limitations(page), _ROOM // 10, "limitations", joint="\n")
     foot.append(f"<sub>llmeval · {_text(' · '.join(page.facts))}</sub>")
     findings = _fitting(map(_finding, page.findings), _ROOM - sum(map(_size, head + foot)))
@@ -113,13 +118,16 @@ def _row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _comparison(comparison: Comparison) -> str:
-    named = {label: ", ".join(ids) for label, ids in view.case_lists(comparison, _NAMES)}
+def _comparison(page: ReportView, comparison: Comparison) -> str:
+    lists = view.case_lists(comparison, _NAMES, page.case_name)
+    why = page.why_regressed(comparison).sentences(_GROUPS)
+    named = {label: ", ".join(ids) for label, ids in lists}
     lines = named | view.comparison_figures(comparison)
     blocks = (
         f"### {_text(view.comparison_title(comparison))}",
         _text(comparison.headline),
         "\n".join(f"- **{label}:** {_text(text)}" for label, text in lines.items()),
+        "\n".join(["**Why they regressed**\n", *(f"- {_text(line)}" for line in why)]) * bool(why),
         _text(" ".join(view.comparison_notes(comparison))),
     )
     return "\n\n".join(filter(None, blocks))
@@ -131,8 +139,10 @@ def _finding(finding: Finding) -> str:
     summary = (
         f"{_code(figures.name(finding.case_id))} on {_code(side)}: <b>{trial.status}</b>{marks}"
         f" · {_code(excerpt(trial.reason, 100))}"
+        + (f"<br>{_code(finding.input_start)}" if finding.input_start else "")
     )
-    parts = [(part.label, part) for part in excerpts.account(trial, finding.prompt)]
+    account = excerpts.account(trial, finding.prompt, finding.steps and finding.steps.section())
+    parts = [(part.label, part) for part in account]
     for _, before in finding.trials[:-1]:
         answers = (each for each in excerpts.answered(before) if each.kind == "answer")
         parts += [("The baseline's answer", answer) for answer in answers]

@@ -10,7 +10,7 @@ from llmeval_tui.core.files.json_text import known
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.reports.failure_groups import FailureGroup, failure_groups
-from llmeval_tui.core.store.lookups import calls_tools, last_outcome
+from llmeval_tui.core.store.lookups import calls_tools, last_trial, run_beside
 from llmeval_tui.core.store.stored_run import StoredRun
 
 
@@ -67,6 +67,13 @@ def explain(
     return Regressions(_by_difference(comparison, a, b) if a else (), by_failure)
 
 
+def explain_within(
+    comparison: Comparison, run: StoredRun, failures: Sequence[FailureGroup]
+) -> Regressions:
+    """For a comparison of the run's own report, whose baseline may no longer be stored."""
+    return explain(comparison, run_beside(run, comparison.a.run_id), run, failures)
+
+
 def _on_cases(group: FailureGroup, cases: set[str]) -> FailureGroup:
     return replace(
         group,
@@ -80,9 +87,9 @@ def _by_difference(comparison: Comparison, a: StoredRun, b: StoredRun) -> list[D
         return []
     cases: defaultdict[FirstDifference, list[str]] = defaultdict(list)
     for case_id in comparison.regressed:
-        good = last_outcome(a, case_id, comparison.a.configuration_id, "passed")
-        bad = last_outcome(b, case_id, comparison.b.configuration_id, "failed")
-        if good and bad and (aligned := align(good, bad)) and aligned.difference:
+        good = last_trial(a, case_id, comparison.a.configuration_id, "passed")
+        bad = last_trial(b, case_id, comparison.b.configuration_id, "failed")
+        if good and bad and (aligned := align(good.outcome, bad.outcome)) and aligned.difference:
             cases[aligned.difference].append(case_id)
     groups = [DifferenceGroup(*each) for each in cases.items()]
     return sorted(groups, key=lambda group: -len(group.case_ids))

@@ -10,6 +10,7 @@ from llmeval_tui.core.analysis.scores import ScoreSummary
 from llmeval_tui.core.model.text import counted
 
 _ROWS = 10
+_GRID_LABELS = 16
 
 
 class Table(NamedTuple):
@@ -19,6 +20,13 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
     names: int = 1
     """How many of the first columns hold names, not figures."""
+
+
+class Grid(NamedTuple):
+    """A confusion table. Its columns start with the rows' labels, in their order."""
+
+    given: Sequence[str]
+    rows: Sequence[tuple[str, Sequence[int]]]
 
 
 _Scores = Mapping[str, Mapping[str, ScoreSummary]]
@@ -57,6 +65,20 @@ def score_changes(comparison: Comparison) -> dict[str, str]:
                 f"p {figures.p_value(f1.p_value)})"
             )
     return lines
+
+
+def confusion_grid(score: ScoreSummary) -> Grid | None:
+    """None without labels, or with too many to draw."""
+    counts = {(each.expected, each.given): each.trials for each in score.confusion or ()}
+    expected = sorted({label for label, _ in counts})
+    others = sorted({given for _, given in counts} - {*expected}, key=lambda x: (x is None, x))
+    if not 0 < len(expected) + len(others) <= _GRID_LABELS:
+        return None
+    given = [*expected, *others]
+    return Grid(
+        [figures.name(label or "(no label)") for label in given],
+        [(figures.name(row), [counts.get((row, each), 0) for each in given]) for row in expected],
+    )
 
 
 def _means(by_check: _Scores) -> Table:

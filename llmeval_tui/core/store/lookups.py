@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from llmeval_tui.core.model.codec import Codec
 from llmeval_tui.core.model.failure import CheckCause, causes_of
-from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.text import excerpt
-from llmeval_tui.core.model.trial import TrialKey, TrialStatus
+from llmeval_tui.core.model.trial import Trial, TrialKey, TrialStatus
 from llmeval_tui.core.model.verdict import CheckResult
 from llmeval_tui.core.store import records
 from llmeval_tui.core.store.stored_run import StoredRun
@@ -23,7 +22,7 @@ SELECT position, case_id, configuration_id, repeat, status, error_category,
 FROM trials WHERE run = ? AND position > ? AND status != 'passed' ORDER BY position LIMIT 1000
 """
 _LAST = """
-SELECT a.body FROM answers a CROSS JOIN trials t USING (run, position)
+SELECT t.body, a.body FROM answers a CROSS JOIN trials t USING (run, position)
 WHERE a.run = ? AND a.case_id = ? AND a.configuration_id = ? AND t.status = ?
 ORDER BY a.repeat DESC LIMIT 1
 """
@@ -69,12 +68,12 @@ def calls_tools(run: StoredRun) -> bool:
     return bool(run.database.query(sql, (run.number,)))
 
 
-def last_outcome(
+def last_trial(
     run: StoredRun, case_id: str, configuration_id: str, status: TrialStatus
-) -> Outcome | None:
+) -> Trial | None:
     """Of the case's last repeat that has this status."""
     found = run.database.query(_LAST, (run.number, case_id, configuration_id, status))
-    return records.ANSWERS.loads(found[0][0]).outcome if found else None
+    return records.read_trial(*found[0]) if found else None
 
 
 def run_beside(run: StoredRun, run_id: str) -> StoredRun | None:

@@ -74,9 +74,12 @@ async def test_the_app_and_headless_mode_give_the_same_report():
         await pilot.press("r")
         await sees(pilot, "careful is selected")
         ours = pilot.app.workspace.opened.report
+        await sees(pilot, "What goes wrong most")
+        await pilot.press("enter")
+        await sees(pilot, "1 case on quick")
         await pilot.press("enter")
         await until(pilot, lambda: isinstance(pilot.app.screen, TrialScreen))
-        await pilot.press("escape", "n")
+        await pilot.press("escape", "escape", "n")
         await sees(pilot, "12 simulated calls")
     theirs = report_of(await run(load_suite(default_suite_path()), fixtures=True))
 
