@@ -9,6 +9,7 @@ from llmeval_tui.cli.tables.page import Page, styled
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.reports import excerpts
+from llmeval_tui.core.reports.steps import StepLine, trajectory
 from llmeval_tui.core.reports.view import Finding, ReportView, groups_table
 
 MOST_FINDINGS = 50
@@ -86,7 +87,7 @@ def _add_finding(page: Page, finding: Finding, with_outputs: bool) -> None:
     for section in excerpts.answered(trial):
         if section.kind == "steps":
             if not finding.steps:
-                _add_steps(page, (("", line) for line in excerpts.trajectory(trial)), with_outputs)
+                _add_steps(page, (("", line) for line in trajectory(trial)), with_outputs)
         elif with_outputs or section.kind != "background":
             add(section.title.lower(), section)
     for problem in excerpts.problems(trial):
@@ -105,7 +106,7 @@ def _brief(text: str) -> str:
 
 
 def _add_steps(
-    page: Page, lines: Iterable[tuple[str, excerpts.StepLine | None]], with_outputs: bool
+    page: Page, lines: Iterable[tuple[str, StepLine | None]], with_outputs: bool
 ) -> None:
     """Each line comes with the side that took it. One without a step is a marker."""
     for index, (side, line) in enumerate(lines):

@@ -13,6 +13,7 @@ from llmeval_tui.core.model.strict import Json
 
 Difference: TypeAlias = Literal["action", "arguments", "outcome", "result"]
 
+_DEEPEST = 4
 _MOST_MATCHED = 200
 """Steps after the first difference. Matching takes cubic time at worst, so more pair by place."""
 
@@ -81,7 +82,7 @@ def depths(steps: Sequence[Step]) -> list[int]:
     found: list[int] = []
     for step in steps:
         if step.agent is not None and step.agent not in known:
-            known[step.agent] = found[-1] + 1 if known else 0
+            known[step.agent] = min(found[-1] + 1, _DEEPEST) if known else 0
         found.append(known.get(step.agent, 0))
     return found
 

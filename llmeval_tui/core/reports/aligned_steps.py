@@ -7,7 +7,8 @@ from typing import NamedTuple
 from llmeval_tui.core.analysis.trajectories import align
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import Trial
-from llmeval_tui.core.reports.excerpts import STEPS_SHOWN, Section, StepLine, step_lines
+from llmeval_tui.core.reports.excerpts import Section
+from llmeval_tui.core.reports.steps import STEPS_SHOWN, StepLine, step_lines
 
 FIRST = "▼ first difference"
 

@@ -1,7 +1,7 @@
 """One HTML page that needs no network, and that reads without its script."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from hashlib import sha256
 from importlib.resources import files
 from typing import TextIO
@@ -13,18 +13,18 @@ from markupsafe import Markup
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.analysis.report import Report
-from llmeval_tui.core.model.attachment import Attachment, AttachmentError
 from llmeval_tui.core.model.text import plain, utf8
 from llmeval_tui.core.reports import excerpts, view
 from llmeval_tui.core.reports.case_list import CaseList, mark
 from llmeval_tui.core.reports.plot import plots
 from llmeval_tui.core.reports.score_tables import confusion_grid
+from llmeval_tui.core.reports.steps import trajectory
+from llmeval_tui.core.reports.thumbnails import Thumbnails
 from llmeval_tui.core.store.stored_run import StoredRun
 
 _FINDINGS = 200
 _NAMES = 200
 _TEXT_SIZE = 4000
-_IMAGE_BYTES, _ALL_IMAGES_BYTES = 500_000, 5_000_000
 _DIFF_CLASSES = {"+": "added", "-": "removed", "@": "quiet", " ": "", "\\": "quiet", "": ""}
 
 
@@ -65,7 +65,8 @@ def _write(page: view.ReportView, stream: TextIO, with_outputs: bool) -> None:
         "anchor": _anchor,
         "confusion_grid": confusion_grid,
         "diff_lines": _diff_lines,
-        "images": _Images().of,
+        "thumbnail": Thumbnails(),
+        "trajectory": trajectory,
         "NAMES": _NAMES,
         "TEXT_SIZE": _TEXT_SIZE,
     }
@@ -98,20 +99,3 @@ def _anchor(case_id: str) -> str:
 def _diff_lines(text: str) -> Iterator[tuple[str, str]]:
     """Each line with its class. What is no line of a diff names a file."""
     return ((_DIFF_CLASSES.get(line[:1], "file"), line) for line in text.split("\n"))
-
-
-class _Images:
-    """Puts images into the page for as long as it has room. The others are only named."""
-
-    def __init__(self) -> None:
-        self._room = _ALL_IMAGES_BYTES
-
-    def of(self, attachments: Iterable[Attachment]) -> Iterator[tuple[Attachment, str | None]]:
-        for each in attachments:
-            fits = not each.is_pdf and each.size <= min(_IMAGE_BYTES, self._room)
-            try:
-                address = each.data_url() if fits else None
-            except AttachmentError:
-                address = None
-            self._room -= each.size if address else 0
-            yield each, address

@@ -141,7 +141,10 @@ def _finding(finding: Finding) -> str:
         f" · {_code(excerpt(trial.reason, 100))}"
         + (f"<br>{_code(finding.input_start)}" if finding.input_start else "")
     )
-    account = excerpts.account(trial, finding.prompt, finding.steps and finding.steps.section())
+    account = excerpts.account(trial, finding.prompt)
+    if finding.steps:
+        own = (part for part in account if getattr(part, "kind", None) != "steps")
+        account = [*own, finding.steps.section()]
     parts = [(part.label, part) for part in account]
     for _, before in finding.trials[:-1]:
         answers = (each for each in excerpts.answered(before) if each.kind == "answer")

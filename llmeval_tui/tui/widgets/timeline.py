@@ -20,7 +20,6 @@ from llmeval_tui.tui.text import MUTED, mark, one_line, shown
 from llmeval_tui.tui.widgets.reader import wrapped
 
 _TIME_WIDTH = 9
-_DEEPEST = 4
 _BARS_FROM_WIDTH = 56
 _UNFOLDED_SIZE = 400_000
 """Characters of arguments and results that an unfolded timeline shares among its steps."""
@@ -112,7 +111,7 @@ class _Timeline:
     def step_lines(self, number: int, step: Step) -> Iterator[Content]:
         colour = "error" if number in self._broken else "primary"
         parallel = step.turn is not None and self._together[step.turn] > 1
-        indent = "  " * min(_DEEPEST, self._depths[number - 1])
+        indent = "  " * self._depths[number - 1]
         lead = f"{number:>{self._digits}} {indent}{'║' if parallel else '●'} "
         text, margin = shown(lead, f"$text-{colour}"), " " * len(lead)
         text += one_line("reply" if step.tool is None else step.tool, style="bold")

@@ -81,8 +81,9 @@ async def test_many_failures_are_capped_and_the_page_says_so():
     markdown, html = Page("markdown", stored), Page("html", stored)
     assert len(markdown.source.encode()) < 65_536
     assert f"Showing {markdown.tags.count('details')} of 210." in markdown.text
-    assert html.tags.count("details") == 200
-    assert "Showing 200 of 210." in html.text
+    assert html.tags.count("article") == 200
+    assert "Full texts are here for 200 of the 210 failures" in html.text
+    assert all(f'id="case-c{n}"' in html.source for n in range(210))
 
 
 async def test_markdown_fits_with_a_hundred_configurations():
@@ -103,8 +104,9 @@ async def test_a_long_trajectory_keeps_the_step_that_broke_a_rule():
 async def test_the_html_page_loads_nothing():
     page = Page("html", await run_of({"a": [PASS], "b": [replace(PASS, cost_usd=1.0)]}))
     assert page.tags.count("figure") == 2
-    assert not {"script", "link", "img", "iframe"} & set(page.tags)
-    assert not {"src", "href"} & page.attributes
+    assert not {"link", "img", "iframe"} & set(page.tags)
+    assert "src" not in page.attributes
+    assert not re.search('href="[^#]', page.source)
     assert not re.search(r"url\(|@import", page.source)
 
 
