@@ -85,10 +85,9 @@ def _add_finding(page: Page, finding: Finding, with_outputs: bool) -> None:
     if finding.steps:
         _add_steps(page, finding.steps.lines(), with_outputs)
     for section in excerpts.answered(trial):
-        if section.kind == "steps":
-            if not finding.steps:
-                _add_steps(page, (("", line) for line in trajectory(trial)), with_outputs)
-        elif with_outputs or section.kind != "background":
+        if section.kind == "steps" and not finding.steps:
+            _add_steps(page, (("", line) for line in trajectory(trial)), with_outputs)
+        elif section.kind != "steps" and (with_outputs or section.kind != "background"):
             add(section.title.lower(), section)
     for problem in excerpts.problems(trial):
         text = excerpts.fitted(problem, _FULL_SIZE if with_outputs else _BRIEF_SIZE * 3)

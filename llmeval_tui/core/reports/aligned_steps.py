@@ -47,7 +47,9 @@ class AlignedSteps:
             f"{side} {line.text}".replace("\n", "\n  ") if line else side
             for side, line in self.lines()
         )
-        return Section("Trajectories", "\n".join([self.sentence, *text]).lstrip("\n"), "steps", self.note)
+        return Section(
+            "Trajectories", "\n".join([self.sentence, *text]).lstrip("\n"), "steps", self.note
+        )
 
 
 def aligned_steps(a: Trial, b: Trial) -> AlignedSteps | None:

@@ -88,7 +88,9 @@ class CaseList:
             start = page.input_start(case.id) if quoted else ""
             why = reasons[case.id][:_MOST_REASONS]
             lines.append(
-                CaseLine(case, place, tallies, statuses, start, why, groups[case.id], findings[case.id])
+                CaseLine(
+                    case, place, tallies, statuses, start, why, groups[case.id], findings[case.id]
+                )
             )
         return lines
 

@@ -24,9 +24,9 @@ from llmeval_tui.core.reports.aligned_steps import AlignedSteps, aligned_steps
 from llmeval_tui.core.reports.changes import Changes, telling_keys
 from llmeval_tui.core.reports.failure_groups import FailureGroup, failure_groups
 from llmeval_tui.core.reports.regressions import Regressions, explain, explain_within
-from llmeval_tui.core.store.lookups import input_start, last_trial, run_beside
 from llmeval_tui.core.reports.results import simulated_ids
 from llmeval_tui.core.reports.score_tables import Table, score_changes, score_tables
+from llmeval_tui.core.store.lookups import input_start, last_trial, run_beside
 from llmeval_tui.core.store.stored_run import StoredRun
 
 _GATE_WORDS = {"holds": "meets the gate", "fails": "fails the gate", "undecided": "undecided"}
@@ -122,7 +122,14 @@ class ReportView:
         return f"Showing {shown:,} of {self.findings_total:,}. The CSV export has them all."
 
 
-def of_report(run: StoredRun, table: RunTable, report: Report, most_findings: int, *, with_passes: bool = False) -> ReportView:
+def of_report(
+    run: StoredRun,
+    table: RunTable,
+    report: Report,
+    most_findings: int,
+    *,
+    with_passes: bool = False,
+) -> ReportView:
     """`with_passes`, cases that passed take what room the failures leave among the findings."""
     info, baseline = report.info, report.baseline
     sides = ConfigurationResults.each(table)
