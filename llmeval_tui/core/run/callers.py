@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pkgutil import resolve_name
-from typing import Self
+from typing import Any, Self
 
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
@@ -12,6 +12,7 @@ from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.model.trial import TrialRow
 from llmeval_tui.core.providers.addresses import endpoint_of
 from llmeval_tui.core.providers.base import CallError, OnText, Provider
+from llmeval_tui.core.providers.embedding import Embedder
 from llmeval_tui.core.providers.pacing import Paced
 from llmeval_tui.core.providers.transport import Http
 from llmeval_tui.core.run.endpoints import Endpoint, endpoints_for
@@ -80,7 +81,8 @@ class Callers:
         self.code = UserCode(suite.directory, job.keys.environment(), suite.settings.run.timeout)
         self.users = {u.id: self._caller(u.id, u.spec, ()) for u in suite.settings.users}
         self.configurations = {c.id: self._for_configuration(c) for c in suite.configurations}
-        self.judges = {j.id: self._caller(j.id, j.spec, ()) for j in suite.settings.judges}
+        self.judges = {j.id: self._caller(j.id, j.spec, ()) for j in suite.settings.graders}
+        """Embedders too."""
 
     async def __aenter__(self) -> Self:
         if self._needs_http and not self._job.options.offline:
@@ -166,7 +168,11 @@ class Callers:
             code=self.code,
         )
         try:
-            opened = resolve_name(f"llmeval_tui.core.{kind.opens}")(spec, resources)
+            opened: Any = (
+                Embedder(spec, job.keys, self._http)
+                if any(spec is each.spec for each in job.suite.settings.embedders)
+                else resolve_name(f"llmeval_tui.core.{kind.opens}")(spec, resources)
+            )
         except CallError as error:
             return _Unavailable(error.failure)
         self._needs_http |= kind.over_http

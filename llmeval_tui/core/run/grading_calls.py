@@ -100,7 +100,9 @@ class ModelCalls:
             self._replies.append((fingerprint, reply))
         self.costs += [reply.cost_usd] if reply.answered else []
         if (failure := reply.failure) and failure.fatal:
-            self.fatal = replace(failure, message=f'Judge "{model_id}": {failure.message}')
+            judges = (judge.id for judge in models.job.suite.settings.judges)
+            role = "Judge" if model_id in judges else "Embedder"
+            self.fatal = replace(failure, message=f'{role} "{model_id}": {failure.message}')
         return reply
 
     def keep(self) -> None:

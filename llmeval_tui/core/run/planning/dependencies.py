@@ -26,7 +26,7 @@ class Dependencies:
         suite = whole.suite
         self._directory = suite.directory
         self._folders: dict[str, str] = {}
-        self._models = {j.id: judge_identity(j.spec, None) for j in suite.settings.judges}
+        self._models = {j.id: judge_identity(j.spec, None) for j in suite.settings.graders}
         self._users = {u.id: judge_identity(u.spec, None) for u in suite.settings.users}
         self._filled_in, self._answers = suite.filled_in - OWN_TEXT, suite.answer_columns
         self._not_data = {*PLAIN_FIELDS, *self._answers}
