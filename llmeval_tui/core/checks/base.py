@@ -110,7 +110,7 @@ class Check(Strict):
         if verdict.passed:
             reason = f"{self.pass_text}, but the check is negated"
             return replace(verdict, status="failed", reason=reason)
-        return replace(verdict, status="passed", reason="", violations=())
+        return replace(verdict, status="passed", reason="", violations=(), causes=())
 
     def seen(self, outcome: Outcome) -> Outcome | Verdict:
         """The outcome as this check reads it, or the final verdict if there is nothing to read."""

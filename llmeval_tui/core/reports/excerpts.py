@@ -3,24 +3,20 @@
 A section that `asked` or `answered` gives is shown by all of them.
 """
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from llmeval_tui.core.files.folders import is_gits
 from llmeval_tui.core.model.attachment import Attachment, attached
 from llmeval_tui.core.model.prompt import Prompt
-from llmeval_tui.core.model.step import Step
-from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import counted, excerpt, plain
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.verdict import Verdict
 from llmeval_tui.core.model.workspace import FileChange
 from llmeval_tui.core.reports.chat import ChatLine, change_lines, chat, is_chat
+from llmeval_tui.core.reports.steps import STEPS_SHOWN, brief, trajectory
 
-_STEPS_SHOWN = 25
-_STEP_WIDTH = 200
 _PASSAGE_WIDTH = 2000
 _CHECK_SIGNS = {"passed": "✓", "failed": "✗"}
 _CHAT_SIGNS = {"call": "", "result": "   → ", "violation": "   ✗ ", "change": "state "}
@@ -54,14 +50,6 @@ class Problem:
     @property
     def label(self) -> str:
         return f"{self.name}: {self.status.replace('_', ' ')}" if self.is_check else self.name
-
-
-@dataclass(frozen=True, slots=True)
-class StepLine:
-    number: int
-    action: str
-    outcome: str
-    violations: str
 
 
 def clip(text: str, size: int) -> str:
@@ -100,9 +88,9 @@ def answered(trial: Trial) -> list[Section]:
         text = "\n".join(_chat_text(line) for turn in chat(trial) for line in turn)
         note = counted(len(outcome.conversation), "turn")
         sections.append(Section("Conversation", text, "chat", note))
-    elif steps := "\n".join(_step_text(trajectory(trial))):
+    elif steps := "\n".join(line.text for line in trajectory(trial)):
         count = len(outcome.steps or ())
-        part = f"{_STEPS_SHOWN} of " if count > _STEPS_SHOWN else ""
+        part = f"{STEPS_SHOWN} of " if count > STEPS_SHOWN else ""
         sections.append(Section("Trajectory", steps, "steps", part + counted(count, "step")))
     if outcome.state is not None:
         lines = change_lines(outcome.state_changes)
@@ -123,7 +111,7 @@ def _chat_text(line: ChatLine) -> str:
     if line.kind in ("user", "assistant"):
         return f"{line.kind}: " + "\n    ".join(plain(line.text).splitlines())
     sign = _CHAT_SIGNS.get(line.kind, _CHECK_SIGNS.get(line.status, "?") + " ")
-    return f"({_brief(line.text)})" if line.kind == "note" else f"  {sign}{_brief(line.text)}"
+    return f"({brief(line.text)})" if line.kind == "note" else f"  {sign}{brief(line.text)}"
 
 
 def _changes(changes: tuple[FileChange, ...]) -> Section:
@@ -188,39 +176,3 @@ def account(trial: Trial, prompt: Prompt | None) -> list[Problem | Section]:
 
 def as_text(parts: Iterable[Problem | Section], size: int) -> str:
     return "\n\n".join(f"[{plain(part.label)}]\n{fitted(part, size)}" for part in parts)
-
-
-def trajectory(trial: Trial) -> list[StepLine]:
-    """Empty unless a tool was called. Steps that broke a rule are the last to be left out."""
-    steps = trial.outcome.steps or ()
-    if not any(step.tool for step in steps):
-        return []
-    broken: dict[int | None, list[str]] = {}
-    for check in trial.checks:
-        for violation in check.verdict.violations:
-            broken.setdefault(violation.step, []).append(violation.message)
-    shown = sorted(range(1, len(steps) + 1), key=lambda number: number not in broken)
-    return [
-        _line(number, steps[number - 1], broken.get(number, []))
-        for number in sorted(shown[:_STEPS_SHOWN])
-    ]
-
-
-def _line(number: int, step: Step, violations: list[str]) -> StepLine:
-    action = f"{_brief(step.tool)}({_brief(step.args)})" if step.tool else "reply"
-    outcome = _brief(step.result) if step.error is None else f"error: {_brief(step.error)}"
-    return StepLine(number, action, outcome, _brief("; ".join(violations)))
-
-
-def _brief(value: Json) -> str:
-    if value is None:
-        return ""
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return plain(excerpt(text, _STEP_WIDTH))
-
-
-def _step_text(lines: list[StepLine]) -> Iterator[str]:
-    for line in lines:
-        yield f"{line.number}. {line.action}" + (f" → {line.outcome}" if line.outcome else "")
-        if line.violations:
-            yield f"   ✗ {line.violations}"

@@ -45,16 +45,16 @@ def step_lines(trial: Trial) -> list[StepLine]:
     several = len({step.agent for step in steps}) > 1
     lines = []
     for number, (step, depth) in enumerate(zip(steps, depths(steps), strict=True), 1):
-        agent = f"{_brief(step.agent)}: " if several and step.agent else ""
-        action = f"{_brief(step.tool)}({_brief(step.args)})" if step.tool else "reply"
-        outcome = _brief(step.result) if step.error is None else f"error: {_brief(step.error)}"
+        agent = f"{brief(step.agent)}: " if several and step.agent else ""
+        action = f"{brief(step.tool)}({brief(step.args)})" if step.tool else "reply"
+        outcome = brief(step.result) if step.error is None else f"error: {brief(step.error)}"
         outcome = f"not run {outcome}".strip() if step.not_run else outcome
-        violations = _brief("; ".join(broken.get(number, ())))
+        violations = brief("; ".join(broken.get(number, ())))
         lines.append(StepLine(number, agent + action, outcome, violations, depth))
     return lines
 
 
-def _brief(value: Json) -> str:
+def brief(value: Json) -> str:
     if value is None:
         return ""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
