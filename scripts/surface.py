@@ -35,7 +35,7 @@ def python_names() -> Iterator[str]:
             yield from (f"python {name}.{field.name}" for field in dataclasses.fields(value))
         elif not isinstance(value, type):
             yield from _parameters(name, value)
-    for name in ("id", "report", "trials", "export"):
+    for name in ("id", "report", "trials", "export", "rows", "assert_holds"):
         member = getattr(llmeval_tui.Run, name)
         yield f"python Run.{name}"
         if inspect.isfunction(member):

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cached_property
@@ -16,15 +17,17 @@ from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.api.running import prepare_resume, prepare_run
 from llmeval_tui.core.api.runs import StoredRun, files_behind, find_run, report_of
 from llmeval_tui.core.api.samples import default_suite_path
-from llmeval_tui.core.api.trying import apply_checks
+from llmeval_tui.core.api.trying import apply_checks, call_checks
 from llmeval_tui.core.checks.kinds import KINDS
 from llmeval_tui.core.model.errors import Diagnostic, InputError, SuiteError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.text import plain
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.verdict import CheckResult
 from llmeval_tui.core.providers.base import Provider
+from llmeval_tui.core.reports import notebook
 from llmeval_tui.core.reports.export import save_report
 from llmeval_tui.core.run.overrides import Overrides, TargetFunction
 from llmeval_tui.core.store.records import OPTIONS
@@ -54,6 +57,22 @@ class Run:
     def trials(self) -> Iterator[Trial]:
         """By configuration, then case, then repeat."""
         return self._stored.trials()
+
+    def rows(self) -> list[dict[str, Json]]:
+        """A flat dictionary for each trial, as `pandas.DataFrame` takes them."""
+        return list(notebook.flat_rows(self._stored))
+
+    def assert_holds(self) -> None:
+        """Raises AssertionError unless `llmeval run` would exit with status 0."""
+        __tracebackhide__ = True  # pytest then points at the caller.
+        if (decision := self.report.decision).status != "holds":
+            raise AssertionError(f"{plain(decision.sentence)} See: llmeval export {self.id}")
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id}: {plain(self.report.decision.sentence)}>"
+
+    def _repr_html_(self) -> str:
+        return notebook.summary_html(self.report)
 
     def export(self, path: StrPath, *, with_outputs: bool = False) -> None:
         """Write the report in the format that the file's extension names."""
@@ -101,10 +120,35 @@ def check_kinds() -> list[str]:
     return list(KINDS)
 
 
-def check_output(output: str | Outcome, checks: Checks) -> list[CheckResult]:
-    """Grade one answer. `python` and `judge` checks need a run, and are not evaluated here."""
+def check_output(
+    output: str | Outcome,
+    checks: Checks,
+    *,
+    input: str = "",
+    judges: Sequence[Mapping[str, Json]] = (),
+    embedders: Sequence[Mapping[str, Json]] = (),
+) -> list[CheckResult]:
+    """Grade one answer to `input`. `judges` and `embedders` are written as in a suite.
+
+    A check that needs one of those is not evaluated if there is none.
+    """
     outcome = Outcome(text=output) if isinstance(output, str) else output
-    return list(apply_checks(load.checks_from_data(list(checks), Path.cwd()), outcome))
+    built = load.checks_from_data(list(checks), Path.cwd())
+    results = {result.id: result for result in apply_checks(built, outcome)}
+    models = {"judges": list(judges), "embedders": list(embedders)}
+    calling = [
+        {**data, "id": check.id}
+        for data, check in zip(checks, built, strict=True)
+        if check.stage != "pure" and all(models[f"{role}s"] for role in check.needs().models)
+    ]
+    if calling:
+        case = {"id": "answer", "input": input, "output": "", "checks": calling}
+        given = [{"id": "given", "spec": {"provider": "recorded"}}]
+        suite = load_suite({"id": "checks", "configurations": given, "cases": [case], **models})
+        with ThreadPoolExecutor(1) as thread:  # The caller's thread may have a running loop.
+            called = thread.submit(asyncio.run, call_checks(suite, outcome)).result()
+        results |= {result.id: result for result in called}
+    return [results[check.id] for check in built]
 
 
 def evaluate(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from llmeval_tui.core.api.running import prepare_run
+from llmeval_tui.core.api.running import PreparedRun, prepare_run
 from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
@@ -11,6 +11,7 @@ from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.verdict import CheckResult
 from llmeval_tui.core.run.executing.status import trial_result
+from llmeval_tui.core.run.overrides import Overrides
 from llmeval_tui.core.suite.prompts import build_prompt
 from llmeval_tui.core.suite.schema import Configuration, Fixture
 from llmeval_tui.core.suite.suite import Case, Suite
@@ -46,7 +47,10 @@ async def try_case(suite: Suite, case_id: str, configuration_id: str, *, fixture
     options = RunOptions(
         fixtures=fixtures, cases=(case_id,), configurations=(configuration_id,), repeats=1
     )
-    launch = prepare_run(suite, options)
+    return await _only_trial(prepare_run(suite, options))
+
+
+async def _only_trial(launch: PreparedRun) -> Trial:
     try:
         run = await launch.go()
         [trial] = run.trials()
@@ -58,6 +62,12 @@ async def try_case(suite: Suite, case_id: str, configuration_id: str, *, fixture
 def apply_checks(checks: Iterable[Check], outcome: Outcome) -> tuple[CheckResult, ...]:
     """Checks on an answer at hand. Those that would call out are not evaluated."""
     return tuple(check.result(check.evaluate(outcome), outcome) for check in checks)
+
+
+async def call_checks(suite: Suite, outcome: Outcome) -> tuple[CheckResult, ...]:
+    """The checks of a suite's one case, on an answer at hand. It leaves no run."""
+    overrides = Overrides(targets={suite.configurations[0].id: lambda _: outcome})
+    return (await _only_trial(prepare_run(suite, RunOptions(), overrides=overrides))).checks
 
 
 def recheck(trial: Trial, tried: Pair, edited: Pair) -> Trial:

@@ -1,4 +1,4 @@
-"""Rows from CSV, TSV, XLSX, JSON Lines and JSON, as people save them."""
+"""Rows from CSV, TSV, XLSX, Parquet, JSON Lines and JSON, as people save them."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from llmeval_tui.core.files.header import (
     spelling,
 )
 from llmeval_tui.core.files.json_rows import json_objects
+from llmeval_tui.core.files.parquet_reader import parquet_objects
 from llmeval_tui.core.files.xlsx_reader import xlsx_records
 from llmeval_tui.core.model.errors import Diagnostic, InputError, SuiteError
 from llmeval_tui.core.model.strict import Json
@@ -22,6 +23,7 @@ from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.wording import quoted
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+PARQUET_SUFFIX = ".parquet"
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _MOST_BAD_ROWS = 20
@@ -56,6 +58,11 @@ def read_rows(
     if suffix in JSON_SUFFIXES:
         refuse_options(path, delimiter=delimiter, sheet=sheet, header_row=header_row)
         found = _object_rows(json_objects(path, encoding), names)
+    elif suffix == PARQUET_SUFFIX:
+        refuse_options(
+            path, encoding=encoding, delimiter=delimiter, sheet=sheet, header_row=header_row
+        )
+        found = _object_rows(parquet_objects(path, names), names)
     elif suffix in _WORKBOOK_SUFFIXES:
         refuse_options(path, encoding=encoding, delimiter=delimiter)
         found = _table_rows(path, xlsx_records(path, sheet, names), header_row, names)
@@ -64,7 +71,9 @@ def read_rows(
         records = csv_records(path, encoding, delimiter, header_row, names)
         found = _table_rows(path, records, header_row, names)
     else:
-        raise InputError(f"cannot read {path}: save it as .csv, .tsv, .xlsx, .jsonl or .json.")
+        raise InputError(
+            f"cannot read {path}: save it as .csv, .tsv, .xlsx, .parquet, .jsonl or .json."
+        )
     return _good_rows(found)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from llmeval_tui.core.files.header import by_plain_name, plain_name, variable_name
-from llmeval_tui.core.files.rows import JSON_SUFFIXES, Row
+from llmeval_tui.core.files.rows import JSON_SUFFIXES, PARQUET_SUFFIX, Row
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.strict import Json, as_text
@@ -40,7 +40,7 @@ class ColumnUse(NamedTuple):
 def dataset_entries(
     dataset: Dataset, keys: Keys, path: Path, reader: RowReader, use: ColumnUse, problems: Problems
 ) -> Iterator[Entry]:
-    keep_names = path.suffix.lower() in (*JSON_SUFFIXES, *YAML_SUFFIXES)
+    keep_names = path.suffix.lower() in (*JSON_SUFFIXES, *YAML_SUFFIXES, PARQUET_SUFFIX)
     columns = _Columns(dataset.columns, use, keep_names)
     file = str(path)
     try:
