@@ -23,3 +23,4 @@ defaults:
       kind: json_fields
       expected: {shop: "{{ shop }}", date: "{{ date }}", total: "{{ total }}"}
       ignore_case: true
+      threshold: 1 # every field must be right

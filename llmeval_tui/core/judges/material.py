@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from llmeval_tui.core.model.attachment import Attachment, attached
+from llmeval_tui.core.model.attachment import Attachment
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.text import utf8
 
@@ -31,14 +31,16 @@ def task_blocks(prompt: Prompt, context: str) -> list[Block]:
         Block("context", "Context", context),
         Block("conversation", "Earlier turns", turns),
         Block("request", "The request", prompt.input),
-        Block("attachments", _ATTACHED, "\n".join(_listing(prompt)), attached(prompt.conversation)),
+        Block("attachments", _ATTACHED, "\n".join(_listing(prompt)), prompt.all_attachments),
     ]
     return [block for block in blocks if block.text]
 
 
 def _listing(prompt: Prompt) -> Iterator[str]:
     places = [*(f"earlier turn {n}" for n, _ in enumerate(prompt.messages, 1)), "the request"]
-    turns = zip(places, prompt.conversation, strict=True)
+    later = prompt.dialogue.turns if prompt.dialogue else ()
+    places += [f"the user's message {n} after the request" for n, _ in enumerate(later, 1)]
+    turns = zip(places, (*prompt.conversation, *later), strict=True)
     files = ((place, each) for place, turn in turns for each in turn.attachments)
     for number, (place, each) in enumerate(files, 1):
         yield f"{number}. {'a PDF' if each.is_pdf else 'an image'}, sent with {place}"

@@ -57,10 +57,19 @@ def transcript(conversation: Sequence[Exchange]) -> str:
 def last_prompt(first: Prompt, conversation: Sequence[Exchange]) -> Prompt:
     """What the last reply answered: the user's last message, after all that went before."""
     if len(conversation) < 2:
-        return first
-    later = [Message(role, text or "") for role, text in messages_of(conversation)][1:-1]
-    messages = (*first.conversation, *later[:-1])
-    return replace(first, messages=messages, input=later[-1].content, attachments=())
+        return replace(first, dialogue=None) if first.dialogue else first
+    files = (turn.attachments for turn in (first.dialogue.turns if first.dialogue else ()))
+    *between, last = [
+        Message(role, text or "", next(files, ()) if role == "user" else ())
+        for role, text in list(messages_of(conversation))[1:-1]
+    ]
+    return replace(
+        first,
+        messages=(*first.conversation, *between),
+        input=last.content,
+        attachments=last.attachments,
+        dialogue=None,
+    )
 
 
 def turn_of(step_number: int, conversation: Sequence[Exchange]) -> int:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from urllib.parse import quote, urlsplit
 
+from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.providers import VENDORS
 from llmeval_tui.core.model.spec import Spec
@@ -42,12 +43,15 @@ class Remote:
     async def complete(self, request: Request) -> Completion:
         wire = self._wire
         body = _merged(wire.write(request) | self._extras, self._params)
+        content = to_json(body).encode()
+        # Or each call in flight would hold its attachments twice.
+        body = {name: value for name, value in body.items() if name not in OWN_PARAMS}
         url = _url(self._base_url, wire.path, wire.path_starts, request.spec.model or "")
         headers = {**wire.headers, **self._credentials(), **self._given}
         stream = Stream(wire, request.on_text) if request.spec.stream else None
         reply = None
         try:
-            whole = await self._http.post(url, headers, body, stream.feed if stream else None)
+            whole = await self._http.post(url, headers, content, stream.feed if stream else None)
             reply = stream.reply() if stream and not whole else _parsed(whole)
             completion = reviewed(self._read(request.spec, reply, stream), request, body)
         except (CallError, *_UNREADABLE) as caught:

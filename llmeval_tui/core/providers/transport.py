@@ -74,7 +74,7 @@ class Http:
     async def post(
         self, url: str, headers: Mapping[str, str], body: Json, feed: Feed | None = None
     ) -> bytes:
-        """Send `body` as JSON and return the body of a successful reply.
+        """Send `body` as JSON, unless it is bytes, and return the body of a successful reply.
 
         A reply that is a stream goes to `feed` instead, until that returns True for the last chunk.
         """
@@ -115,7 +115,7 @@ class Http:
                 raise _unusable(f"The header {name} holds a line break or a non-ASCII character.")
             fields[name.lower()] = value
         address, transport = self._route(url)
-        content = to_json(body).encode()
+        content = body if isinstance(body, bytes) else to_json(body).encode()
         request = httpx.Request(
             "POST", address, headers=fields, content=content, extensions=_EXTENSIONS
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from llmeval_tui.core.files.folders import is_gits
-from llmeval_tui.core.model.attachment import Attachment, attached
+from llmeval_tui.core.model.attachment import Attachment
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.text import counted, excerpt, plain
 from llmeval_tui.core.model.trial import Trial
@@ -71,7 +71,7 @@ def asked(prompt: Prompt | None) -> list[Section]:
     if prompt is None:
         return []
     turns = "\n".join(f"{turn.role}: {turn.content}" for turn in prompt.messages)
-    files = attached(prompt.conversation)
+    files = prompt.all_attachments
     sections = (
         Section("Instructions", prompt.instructions, "background"),
         Section("Earlier turns", turns, "background"),

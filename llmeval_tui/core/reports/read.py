@@ -12,7 +12,6 @@ from pydantic import ValidationError
 from llmeval_tui.core.analysis.figures import name
 from llmeval_tui.core.files.disk import unreadable
 from llmeval_tui.core.files.json_stream import JsonStream
-from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunInfo, RunTable
@@ -71,7 +70,7 @@ def store_report(contents: ReportContents, store: Store) -> StoredRun:
                 trials = [(position, trial) for position, _, trial in batch]
                 recorder.commit(Batch(answers=answers, trials=trials))
                 prompts = (answer.prompt for _, answer in answers if answer.prompt)
-                files = (each for prompt in prompts for each in attached(prompt.conversation))
+                files = (each for prompt in prompts for each in prompt.all_attachments)
                 attachments.keep(store.database, recorder.run.number, files)
             recorder.commit(Batch(info=contents.info))
     except BaseException:

@@ -175,7 +175,8 @@ def _take_input_from_chat(entry: Entry, default_input: str | None) -> None:
     elif not turns or turns[-1].role != "user" or entry.input or default_input is not None:
         return
     entry.input = turns[-1].content
-    entry.written = entry.written.model_copy(update={"messages": turns[:-1]})
+    files = [*turns[-1].attachments, *entry.written.attachments]
+    entry.written = entry.written.model_copy(update={"messages": turns[:-1], "attachments": files})
 
 
 def _joined(*instructions: str | None) -> str | None:

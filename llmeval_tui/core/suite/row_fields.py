@@ -7,7 +7,7 @@ from typing import NamedTuple
 from llmeval_tui.core.checks.kinds import KINDS
 from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.model.wording import quoted
-from llmeval_tui.core.suite.chat_rows import chat_messages, read_chat
+from llmeval_tui.core.suite.chat_rows import chat_messages, has_files, read_chat
 from llmeval_tui.core.suite.nested_values import parsed
 from llmeval_tui.core.suite.problems import InvalidError, Problem
 from llmeval_tui.core.suite.schema import CaseEntry
@@ -39,7 +39,7 @@ class RowFields(NamedTuple):
 
 
 def shaped_fields(cells: Mapping[str, Json]) -> RowFields:
-    """Raises InvalidError for checks that cannot be applied, which must never go unnoticed."""
+    """Raises InvalidError for checks or files that cannot be used, which must not go unnoticed."""
     fields: dict[str, Json] = {}
     checks: list[Json] = []
     unused: list[Problem] = []
@@ -61,7 +61,10 @@ def shaped_fields(cells: Mapping[str, Json]) -> RowFields:
             else:
                 case = validate(CaseEntry, resolve({"id": "row", name: value}, _CASE))
                 fields[name] = getattr(case, name)
-        except (InvalidError, ValueError):
+        except (InvalidError, ValueError) as error:
+            if name == "messages" and has_files(value):
+                problem = Problem((), f'in the chat under "messages", {error}')
+                raise InvalidError(problem) from None
             if _LOOK_ALIKES.get(name, name) == "checks" and _is_meant_as_checks(value):
                 raise
             unused.append(_wrong_shape(name))

@@ -12,7 +12,7 @@ from textual.dom import DOMNode
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.runs import StoredRun
-from llmeval_tui.core.model.attachment import Attachment, attached
+from llmeval_tui.core.model.attachment import Attachment
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.text import counted, plain
@@ -63,7 +63,7 @@ class TrialView(Reader):
     @property
     def _attachments(self) -> tuple[Attachment, ...]:
         prompt = self._page.prompt if self._page else None
-        return attached(prompt.conversation) if prompt else ()
+        return prompt.all_attachments if prompt else ()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "open" or bool(self._attachments)

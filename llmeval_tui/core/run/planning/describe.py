@@ -9,9 +9,11 @@ from llmeval_tui.core.judges.identity import judge_identity, same_family
 from llmeval_tui.core.judges.rubric import Criterion
 from llmeval_tui.core.model.run import ConfigurationInfo, JudgeInfo, RunInfo
 from llmeval_tui.core.model.text import plain
+from llmeval_tui.core.providers.attachments import ALLOWANCE
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.overrides import OWN_PROVIDER
+from llmeval_tui.core.run.planning.estimate import has_attachments
 from llmeval_tui.core.run.planning.git import git_state
 from llmeval_tui.core.run.planning.settings import settings_of
 from llmeval_tui.core.store.store import Store, new_run_id
@@ -50,8 +52,16 @@ def describe(store: Store, job: Job, suite_sha256: str, whole: Suite) -> RunInfo
         notes=(
             *(f"In the suite, {each.message}." for each in job.suite.warnings),
             *_kinship_notes(settings, {judge.id for judge in judges}),
+            *_cap_notes(job),
         ),
     )
+
+
+def _cap_notes(job: Job) -> Iterator[str]:
+    specs = (caller.spec for caller in job.suite.settings.callers)
+    capped = any(spec.daily_budget_usd or spec.max_cost_usd for spec in specs)
+    if (capped or job.options.max_cost is not None) and has_attachments(job.suite):
+        yield f"Spend caps guess at attachments until a reply has counted them. {ALLOWANCE}"
 
 
 def _checks(suite: Suite) -> Iterator[Check]:

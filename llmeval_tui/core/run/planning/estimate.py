@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.usage import Usage, total_of
+from llmeval_tui.core.providers.attachments import ALLOWANCE, attachment_tokens
 from llmeval_tui.core.providers.prices import estimate_tokens, pricer_for
 from llmeval_tui.core.run.spending.meter import tokens_of
 from llmeval_tui.core.suite.prompts import build_prompt
@@ -70,12 +71,18 @@ def estimate(suite: Suite, *, free: bool, reuses: bool) -> Estimate:
         notes.append("Answers found in the store will not be asked again, and cost nothing.")
     if suite.settings.tools:
         notes.append("Only the first call of each tool loop is counted, so the cost is a floor.")
+    if has_attachments(suite):
+        notes.append(ALLOWANCE)
     if any(case.user for case in suite.cases):
         notes.append(
             "Each simulated user is taken to go on to its max_turns, "
             f"with messages of {_USER_TOKENS} tokens."
         )
     return Estimate(tuple(_estimate(suite, c, free) for c in suite.configurations), tuple(notes))
+
+
+def has_attachments(suite: Suite) -> bool:
+    return any(part.attachments for case in suite.cases for part in case.parts)
 
 
 def _estimate(suite: Suite, configuration: Configuration, free: bool) -> ConfigurationEstimate:
@@ -122,7 +129,7 @@ def _later_turns(case: Case, sent: int, answered: int) -> tuple[list[Usage], lis
     """The candidate's calls after its first, and the simulated user's. Each reads all before it."""
     later, played, said = [], [], 0
     for turn in case.turns:
-        said += answered + estimate_tokens(turn.content)
+        said += answered + estimate_tokens(turn.content) + attachment_tokens(turn.attachments)
         later.append(Usage(sent + said, answered))
     if user := case.user:
         briefing = _USER_INSTRUCTION_TOKENS + estimate_tokens(user.goal + case.input)
