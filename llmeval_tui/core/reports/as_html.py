@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterator
+from dataclasses import dataclass
 from hashlib import sha256
 from importlib.resources import files
 from typing import TextIO
@@ -25,7 +26,26 @@ from llmeval_tui.core.store.stored_run import StoredRun
 _FINDINGS = 200
 _NAMES = 200
 _TEXT_SIZE = 4000
+_TEXT_ROOM, _LIST_ROOM = 5_000_000, 20_000_000
+"""Bytes for trials in full, and for the list of cases with those trials in it."""
 _DIFF_CLASSES = {"+": "added", "-": "removed", "@": "quiet", " ": "", "\\": "quiet", "": ""}
+
+
+@dataclass
+class _Room:
+    left: int
+    taken: int = 0
+
+    @property
+    def full(self) -> bool:
+        return self.left < 0
+
+
+def _within(markup: Markup, room: _Room) -> Markup:
+    """Nothing, if it does not fit."""
+    room.left -= len(utf8(markup))
+    room.taken += not room.full
+    return Markup() if room.full else markup
 
 
 def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: bool) -> None:
@@ -67,9 +87,12 @@ def _write(page: view.ReportView, stream: TextIO, with_outputs: bool) -> None:
         "diff_lines": _diff_lines,
         "thumbnail": Thumbnails(),
         "trajectory": trajectory,
+        "text_room": _Room(_TEXT_ROOM),
+        "list_room": _Room(_LIST_ROOM),
         "NAMES": _NAMES,
         "TEXT_SIZE": _TEXT_SIZE,
     }
+    environment.filters["within"] = _within
     policy = (
         f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
