@@ -12,9 +12,10 @@ from llmeval_tui.core.stats.f1 import FEW_CASES
 from llmeval_tui.core.stats.rates import wilson
 
 _SMALL_SUITE = 30
+_NO_THRESHOLD = "No check has a threshold, so a pass means only that the answer was scored."
 
 
-def limitations(table: RunTable, candidates: Sequence[Candidate]) -> list[str]:
+def limitations(table: RunTable, candidates: Sequence[Candidate], only_measures: bool) -> list[str]:
     """In order of weight: what is not real, what is missing, and what is only estimated."""
     info = table.info
     found = [
@@ -23,7 +24,7 @@ def limitations(table: RunTable, candidates: Sequence[Candidate]) -> list[str]:
         *_scores(candidates),
         *_retried(info),
         *_related(table),
-        *_sample(candidates),
+        *([_NO_THRESHOLD] if only_measures else _sample(candidates)),
         *_estimated(table),
         *map(plain, info.notes),
         "The results hold for these cases and checks, and may not carry over to other inputs.",

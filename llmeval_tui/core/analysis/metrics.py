@@ -199,6 +199,16 @@ def mean_score(check_id: str) -> Metric:
     )
 
 
+def _macro_f1(check_id: str) -> Metric:
+    return Metric(
+        f"macro_f1:{check_id}",
+        f"Macro-F1 {name(check_id)}",
+        read=lambda c: c.scores[check_id].macro_f1 if check_id in c.scores else None,
+        text=lambda c: c.scores[check_id].shown_macro_f1 if check_id in c.scores else "",
+        highest_first=True,
+    )
+
+
 def objective_of(info: RunInfo) -> Metric:
     if check_id := objective_check(info.objective):
         return mean_score(check_id)
@@ -212,9 +222,10 @@ def columns(
     k = min((len(c.pass_hat_k) for c in candidates if c.pass_hat_k), default=0)
     # Reports have a table of their own for the other scores.
     scored = [name for c in candidates for name in c.scores if where == "app"]
-    yield from map(
-        mean_score, dict.fromkeys(filter(None, [objective_check(info.objective), *scored]))
-    )
+    for check_id in dict.fromkeys(filter(None, [objective_check(info.objective), *scored])):
+        yield mean_score(check_id)
+        if where == "app" and any(map((f1 := _macro_f1(check_id)).cell, candidates)):
+            yield f1
     for metric in METRICS:
         if metric.key == "flaky" and where == "app" and k > 1:
             yield Metric(

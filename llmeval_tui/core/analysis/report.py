@@ -107,7 +107,7 @@ def summarise(
     comparisons = tuple(
         compare(a, b, max_regressions=max_regressions, comparisons=together) for a, b in pairs
     )
-    found = limitations(table, candidates)
+    found = limitations(table, candidates, any(side.only_measures for side in sides))
     if baseline:
         found[:0] = _baseline_limitations(baseline.info, sides, comparisons)
     return Report(

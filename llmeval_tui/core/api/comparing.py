@@ -18,7 +18,7 @@ from llmeval_tui.core.reports.regressions import Regressions, explain
 from llmeval_tui.core.store.store import Store
 
 Change: TypeAlias = Literal[
-    "regressed", "fixed", "changed", "errored", "pending", "only in A", "only in B"
+    "regressed", "fixed", "fell", "rose", "changed", "errored", "pending", "only in A", "only in B"
 ]
 
 
@@ -78,7 +78,8 @@ class LoadedComparison:
         if not (a and b):
             return [(a[0].key if a else None, b[0].key if b else None)]
         pairs = list(islice(zip(cycle(a), cycle(b)), max(len(a), len(b))))
-        unlike = [(x, y) for x, y in pairs if x.status != y.status] or pairs[:1]
+        unlike = [(x, y) for x, y in pairs if (x.status, x.scores) != (y.status, y.scores)]
+        unlike = unlike or pairs[:1]
         telling = {"fixed": ("failed", "passed"), "regressed": ("passed", "failed")}
         unlike.sort(key=lambda pair: (pair[0].status, pair[1].status) != telling.get(case.change))
         return [(x.key, y.key) for x, y in unlike]

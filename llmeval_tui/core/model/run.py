@@ -216,9 +216,11 @@ class RunTable:
     """By configuration, then case, then repeat; traces are in the order of their files."""
 
     def scored_checks(self) -> list[ScoreInfo]:
-        """Those worth showing: a function that only ever passed or failed is left out."""
+        """Those worth showing: a function that only ever passed or failed is left out,
+        unless the gate or the objective names it."""
         declared = self.info.scored_checks
         if not any(check.tentative for check in declared):
             return list(declared)
         measured = {m.id for row in self.rows for m in row.scored if m.scoring.only_measures}
-        return [check for check in declared if not check.tentative or check.id in measured]
+        shown = {*measured, *self.info.gate_in_force.min_mean, objective_check(self.info.objective)}
+        return [check for check in declared if not check.tentative or check.id in shown]

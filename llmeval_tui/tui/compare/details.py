@@ -7,9 +7,11 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
+from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.comparing import ListedCase, LoadedComparison
 from llmeval_tui.tui.compare.case_screen import CaseScreen
 from llmeval_tui.tui.compare.lists import CaseList, GroupList, ListPane, RegressionList
+from llmeval_tui.tui.compare.scores import ScoreList
 from llmeval_tui.tui.compare.side_by_side import SideBySide
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.text import shown
@@ -27,7 +29,7 @@ class Details(Vertical):
             "v",
             "next_list",
             "List",
-            "Cases that differ, why they regressed, cases set apart, or checks and tags",
+            "Cases that differ, why they regressed, scores, cases set apart, or checks and tags",
         ),
     ]
 
@@ -36,13 +38,15 @@ class Details(Vertical):
         self._differing, self._apart = CaseList("differing"), CaseList("apart")
         self._groups = GroupList("groups")
         self._why = RegressionList("why", self._arrange)
+        self._scores = ScoreList("scores", self._arrange)
         self._preview = SideBySide()
         self._loaded: LoadedComparison | None = None
         self._cases = self._differing
         self.current: ListPane = self._differing
 
     def compose(self) -> ComposeResult:
-        yield Horizontal(self._differing, self._apart, self._why, self._groups, id="lists")
+        lists = self._differing, self._scores, self._apart, self._why, self._groups
+        yield Horizontal(*lists, id="lists")
         yield self._preview
 
     def show(self, loaded: LoadedComparison) -> None:
@@ -53,6 +57,11 @@ class Details(Vertical):
         self._apart.show(loaded, loaded.apart, "No case is left out.")
         self._groups.show(loaded)
         self._why.show(loaded)
+        self._scores.follow(loaded)
+        if self.current not in (lists := self._lists()):
+            had_focus, self.current = self.has_focus_within, lists[0]
+            if had_focus:
+                self.call_after_refresh(self.current.table.focus)
         self._arrange()
 
     def action_next_list(self) -> None:
@@ -73,8 +82,11 @@ class Details(Vertical):
 
     def _lists(self) -> list[ListPane]:
         apart = [self._apart] if self._apart.cases else []
+        scores = [self._scores] if self._scores.check_id else []
+        if self._loaded and self._loaded.comparison.only_measured:
+            return [*scores, *apart]
         why = [self._why] if self._why.groups or self.current is self._why else []
-        return [self._differing, *why, *apart, self._groups]
+        return [self._differing, *why, *scores, *apart, self._groups]
 
     def _arrange(self) -> None:
         if isinstance(self.current, CaseList):
@@ -82,11 +94,13 @@ class Details(Vertical):
         titles: dict[ListPane, str] = {
             self._differing: f"Cases that differ ({len(self._differing.cases):,})",
             self._apart: f"Set apart ({len(self._apart.cases):,})",
+            self._scores: f"By change in {figures.name(self._scores.check_id)}",
             self._why: "Why they regressed",
             self._groups: "By check and tag",
         }
         beside: ListPane = self._why if self._why.groups else self._groups
         beside = beside if isinstance(self.current, CaseList) else self.current
+        beside = beside if beside in self._lists() else self._cases
         for pane, title in titles.items():
             pane.set_class(pane is self.current, "-current")
             pane.set_class(pane in (self._cases, beside), "-beside")

@@ -25,8 +25,15 @@ from llmeval_tui.tui.wording import case_input, case_name, faults
 
 _Groups: TypeAlias = list[tuple[str, GroupDifference]]
 
-_STATUSES = {"regressed": "failed", "fixed": "passed", "errored": "error", "pending": "pending"}
-_DIRECTIONS = {
+_STATUSES = {
+    "regressed": "failed",
+    "fixed": "passed",
+    "fell": "failed",
+    "rose": "passed",
+    "errored": "error",
+    "pending": "pending",
+}
+DIRECTIONS = {
     "better": ("passed", "better"),
     "worse": ("failed", "worse"),
     "inconclusive": ("flaky", "unsure"),
@@ -176,7 +183,7 @@ def _groups(loaded: LoadedComparison) -> _Groups:
 def _group_cells(name: str, group: GroupDifference, reach: float, whole: bool) -> list[Content]:
     """A group's interval allows for neither missing trials nor an early stop."""
     estimate = group.estimate
-    status, word = _DIRECTIONS[estimate.verdict] if whole else ("not_evaluated", "partial")
+    status, word = DIRECTIONS[estimate.verdict] if whole else ("not_evaluated", "partial")
     low, high = estimate.interval
     bar = interval_bar(
         low,

@@ -140,12 +140,19 @@ def _heading(name: str, side: ComparedSide, case: ListedCase, trial: Trial | Non
     if trial is None:
         return heading
     notes = [f"repeat {trial.key.repeat + 1}"] if len(side.rows[case.id]) > 1 else []
+    scored = {check.id: check for check in side.side.scored_checks if not check.labels}
+    scores = [
+        f"{figures.name(each.id)} {figures.score(scored[each.id].on_scale(each.verdict.score))}"
+        for each in trial.checks
+        if each.id in scored and each.verdict.score is not None
+    ]
     if side.side.simulated:
         notes.append("simulated")
     elif trial.outcome.elapsed_ms is not None:
         notes.append(figures.milliseconds(trial.outcome.elapsed_ms))
     status = mark(trial.status, trial.status)
-    return heading + "  " + status + shown("  " + " · ".join(notes), MUTED)
+    heading += Content("  ") + status + shown("  " + " · ".join(notes), MUTED)
+    return heading + "\n" + shown(" · ".join(scores)) if scores else heading
 
 
 def _no_answer(side: ComparedSide, case: ListedCase, trial: Trial | None) -> str:

@@ -17,6 +17,7 @@ from llmeval_tui.tui.background import Latest
 from llmeval_tui.tui.compare.axes import DifferenceAxis, WilsonAxis
 from llmeval_tui.tui.compare.details import Details
 from llmeval_tui.tui.compare.picker import SideLabel, SidePicker
+from llmeval_tui.tui.compare.scores import ScoreAxes
 from llmeval_tui.tui.compare.verdict import Changes, VerdictPane
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.tab import Tab
@@ -40,6 +41,7 @@ Is the candidate **B** really better than the baseline **A**, or was it luck? `s
   Press `d` for the cases needed to find a difference of another size.
 - **The conservative rule** names a winner only if the two pass rates' Wilson intervals lie apart.
   It misses many real gains.
+- **Mean scores** are compared in the same way. Press `v` for the cases in order of their change.
 - **Set apart** are cases that changed, errored, have not run or are on one side only.
 - `◆` marks a critical case.
 """
@@ -72,6 +74,7 @@ Is the candidate **B** really better than the baseline **A**, or was it luck? `s
         self._labels = SideLabel("A", self.action_pick), SideLabel("B", self.action_pick)
         self._verdict, self._changes = VerdictPane(), Changes()
         self._axes = DifferenceAxis(classes="pane"), WilsonAxis(classes="pane")
+        self._scores = ScoreAxes(classes="pane")
         self._details = Details()
         self._empty = Empty("Comparing…", "")
 
@@ -81,6 +84,7 @@ Is the candidate **B** really better than the baseline **A**, or was it luck? `s
         with Vertical(id="comparison"):
             yield self._verdict
             yield Horizontal(*self._axes, id="axes")
+            yield self._scores
             yield self._changes
             yield self._details
 
@@ -197,7 +201,9 @@ Is the candidate **B** really better than the baseline **A**, or was it luck? `s
 
     def _draw(self, loaded: LoadedComparison) -> None:
         self._verdict.show(loaded, advise=self._difference is not None)
-        for drawing in (*self._axes, self._changes):
+        self.set_class(bool(loaded.comparison.scores), "-scored")
+        self.set_class(loaded.comparison.only_measured, "-only-measured")
+        for drawing in (*self._axes, self._scores, self._changes):
             drawing.comparison = loaded.comparison
         self._details.show(loaded)
 

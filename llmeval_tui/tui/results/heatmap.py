@@ -1,6 +1,7 @@
 """A classifier's confusion table, in which each cell opens its trials."""
 
 import asyncio
+import math
 from collections import Counter
 from typing import ClassVar
 
@@ -25,6 +26,13 @@ from llmeval_tui.tui.widgets.trial_screen import TrialScreen
 
 _MOST_CLASSES = 100
 _NO_LABEL = "(no label)"
+_HEAT = (
+    "$text-warning",
+    "bold $text-warning reverse",
+    "bold $text-error reverse",
+    "bold on $error",
+)
+"""Few steps, which a terminal of 256 colours can still tell apart."""
 
 
 class _Grid:
@@ -55,12 +63,10 @@ class _Grid:
     def _cell(self, expected: str, given: str | None) -> Content:
         if not (trials := self.trials.get((expected, given))):
             return shown("·".rjust(self.width), "$foreground 25%")
-        if expected == given:
-            heat = f"$success {10 + 40 * trials // self.totals[expected]}%"
-        else:
-            worst = self.trials[self.mistakes[0]]
-            heat = f"$error {20 + 60 * trials // worst}%"
-        return shown(f"{trials:>{self.width}}", f"on {heat}")
+        heat = "$text-success"
+        if expected != given:
+            heat = _HEAT[math.ceil(len(_HEAT) * trials / self.trials[self.mistakes[0]]) - 1]
+        return shown(f"{trials:>{self.width}}", heat)
 
 
 def _classifiers(report: Report) -> list[tuple[str, str, ScoreSummary]]:

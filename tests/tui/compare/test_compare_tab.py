@@ -4,10 +4,12 @@ from itertools import cycle
 
 import pytest
 
+from llmeval_tui.core.api.public import load_suite
 from llmeval_tui.core.api.runs import OpenRun, open_run, report_of
+from llmeval_tui.core.api.samples import samples_directory
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.tui.app import LlmevalApp
-from tests.support import reports
+from tests.support import reports, runs
 from tests.support.app import screen_text, sees, until
 from tests.support.comparisons import failing, run_of
 from tests.support.reports import FAIL, PASS
@@ -138,3 +140,17 @@ async def test_a_key_asks_for_a_judge(comparing):
         await sees(pilot, "Cannot tell")
         await pilot.press("w")
         await until(pilot, lambda: type(pilot.app.screen).__name__ == "PairwiseDialog")
+
+
+async def test_scores_lead_where_no_check_can_fail(comparing):
+    await runs.run(load_suite(samples_directory() / "rag" / "suite.yaml"))
+    async with comparing() as pilot:
+        await sees(pilot, "✓ rose")
+        assert "B is better" in prose(pilot) and "conservative rule" not in prose(pilot)
+        assert "recall 0.500 → 1.000 [+0.136 to +0.746]" in prose(pilot)
+        await pilot.press("o")
+        await sees(pilot, "By change in ndcg")
+        await pilot.press("s")
+        await sees(pilot, "✗ fell")
+        await pilot.press("enter")
+        await sees(pilot, "recall 0.000")
