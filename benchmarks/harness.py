@@ -31,6 +31,13 @@ defaults:
 datasets:
   - path: topics.csv
 """
+_USERS = """\
+users:
+  - id: customer
+    spec: {{provider: openai, model: customer, base_url: "http://127.0.0.1:{port}/v1"}}
+"""
+_CONVERSING = 'defaults:\n  user: {goal: "Talk.", max_turns: 3}\n'
+CALLS_PER_CONVERSATION = 7
 
 
 @dataclass(frozen=True)
@@ -65,11 +72,15 @@ def mock_provider(**flags: float) -> Iterator[Mock]:
 
 
 @contextmanager
-def workload(cases: int, port: int) -> Iterator[Path]:
+def workload(cases: int, port: int, *, conversations: bool = False) -> Iterator[Path]:
     """A new folder with the suite that matches `peers/workload.py`."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "suite.yaml").write_text(_SUITE.format(port=port))
+        suite = _SUITE.format(port=port)
+        if conversations:
+            suite = suite.replace("defaults:\n", _USERS.format(port=port) + _CONVERSING)
+            suite = suite.replace("max: 50", "max: 100")
+        (folder / "suite.yaml").write_text(suite)
         topics = (f"topic-{number:06}\n" for number in range(cases))
         (folder / "topics.csv").write_text("id\n" + "".join(topics))
         yield folder

@@ -13,11 +13,23 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 import app_speed
-from harness import HERE, LLMEVAL, Cost, measure, mock_provider, report_in, run_llmeval, workload
+from harness import (
+    CALLS_PER_CONVERSATION,
+    HERE,
+    LLMEVAL,
+    Cost,
+    environment,
+    measure,
+    mock_provider,
+    report_in,
+    run_llmeval,
+    workload,
+)
 
 _INSTALLS = {
     "pydantic-evals": ["pydantic-evals==2.82.0", "openai"],
@@ -108,6 +120,41 @@ def faults(_: Peers) -> None:
     )
 
 
+def conversations(_: Peers) -> None:
+    """200 conversations of four turns with a simulated user, 16 at once"""
+    calls = 200 * CALLS_PER_CONVERSATION
+    shares = {"rate_limit_share": 0.2, "error_share": 0.03, "drop_share": 0.03}
+    with (
+        mock_provider(latency_ms=50, **shares) as mock,
+        workload(200, mock.port, conversations=True) as folder,
+    ):
+        cost, stats = run_llmeval(folder, 16), mock.stats()
+    print(
+        f"  with faults: {cost.wall_s:.1f} s, {stats['ok']} of {calls} calls answered, "
+        f"{stats['duplicates']} twice, {stats['early_retries']} retried early"
+    )
+    with (
+        mock_provider(latency_ms=50) as mock,
+        workload(200, mock.port, conversations=True) as folder,
+    ):
+        command, kept = ["run", "suite.yaml", "--concurrency=16"], []
+        for share in 0.25, 0.5, 0.75:
+            with subprocess.Popen(
+                [LLMEVAL, *command], cwd=folder, env=environment(folder), stderr=subprocess.DEVNULL
+            ) as process:
+                while mock.stats()["ok"] < calls * share and process.poll() is None:
+                    time.sleep(0.02)
+                process.kill()
+            command = ["resume"]
+            kept += report_in(folder)["results"]
+        measure([LLMEVAL, "resume"], folder)
+        results, stats = report_in(folder)["results"], mock.stats()
+    print(
+        f"  killed 3 times: {len(results)} finished, {sum(each not in results for each in kept)} "
+        f"lost, {stats['requests'] - calls} calls made again"
+    )
+
+
 def start(peers: Peers) -> None:
     """Start-up, the median of five"""
     inspect = str(peers.bin("inspect") / "inspect")
@@ -129,7 +176,8 @@ def app(_: Peers) -> None:
 
 
 def main() -> None:
-    known = {each.__name__: each for each in (cpu, throughput, latency, scale, faults, start, app)}
+    parts = cpu, throughput, latency, scale, faults, conversations, start, app
+    known = {each.__name__: each for each in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", type=Path, default=Path.home() / ".cache" / "llmeval-peers")
     parser.add_argument("--only", nargs="+", choices=known, default=list(known))

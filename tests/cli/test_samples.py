@@ -27,6 +27,17 @@ def test_offline_samples(llmeval, samples, line, status, rates):
     assert not any(c["errors"] for c in result.json["candidates"])
 
 
+def test_an_agent_that_only_says_it_refunded_fails_on_the_state(llmeval, samples):
+    results = llmeval("run conversation/suite.yaml --format json").json["results"]
+    failed = [
+        (result["configuration_id"], result["case_id"], check["id"])
+        for result in results
+        for check in result["first"]["checks"]
+        if not check["passed"]
+    ]
+    assert failed == [("bluffer", "scripted", "did-so"), ("bluffer", "simulated", "did-so")]
+
+
 def test_the_tour_is_conclusive(llmeval, samples):
     [comparison] = llmeval("run support_agent.yaml --format json").json["comparisons"]
     assert comparison["verdict"] == comparison["wilson"]["verdict"] == "worse"

@@ -7,7 +7,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 from llmeval_tui.core.api.runs import find_run
-from tests.support.runs import DOLLAR_A_TOKEN
+from tests.support.runs import DOLLAR_A_TOKEN, served
 
 KEY = "only-on-the-workers-0123456789"
 
@@ -54,6 +54,14 @@ def test_workers_share_the_spend_cap_and_a_resume_asks_nothing_twice(bench, star
     assert 0 < find_run("latest").info.spent_usd <= 150
     assert bench.report("resume", "--max-cost=100000")["candidates"][0]["scored"] == 60
     assert server.stats()["requests"] == 60
+
+
+def test_workers_hold_conversations(bench, start_mock, cluster):
+    server, defaults = start_mock(), {"user": {"goal": "Talk.", "max_turns": 1}}
+    bench.write(server, 6, users=[served("u", server)], defaults=defaults)
+    spread = bench.report("run", "suite.json", f"--dask={cluster[0]}")
+    assert [len(result["conversation"]) for result in spread["results"]] == [2] * 6
+    assert spread == bench.report("run", "suite.json")
 
 
 def test_an_unreachable_cluster_leaves_the_run_to_be_done_here(bench, start_mock):

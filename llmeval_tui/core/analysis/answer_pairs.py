@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.judges.pairwise import Choice, Preference
+from llmeval_tui.core.model.exchange import transcript
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import TrialKey
@@ -56,7 +57,7 @@ def answer_pairs(
                 yield SettledPair(key, Preference(error=task))
             else:
                 context = reference_context(case) if case else ""
-                yield OpenPair(key, task, context, first.outcome.text, second.outcome.text)
+                yield OpenPair(key, task, context, _shown(first.outcome), _shown(second.outcome))
 
 
 def _without_a_judge(a: Outcome, b: Outcome) -> Preference | None:
@@ -67,7 +68,12 @@ def _without_a_judge(a: Outcome, b: Outcome) -> Preference | None:
         return _both_ways("a" if a.complete else "b", reason)
     if a.text_unknown or b.text_unknown:
         return Preference(error=_WITHHELD)
-    return _both_ways("tie", "The answers are the same.") if a.text == b.text else None
+    return _both_ways("tie", "The answers are the same.") if _shown(a) == _shown(b) else None
+
+
+def _shown(outcome: Outcome) -> str:
+    """Two conversations part ways, so their last replies answer different things."""
+    return transcript(outcome.conversation) if len(outcome.conversation) > 1 else outcome.text
 
 
 def _both_ways(choice: Choice, reason: str) -> Preference:

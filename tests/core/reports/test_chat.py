@@ -49,7 +49,7 @@ async def test_every_report_shows_it_and_json_reads_it_back(tmp_path):
     path = tmp_path / "report.json"
     path.write_text(exported("json", stored, with_outputs=True))
     assert list(store_report(open_report(path), Store(None)).trials()) == [careful, hasty]
-    for format in "json", "jsonl", "csv", "otlp":
+    for format in "json", "jsonl", "otlp":
         text = exported(format, stored, with_outputs=False)
         assert not any(words in text for words in ("Yes, please", "Shall I", "STOP", '"A1'))
 

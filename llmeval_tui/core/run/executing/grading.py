@@ -9,7 +9,6 @@ from llmeval_tui.core.checks.base import TEXT_UNKNOWN, Check, Stage
 from llmeval_tui.core.checks.calling import CallingCheck, Evidence
 from llmeval_tui.core.checks.scored import KnownLabels
 from llmeval_tui.core.files.disk import write_atomically
-from llmeval_tui.core.model.exchange import Exchange
 from llmeval_tui.core.model.outcome import Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import Reuse, Trial
@@ -135,7 +134,7 @@ class Grader:
         if outcome.recorded_pass is not None:
             verdict = PASSED if outcome.recorded_pass else _RECORDED_FAIL
             checks.append(CheckResult("outcome", "outcome", verdict))
-        if self._job.keys.scrub(outcome.text) != outcome.text:
+        if self._job.keys.scrub(replies := outcome.all_replies) != replies:
             # A detail may quote part of the key, which scrubbing would not recognise.
             checks = [_without_detail(check) for check in checks]
         status, category, reason = trial_result(
@@ -176,21 +175,9 @@ class Grader:
 
 
 def _with_turns(grading: Grading) -> Outcome:
-    """A single turn is a conversation too, unless a trace withholds the request."""
-    outcome, prompt = grading.answer.outcome, grading.prompt
     # Without the context and the configuration's template, which the user did not say.
-    said = prompt.input if grading.answer.prompt else grading.planned.case.input
-    if outcome.conversation or not said:
-        return outcome
-    exchange = Exchange(
-        user=said,
-        reply=outcome.text if outcome.complete else None,
-        continues=any(message.role == "assistant" for message in prompt.messages),
-        elapsed_ms=outcome.elapsed_ms,
-        usage=outcome.usage,
-        cost_usd=outcome.cost_usd,
-    )
-    return replace(outcome, conversation=(exchange,))
+    said = grading.prompt.input if grading.answer.prompt else grading.planned.case.input
+    return grading.answer.outcome.with_turns(said, grading.prompt.messages)
 
 
 def _write_golden(path: Path, text: str) -> None:

@@ -27,6 +27,8 @@ _CHECKS_SHOWN = 64
 _FLIGHTS_SHOWN = 4
 _FAILURES_SHOWN = 50
 _TIMES_SHOWN = 40
+_STREAMED_SHOWN, _STREAMED_SHOWN_ALONE = 400, 20_000
+"""Characters of a call in progress. A case that is being tried has the screen to itself."""
 
 
 class _ScoreTally:
@@ -155,6 +157,7 @@ class ProgressCounter:
     ) -> Progress:
         now = time.monotonic()
         elapsed_s = now - self._start
+        size = _STREAMED_SHOWN if self.total > 1 else _STREAMED_SHOWN_ALONE
         return Progress(
             total=self.total,
             done=self.done,
@@ -169,7 +172,7 @@ class ProgressCounter:
             ),
             in_flight=tuple(
                 CallInProgress(
-                    key, (now - start) * 1000, self._scrub("".join(pieces[-400:]))[-400:]
+                    key, (now - start) * 1000, self._scrub("".join(pieces[-size:]))[-size:]
                 )
                 for key, (start, pieces) in islice(self._in_progress.items(), _FLIGHTS_SHOWN)
             ),
