@@ -39,6 +39,7 @@ def build_prompt(settings: SuiteSettings, configuration: Configuration, case: Ca
         max_steps=settings.run.max_steps,
         recorded_output=recorded_answer(configuration.spec, case),
         tool_results=case.tool_results,
+        workspace=case.workspace,
         context_kept=kept_ids,
         context_left_out=left_out,
         dialogue=(

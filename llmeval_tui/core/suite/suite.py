@@ -16,6 +16,7 @@ from llmeval_tui.core.model.prompt import Message, RecordedResult, SimulatedUser
 from llmeval_tui.core.model.state import State
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of
+from llmeval_tui.core.model.workspace import Workspace
 from llmeval_tui.core.suite.schema import Configuration, ContextItem, Fixture, SuiteSettings
 
 
@@ -48,6 +49,7 @@ class Case:
     complexity: str = "simple"
     output: str | None = None
     tool_results: tuple[RecordedResult, ...] = ()
+    workspace: Workspace | None = None
     source: str | None = None
     fixtures: Mapping[str, Fixture] | None = None
     turns: tuple[Message, ...] = ()
