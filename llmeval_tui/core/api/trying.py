@@ -36,7 +36,12 @@ class Pair:
     def asks_as(self, other: "Pair") -> bool:
         """Whether an answer to one is an answer to the other."""
         first, second = (
-            (pair.prompt, pair.fixture, pair.configuration.spec, pair.suite.settings.tools)
+            (
+                pair.prompt,
+                pair.fixture,
+                pair.configuration.spec,
+                pair.suite.settings.tools_of(pair.configuration),
+            )
             for pair in (self, other)
         )
         return first == second

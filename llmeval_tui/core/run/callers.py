@@ -104,7 +104,7 @@ class Callers:
 
     def _for_configuration(self, configuration: Configuration) -> Caller:
         suite = self._job.suite
-        tools = suite.settings.tools_for(configuration.spec)
+        tools = suite.settings.tools_of(configuration)
         fixtures = None
         if self._job.options.fixtures:
             fixtures = FixtureProvider(configuration.id, suite.cases)
@@ -128,7 +128,9 @@ class Callers:
         job = self._job
         overrides = name in job.overrides.ids
         simulated = bool(fixtures) or (spec.kind.calls_no_one and not overrides)
-        users_code = overrides or spec.kind.answers == "agent" or any(tool.entry for tool in tools)
+        users_code = (
+            overrides or spec.kind.answers == "agent" or any(t.entry or t.mcp for t in tools)
+        )
         endpoint = self.endpoints[endpoint_of(spec)]
         meter = Meter(spec, self._budget, simulated=simulated)
         target: Target
@@ -155,10 +157,6 @@ class Callers:
         timeout_s = job.suite.settings.run.timeout
         if name in job.overrides.targets:
             return MeteredTarget(ProgramTarget(job.overrides.targets[name], timeout_s), meter)
-        if name in job.overrides.providers:
-            own = ProgramProvider(job.overrides.providers[name])
-            provider = Paced(own, endpoint.pacer, meter.charge_failure)
-            return ModelTarget(spec, MeteredProvider(provider, meter), tools, self.code)
         resources = Resources(
             directory=job.suite.directory,
             timeout_s=timeout_s,
@@ -167,6 +165,10 @@ class Callers:
             pacer=endpoint.pacer,
             code=self.code,
         )
+        if name in job.overrides.providers:
+            own = ProgramProvider(job.overrides.providers[name])
+            provider = Paced(own, endpoint.pacer, meter.charge_failure)
+            return ModelTarget(spec, MeteredProvider(provider, meter), tools, self.code, resources)
         try:
             opened: Any = (
                 Embedder(spec, job.keys, self._http)
@@ -179,7 +181,7 @@ class Callers:
         if kind.answers == "model":
             opened = Paced(opened, endpoint.pacer, meter.charge_failure)
         if kind.runs_tools:
-            return ModelTarget(spec, MeteredProvider(opened, meter), tools, self.code)
+            return ModelTarget(spec, MeteredProvider(opened, meter), tools, self.code, resources)
         return MeteredTarget(opened, meter)
 
 

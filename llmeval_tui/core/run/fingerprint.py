@@ -52,6 +52,8 @@ class Fingerprinter:
 
     def __init__(self, spec: Spec, tools: Sequence[Tool], mode: str, job: Job) -> None:
         variables = job.keys.settings_in(spec)
+        for tool in tools:
+            variables |= job.keys.settings_in(tool.mcp.as_spec) if tool.mcp else {}
         self._ending = sha256_of(variables)[:_VARIABLES_DIGITS] if variables else ""
         self._job = job
         self._is_agent = spec.kind.answers == "agent" or mode == OWN_PROVIDER

@@ -1,6 +1,6 @@
 """From a document to a suite. A part with problems is set aside, and the rest is still checked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import TypeVar
@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.tool import Tool, known_names
 from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.providers.embedding import embedder_problems
 from llmeval_tui.core.providers.prices import pricer_for
@@ -79,7 +80,9 @@ class _Assembly:
     def settings(self) -> SuiteSettings | None:
         for name, field in ("configurations", "id"), ("judges", "id"), ("tools", "name"):
             self._problems.require_unique((name,), self._names(name, field).items(), field)
+        self._check_servers(self._valid_items(Tool, "tools").items(), ("tools",))
         for index, configuration in self._configurations.items():
+            self._check_own_tools(configuration, ("configurations", index, "tools"))
             self._check_configuration(configuration, ("configurations", index, "spec"))
         for index, judge in self._valid_items(JudgeSpec, "judges").items():
             self._check_judge(judge.spec, ("judges", index, "spec"))
@@ -104,7 +107,7 @@ class _Assembly:
         pairs = Pairs(
             self._configurations,
             list(self._names("configurations").values()),
-            list(self._names("tools", "name").values()),
+            self._tool_names(),
             self._valid_items(JudgeSpec, "judges").values(),
         )
         conversations = Conversations(defaults, [*self._names("users").values()], self._directory)
@@ -146,6 +149,26 @@ class _Assembly:
             message = f'the objective "priced_cost" needs prices for {quoted(configuration.id)}'
             fix = "Add to its spec, in USD: prices: {input_per_million: …, output_per_million: …}."
             self._problems.add(keys, message, fix)
+
+    def _check_own_tools(self, configuration: Configuration, keys: Keys) -> None:
+        tools = list(enumerate(configuration.tools or ()))
+        if tools and not configuration.spec.kind.runs_tools:
+            message = f"the provider {quoted(configuration.spec.provider)} brings its own tools"
+            self._problems.add(keys, message, 'Remove "tools", which are for models.')
+        self._problems.require_unique(keys, [(n, t.name) for n, t in tools if t.name], "name")
+        self._check_servers(tools, keys)
+
+    def _check_servers(self, tools: Iterable[tuple[int, Tool]], keys: Keys) -> None:
+        for index, tool in tools:
+            if tool.mcp:
+                self._check_spec(tool.mcp.as_spec, (*keys, index, "mcp"))
+
+    def _tool_names(self) -> list[str]:
+        shared = self._valid_items(Tool, "tools")
+        if len(shared) < len(self._items("tools")):
+            return []
+        own = (tool for each in self._configurations.values() for tool in each.tools or ())
+        return known_names([*shared.values(), *own])
 
     def _check_judge(self, spec: Spec, keys: Keys) -> None:
         if spec.kind.answers != "recording":

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from llmeval_tui.core.checks.base import Check
+from llmeval_tui.core.files.folders import is_folder
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.files.text_stream import too_large
 from llmeval_tui.core.model.errors import Diagnostic
@@ -14,6 +15,7 @@ from llmeval_tui.core.model.limits import MAX_CASES, MAX_CHECKS, MAX_TEXT_BYTES,
 from llmeval_tui.core.model.prompt import Message, RecordedResult
 from llmeval_tui.core.model.strict import ExactNumber, Json, as_text
 from llmeval_tui.core.model.wording import quoted
+from llmeval_tui.core.model.workspace import Workspace
 from llmeval_tui.core.suite.attachments import CaseFiles
 from llmeval_tui.core.suite.check_lists import CheckBuilder, with_ids
 from llmeval_tui.core.suite.compatibility import Pairs
@@ -197,6 +199,7 @@ class CaseBuilder:
                 )
                 for each in written.tool_results
             ),
+            workspace=self._workspace(entry, scope),
             source=written.source,
             fixtures=written.fixture_by_configuration or None,
             turns=turns,
@@ -249,6 +252,28 @@ class CaseBuilder:
             return (written.group or "").strip()
         return render(default, scope, ("defaults", "group")).strip()
 
+    def _workspace(self, entry: Entry, scope: Variables) -> Workspace | None:
+        path, default = entry.written.workspace, self._defaults.workspace
+        in_a_row = path and isinstance(entry.place, RowPlace)
+        if path and in_a_row and "/" not in path and not is_folder(self._checks.directory / path):
+            path = None  # A column of that name may well hold a customer's account.
+        if path is None and default is not None:
+            path = render(default, scope, ("defaults", "workspace"))
+        if path is None:
+            return None
+        return Workspace(path.strip() and PurePath(path.strip()).as_posix())
+
+    def _workspace_problems(self, case: Case, path: str) -> Iterator[Problem]:
+        directory = self._checks.directory
+        if not path or not is_folder(directory / path):
+            fix = f"Give the path of a folder, from {directory.absolute()}."
+            yield Problem(("workspace",), f"its workspace {quoted(path)} is not a folder", fix)
+            return
+        for files in filter(None, (check.needs().files for check in case.checks)):
+            if (directory / files).resolve().is_relative_to((directory / path).resolve()):
+                message = f"{quoted(files)} is inside its workspace, where the agent would see it"
+                yield Problem(("workspace",), message, "Move it out of that folder.")
+
     def _tags(self, entry: Entry, scope: Variables) -> tuple[str, ...]:
         common = (
             render(tag, scope, ("defaults", "tags", index)).strip()
@@ -272,6 +297,8 @@ class CaseBuilder:
                 yield Problem(("context", index, "id"), message, "Give each item its own id.")
             taken.add(item.id)
         yield from conversation_problems(case, entry.written)
+        if case.workspace:
+            yield from self._workspace_problems(case, case.workspace.path)
         yield from self._pairs.problems(case)
 
     def _report(self, entry: Entry, problem: Problem) -> None:

@@ -9,7 +9,7 @@ from llmeval_tui.core.model.limits import MAX_CONFIGURATIONS, MAX_LIMIT_MS, MAX_
 from llmeval_tui.core.model.run import Gate, Objective
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json, Name, Strict
-from llmeval_tui.core.model.tool import Tool
+from llmeval_tui.core.model.tool import Tool, known_names
 from llmeval_tui.core.model.usage import Usage
 
 Paths: TypeAlias = Annotated[
@@ -46,6 +46,7 @@ class Configuration(Strict):
     id: Name = Field(description="Its name in reports.")
     spec: Spec = Field(description="Who answers, and how.")
     prompt: PromptVariant | None = Field(default=None, description="A prompt variant.")
+    tools: list[Tool] | None = Field(default=None, description="In place of the suite's.")
     max_first_run_ms: float = Field(
         default=0, ge=0, le=MAX_LIMIT_MS, description="A slower answer fails. 0: no limit."
     )
@@ -204,6 +205,9 @@ class CaseEntry(Strict):
     tool_results: list[CaseToolResult] = Field(
         default=[], description="Canned tool results that prevail over the suite's."
     )
+    workspace: Name | None = Field(
+        default=None, description="A folder that is copied afresh for each trial to work in."
+    )
     source: str | None = Field(default=None, description="Where it came from, such as a trace.")
     fixture_by_configuration: dict[str, Fixture] = Field(
         default={}, description="Simulated answers for `--fixtures`."
@@ -225,6 +229,7 @@ class Defaults(Strict):
     )
     context: list[ContextItem] = Field(default=[], description="Added to each case's own.")
     tags: list[Name] = Field(default=[], description="Added to each case's own.")
+    workspace: Name | None = Field(default=None, description="For cases that have none.")
     critical: bool = Field(default=False, description="For cases that do not say.")
     group: str | None = Field(default=None, description="Such as `{{ document }}`.")
     complexity: Literal["simple", "complex"] = Field(
@@ -272,8 +277,22 @@ class SuiteSettings(Strict):
         return [*self.configurations, *self.graders, *self.users]
 
     def tools_for(self, spec: Spec) -> list[Tool]:
-        """An agent brings its own tools."""
         return self.tools if spec.kind.runs_tools else []
+
+    def tools_of(self, configuration: Configuration) -> list[Tool]:
+        """An agent brings its own tools."""
+        if not configuration.spec.kind.runs_tools:
+            return []
+        return self.tools if configuration.tools is None else configuration.tools
+
+    @property
+    def every_tool(self) -> list[Tool]:
+        return [*self.tools, *(tool for each in self.configurations for tool in each.tools or ())]
+
+    @property
+    def tool_names(self) -> list[str]:
+        """Of all configurations. Empty if a server may have more."""
+        return known_names(self.every_tool)
 
 
 class SuiteFile(SuiteSettings):

@@ -1,8 +1,9 @@
 """A model as the thing under evaluation: one call, or the built-in tool loop."""
 
-from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import replace
+from importlib import import_module
 
 from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.limits import MAX_STEPS, too_deep
@@ -54,12 +55,22 @@ class ModelTarget:
     """Asks again after each reply that calls tools, so without them it is a single call."""
 
     def __init__(
-        self, spec: Spec, provider: Provider, tools: Sequence[Tool], code: UserCode
+        self,
+        spec: Spec,
+        provider: Provider,
+        tools: Sequence[Tool],
+        code: UserCode,
+        resources: Resources | None = None,
     ) -> None:
+        """`resources` are needed for MCP servers."""
         self._spec = spec
         self._provider = provider
         self._offered = tuple(tools)
         self._code = code
+        self._resources = resources
+        if any(tool.mcp for tool in tools):
+            with suppress(ImportError):  # Now, or it would hold up replies that are being timed.
+                import_module("llmeval_tui.core.targets.mcp_servers")
 
     async def run(self, prompt: Prompt, on_text: OnText | None = None) -> Outcome:
         turns = prompt.conversation
@@ -72,7 +83,6 @@ class ModelTarget:
             spec=self._spec,
             instructions=prompt.instructions,
             turns=(*history, turns[-1]) if history else turns,
-            tools=self._offered,
             response_schema=prompt.response_schema,
             case_id=prompt.case_id,
             on_text=on_text,
@@ -88,8 +98,10 @@ class ModelTarget:
         return loop.outcome(None)
 
     async def _use_tools(self, loop: "_Loop", prompt: Prompt, scope: TrialScope) -> None:
-        toolbox = await scope.hold(self, lambda: open_toolbox(self._offered, prompt, self._code))
-        loop.state = toolbox.state
+        toolbox = await scope.hold(
+            self, lambda: open_toolbox(self._offered, prompt, self._code, self._resources)
+        )
+        loop.offer(toolbox)
         while not await loop.answers(prompt.max_steps):
             await loop.answer_tools(toolbox, prompt.max_steps)
 
@@ -112,7 +124,12 @@ class _Loop:
         self._retries = 0
         self._tools_ms = 0.0
         self._waits_for_tools = False
+        self._real_name: Callable[[str], str] = str
         self.state: LentState | None = None
+
+    def offer(self, toolbox: Toolbox) -> None:
+        self.state, self._real_name = toolbox.state, toolbox.offered.real_name
+        self._request = replace(self._request, tools=toolbox.offered.for_the_model())
 
     @property
     def turns(self) -> tuple[Turn, ...]:
@@ -151,9 +168,11 @@ class _Loop:
             )
         )
         if isinstance(reply, Reply):
-            self._steps.extend(_step_of(call, turn) for call in reply.server_calls)
+            self._steps.extend(_step_of(call, call.name, turn) for call in reply.server_calls)
         if reply.tool_calls:
-            self._steps.extend(_step_of(call, turn) for call in reply.tool_calls)
+            self._steps.extend(
+                _step_of(call, self._real_name(call.name), turn) for call in reply.tool_calls
+            )
         elif reply.finish != "paused":
             step = Step(started_at=reply.started_at, elapsed_ms=reply.elapsed_ms, turn=turn)
             self._steps.append(step)
@@ -217,6 +236,6 @@ class _Loop:
         )
 
 
-def _step_of(call: ToolCall, turn: int) -> Step:
+def _step_of(call: ToolCall, tool: str, turn: int) -> Step:
     args = as_text(call.arguments) if too_deep(call.arguments) else call.arguments
-    return Step(tool=call.name, args=args, turn=turn, call_id=call.id)
+    return Step(tool=tool, args=args, turn=turn, call_id=call.id)

@@ -1,8 +1,8 @@
-"""Answering a model's tool calls, from canned results or the user's Python."""
+"""Answering a model's tool calls, from canned results, the user's Python or an MCP server."""
 
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 
 from llmeval_tui.core.checks.json_values import equal, includes
@@ -12,24 +12,29 @@ from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.providers.base import CallError
+from llmeval_tui.core.targets.base import Resources
+from llmeval_tui.core.targets.offered_tools import OfferedTools
 from llmeval_tui.core.targets.user_code import LentState, Session, UserCode
 
 
 @asynccontextmanager
 async def open_toolbox(
-    tools: Sequence[Tool], prompt: Prompt, code: UserCode
+    tools: Sequence[Tool], prompt: Prompt, code: UserCode, resources: Resources | None = None
 ) -> AsyncIterator["Toolbox"]:
-    """It lasts for the whole trial. No process starts until a function is called."""
+    """It lasts for the whole trial. MCP servers start now, and Python once it is called."""
     entries = [tool.entry for tool in tools if tool.entry and not tool.python]
-    async with code.session(*entries, folder=prompt.folder) as session:
-        yield Toolbox({tool.name: tool for tool in tools}, prompt, session)
+    async with code.session(*entries, folder=prompt.folder) as session, AsyncExitStack() as stack:
+        offered = OfferedTools()
+        await offered.add(tools, stack, resources, prompt.folder)
+        yield Toolbox(offered, prompt, session)
 
 
 class Toolbox:
     """The tools of one trial, with their state."""
 
-    def __init__(self, tools: Mapping[str, Tool], prompt: Prompt, session: Session) -> None:
-        self._tools = tools
+    def __init__(self, offered: OfferedTools, prompt: Prompt, session: Session) -> None:
+        self.offered = offered
+        self._tools = tools = offered.by_name
         self._case_results = list(prompt.tool_results)
         self._session = session
         # Canned results change nothing, so with them alone a check on the state would only pass.
@@ -50,6 +55,8 @@ class Toolbox:
         for rule in tool.when:
             if includes(step.args, rule.args):
                 return replace(step, result=rule.returns, error=rule.error)
+        if server := self.offered.servers.get(tool.name):
+            return await server.call(step)
         if tool.entry:
             return await self._call(tool.entry, tool, step)
         return replace(step, result=tool.returns)

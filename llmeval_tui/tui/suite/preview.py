@@ -88,7 +88,7 @@ def _prompt(pair: Pair, width: int) -> Iterator[Content]:
     for message in prompt.messages:
         yield from _passage(f"Earlier: {message.role}", message.content, width)
     yield from _passage("Input", prompt.input, width)
-    if tools := pair.suite.settings.tools_for(pair.configuration.spec):
+    if tools := pair.suite.settings.tools_of(pair.configuration):
         yield from _passage("Tools", ", ".join(tool.name for tool in tools), width)
 
 

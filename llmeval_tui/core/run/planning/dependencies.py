@@ -41,6 +41,8 @@ class Dependencies:
         models = [self._models[name] for each in needs for name in each.models.values()]
         models += [self._users[case.user.model]] if case.user else []
         models += [self._content_of(each.files) for each in needs if each.files]
+        if workspace := case.workspace:
+            workspace = replace(workspace, sha256=self._content_of(workspace.path))
         filled = case.variables.keys() & self._filled_in
         read = others = case.variables.keys() - self._not_data - filled
         if others and not (self._reads_all or any(each.variables for each in needs)):
@@ -53,6 +55,7 @@ class Dependencies:
         as_read = digest(filled | read)
         return replace(
             case,
+            workspace=workspace,
             dependencies_sha256=digest(read, sha256_of) or None,
             variable_digests=VariableDigests(
                 read=as_read,

@@ -30,6 +30,8 @@ def preflight(job: Job, *, generates: bool = True, judges: Sequence[JudgeSpec] =
         problems += _fixture_problems(job.suite, graders)
     if options.objective is not None:
         problems += _objective_problems(job.suite, options.objective)
+    if generates and not options.fixtures:
+        problems += _server_problems(job)
     if options.update_golden:
         problems += _golden_problems(job.suite)
     if options.dask:
@@ -114,6 +116,16 @@ def _fixture_problems(suite: Suite, graders: Sequence[JudgeSpec | EmbedderSpec])
                 f"--fixtures calls no one, but the checks need {_named(grader)}. "
                 f"{fix} without --fixtures."
             )
+
+
+def _server_problems(job: Job) -> Iterator[str]:
+    for each in job.suite.configurations:
+        servers = [tool.mcp for tool in job.suite.settings.tools_of(each) if tool.mcp]
+        if not servers or (job.options.offline and not each.spec.kind.calls_no_one):
+            continue
+        require_extra("mcp", "An MCP server", "mcp")
+        if job.options.offline and any(server.url for server in servers):
+            yield f'--offline calls no one, but "{each.id}" would call an MCP server at its url.'
 
 
 def _cluster_problems(job: Job) -> Iterator[str]:

@@ -17,7 +17,7 @@ _OPENED = frozenset({"params", "ollama", "openrouter", "sglang", "prices"})
 def settings_of(configuration: Configuration, suite: SuiteSettings) -> dict[str, str]:
     """Those that are not at their default, by name."""
     data = configuration.model_dump(mode="json", exclude_defaults=True, exclude={"id"})
-    tools = suite.tools_for(configuration.spec)
+    tools = suite.tools_of(configuration)
     data = data.pop("spec") | data
     if tools:
         data["tools"] = [tool.model_dump(mode="json", exclude_defaults=True) for tool in tools]
