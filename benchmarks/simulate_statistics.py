@@ -390,6 +390,10 @@ TABLES: dict[str, Callable[[int, int], Iterator[Row]]] = {
 }
 
 
+FULL_RUNS = ("verdicts", "races", "engine")
+"""The other tables get half as many."""
+
+
 def print_table(rows: Iterable[Row]) -> None:
     for index, row in enumerate(rows):
         if not index:
@@ -402,7 +406,7 @@ def print_table(rows: Iterable[Row]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Simulate the error rates of the verdicts.")
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"of {', '.join(TABLES)}")
-    parser.add_argument("--runs", type=int, default=4000, help="simulated runs for each figure")
+    parser.add_argument("--runs", type=int, default=4000, help="the most runs for one figure")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     if arguments.runs < 1:
@@ -410,7 +414,8 @@ def main() -> None:
     if unknown := set(arguments.tables) - TABLES.keys():
         parser.error(f"there is no table {min(unknown)}: choose from {', '.join(TABLES)}")
     for name in arguments.tables or TABLES:
-        print_table(TABLES[name](arguments.runs, arguments.seed))
+        runs = arguments.runs if name in FULL_RUNS else max(1, arguments.runs // 2)
+        print_table(TABLES[name](runs, arguments.seed))
 
 
 if __name__ == "__main__":

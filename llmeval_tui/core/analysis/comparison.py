@@ -143,6 +143,7 @@ def compare(
     only_measured = bool(scores) and all(s.only_measures for s in (a, b))
     only_measured &= evidence.a.mean == evidence.b.mean == 1
     decision = decide(pairing, evidence, max_regressions, tags, scores)
+    suites = different_suites(a.table.info, b.table.info)
     unread = {side.table.info.id: side.table.info.unread for side in (a, b)}
     found = Comparison(
         a=first,
@@ -169,7 +170,7 @@ def compare(
         headline=with_scores(headline(pairing, evidence, tags), pairing, scores, only_measured),
         advice=advice(evidence, difference, needed),
         caveats=(*caveats(pairing, evidence, comparisons), *score_caveats(pairing, scores)),
-        decision=unless_unread(decision, sum(unread.values())),
+        decision=unless_unread(decision, sum(unread.values())).after(suites),
         regressed_tags=tags,
         scores=scores,
         only_measured=only_measured,

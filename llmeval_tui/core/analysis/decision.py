@@ -32,6 +32,13 @@ class Decision:
     def grounds(self) -> str:
         return " ".join(self.reasons) or self.sentence
 
+    def after(self, warning: str) -> "Decision":
+        """With a sentence that must be read first, if there is one."""
+        if not warning:
+            return self
+        reasons = (warning, *(self.reasons or [self.sentence]))
+        return Decision(self.status, f"{warning} {self.sentence}", reasons=reasons)
+
     def titled(self, if_holds: str = GATE_HOLDS, scope: str = "") -> "Decision":
         title = _TITLES.get(self.status, if_holds) + scope
         reasons = self.reasons or (self.sentence,)
@@ -64,6 +71,7 @@ def _settle(decisions: Sequence[Decision], precedence: Sequence[Status]) -> Deci
     for status in precedence:
         if alike := [decision for decision in decisions if decision.status == status]:
             reasons = [r for d in alike[:_REASONS_SHOWN] for r in d.reasons or [d.sentence]]
+            reasons = list(dict.fromkeys(reasons))
             if len(alike) > _REASONS_SHOWN:
                 reasons.append(f"Likewise for {len(alike) - _REASONS_SHOWN} more.")
             return Decision(status, " ".join(reasons), reasons=tuple(reasons))

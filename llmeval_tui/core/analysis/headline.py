@@ -86,7 +86,7 @@ def caveats(pairing: Pairing, evidence: Evidence, comparisons: int) -> list[str]
     if pairing.a.simulated or pairing.b.simulated:
         found.append("Simulated answers are compared, so this says nothing of a real model.")
     found += subset_caveats(subset_of(pairing))
-    if edits := pairing.prompt_edits:
+    if edits := len(pairing.reworded):
         found.append(f"The prompt under defaults differs for {counted(edits, 'paired case')}.")
     if stop := pairing.early_stop:
         found.append(

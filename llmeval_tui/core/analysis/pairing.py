@@ -82,10 +82,6 @@ class Pairing:
         before = {case.id: case for case in self.a.table.cases}
         return [(before[case.id], case) for case in self.b.table.cases if case.id in before]
 
-    @property
-    def prompt_edits(self) -> int:
-        return len(self.reworded)
-
     @cached_property
     def reworded(self) -> frozenset[str]:
         """The paired cases for which the prompt under `defaults` differs."""

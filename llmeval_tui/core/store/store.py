@@ -173,11 +173,6 @@ class Store:
         found = self.database.query(sql, (identity,))
         return found[0][0] if found else None
 
-    def set_calibration(self, identity: str, sentence: str) -> None:
-        with self.database.transaction() as connection:
-            values = (identity, time.time(), sentence)
-            connection.execute("REPLACE INTO calibrations VALUES (?, ?, ?)", values)
-
     def _size(self) -> int:
         path = self.database.path
         return sum(f.stat().st_size for f in path.parent.glob(f"{path.name}*")) if path else 0

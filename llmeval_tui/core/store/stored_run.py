@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import starmap
@@ -14,7 +14,7 @@ from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.run import RunInfo, RunTable
-from llmeval_tui.core.model.trial import CaseRow, Trial, TrialKey, TrialRow
+from llmeval_tui.core.model.trial import CaseRow, Trial, TrialKey, TrialRow, shared_units
 from llmeval_tui.core.store import locks, records
 from llmeval_tui.core.store.database import Database
 from llmeval_tui.core.store.records import Answer
@@ -92,6 +92,16 @@ class StoredRun:
     def case_rows(self) -> list[CaseRow]:
         found = self._paged(", ".join(records.CASE_COLUMNS), "cases", page=2000)
         return list(starmap(records.read_case_row, found))
+
+    def shared_units(self) -> dict[str, Hashable]:
+        """The cases that count as one with others. The rest are not read."""
+        sql = (
+            f"SELECT position, {', '.join(records.CASE_COLUMNS)} FROM cases WHERE run = ? AND"
+            " (group_name != '' OR content IN (SELECT content FROM cases WHERE run = ?"
+            " AND content != '' GROUP BY content HAVING count(*) > 1))"
+        )
+        found = self.database.query(sql, (self.number, self.number))
+        return shared_units(list(starmap(records.read_case_row, found)))
 
     def case(self, case_id: str) -> Case | None:
         sql = "SELECT body FROM cases WHERE run = ? AND id = ? AND body IS NOT NULL"

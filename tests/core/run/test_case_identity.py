@@ -108,8 +108,9 @@ async def test_latest_is_this_suites_latest_and_another_suite_is_named_first():
     own = await run(mine)
     await run(other)
     assert report_of(await run(mine, baseline="latest")).baseline.id == own.id
-    [comparison] = report_of(await run(mine, baseline=foreign.id)).comparisons
-    assert comparison.headline.startswith("These runs are of different suites, o and m.")
+    report = report_of(await run(mine, baseline=foreign.id))
+    for text in report.decision.grounds, report.comparisons[0].headline:
+        assert text.startswith("These runs are of different suites, o and m.")
 
 
 @pytest.mark.parametrize(
