@@ -11,6 +11,7 @@ from llmeval_tui.core.analysis.evidence import Evidence, Method, weigh
 from llmeval_tui.core.analysis.headline import (
     advice,
     caveats,
+    different_suites,
     headline,
     on_chosen_failures,
     subset_of,

@@ -32,7 +32,7 @@ def changed_settings(pairing: Pairing) -> tuple[SettingChange, ...]:
     a, b = (_settings(side, in_full=in_full) for side in sides)
     names = [name for name in a | b if a.get(name) != b.get(name)]
     changes = [SettingChange(name, a.get(name), b.get(name)) for name in names if name != PROMPT]
-    prompt = PROMPT in names or pairing.prompt_edits
+    prompt = PROMPT in names or pairing.reworded
     return (SettingChange(PROMPT), *changes) if prompt else tuple(changes)
 
 

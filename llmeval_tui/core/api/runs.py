@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from llmeval_tui.core.analysis.report import Report, summarise
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.reports.failure_groups import FailureGroup, failure_groups
+from llmeval_tui.core.store import ratings
+from llmeval_tui.core.store.labels import labelled_suites
 from llmeval_tui.core.store.lookups import input_start as input_start
 from llmeval_tui.core.store.store import RunListing as RunListing
 from llmeval_tui.core.store.store import Store
@@ -103,7 +105,23 @@ def find_side(reference: str) -> tuple[StoredRun, str | None]:
 
 def report_of(run: StoredRun, table: RunTable | None = None) -> Report:
     """Give `table` where it has been read already."""
-    return summarise(table or run.table(), run.baseline(), run.options.max_regressions)
+    table = _as_reviewed(run, table or run.table())
+    return summarise(table, run.baseline(), run.options.max_regressions)
+
+
+def _as_reviewed(run: StoredRun, table: RunTable) -> RunTable:
+    """With today's labels and ratings of its judges. A report file keeps those that it holds."""
+    info = table.info
+    if not info.judges:
+        return table
+    rated = ratings.calibrations(run.database, (judge.identity for judge in info.judges))
+    judges = (replace(j, calibration=rated.get(j.identity, j.calibration)) for j in info.judges)
+    info = replace(info, judges=tuple(judges))
+    if info.suite_id in labelled_suites(run.database):
+        from llmeval_tui.core.api.reviewing import Review
+
+        info = replace(info, labels=Review(run, table).sample().labels)
+    return replace(table, info=info)
 
 
 def list_runs(limit: int | None = None) -> list[RunListing]:
