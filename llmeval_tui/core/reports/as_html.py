@@ -17,14 +17,16 @@ from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.model.text import plain, utf8
 from llmeval_tui.core.reports import excerpts, view
 from llmeval_tui.core.reports.case_list import CaseList, mark
+from llmeval_tui.core.reports.chat import chat
 from llmeval_tui.core.reports.plot import plots
 from llmeval_tui.core.reports.score_tables import confusion_grid
-from llmeval_tui.core.reports.steps import trajectory
+from llmeval_tui.core.reports.steps import brief, trajectory
 from llmeval_tui.core.reports.thumbnails import Thumbnails
 from llmeval_tui.core.store.stored_run import StoredRun
 
 _FINDINGS = 200
 _NAMES = 200
+_CHAT_LINES = 100
 _TEXT_SIZE = 4000
 _TEXT_ROOM, _LIST_ROOM = 5_000_000, 20_000_000
 """Bytes for trials in full, and for the list of cases with those trials in it."""
@@ -89,6 +91,9 @@ def _write(page: view.ReportView, stream: TextIO, with_outputs: bool) -> None:
         "trajectory": trajectory,
         "text_room": _Room(_TEXT_ROOM),
         "list_room": _Room(_LIST_ROOM),
+        "chat": chat,
+        "brief": brief,
+        "CHAT_LINES": _CHAT_LINES,
         "NAMES": _NAMES,
         "TEXT_SIZE": _TEXT_SIZE,
     }
