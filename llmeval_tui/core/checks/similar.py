@@ -1,5 +1,6 @@
 """The check that scores how close the answer is to a reference."""
 
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -44,6 +45,11 @@ class Similar(CallingCheck, ThresholdCheck):
     @property
     def stage(self) -> Stage:  # type: ignore[override]
         return "code" if self.method == "embedding" else "pure"
+
+    def bind(self, directory: Path) -> Self:
+        if self.method != "embedding":
+            similarity.prepare(self.method)
+        return self
 
     def needs(self) -> Needs:
         if self.method == "embedding":

@@ -1,10 +1,12 @@
 """How alike an answer and a reference are as text, from 0 to 1. Libraries load on first use."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any
 from unicodedata import normalize
 
+from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.extras import require_extra
 
 EXTRA = ("metrics", "sacrebleu")
@@ -50,6 +52,13 @@ def bleu(answer: str, reference: str) -> float:
 METHODS: Mapping[str, Callable[[str, str], float]] = {
     method.__name__: method for method in (token_f1, edit, rouge_l, chrf, bleu)
 }
+
+
+@cache
+def prepare(method: str) -> None:
+    """Load its library now, or that pause would count in the latency of the calls in flight."""
+    with suppress(InputError):  # A run refuses a missing extra before it starts.
+        METHODS[method]("one", "two")
 
 
 def _words(text: str) -> list[str]:

@@ -5,6 +5,9 @@ import json
 import pytest
 
 from llmeval_tui.core.checks.similarity import METHODS
+from llmeval_tui.core.model import extras
+from llmeval_tui.core.model.errors import InputError
+from tests.support.runs import Echo, cases, hosted, run, suite_of
 
 
 @pytest.mark.parametrize(
@@ -30,6 +33,14 @@ def test_worked_examples(method, answer, reference, score):
 @pytest.mark.parametrize("text", ["Four words are here.", "東京です", "🙂", "half \ud83d"])
 def test_a_text_is_all_like_itself_and_nothing_is_like_it(method, text):
     assert (method(text, text), method("", text)) == pytest.approx((1, 0))
+
+
+async def test_without_the_extra_a_run_is_refused_before_any_call(monkeypatch):
+    suite = suite_of([hosted("a")], cases(1, {"kind": "similar", "text": "x", "method": "chrf"}))
+    monkeypatch.setattr(extras, "find_spec", lambda _: None)
+    with pytest.raises(InputError, match=r'"metrics" extra.*sacrebleu'):
+        await run(suite, providers={"a": (model := Echo())})
+    assert not model.asked
 
 
 def test_gsm8k_gives_the_figures_of_sacrebleu_and_rouge_score(data):
