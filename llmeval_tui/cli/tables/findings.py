@@ -8,6 +8,7 @@ from rich.text import Text
 from llmeval_tui.cli.tables.page import Page, styled
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.model.text import excerpt
+from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.reports import excerpts
 from llmeval_tui.core.reports.steps import StepLine, trajectory
 from llmeval_tui.core.reports.view import Finding, ReportView, groups_table
@@ -15,7 +16,7 @@ from llmeval_tui.core.reports.view import Finding, ReportView, groups_table
 MOST_FINDINGS = 50
 _FEW_FINDINGS = 3
 _FEW_GROUPS = 5
-_BRIEF_SIZE, _FULL_SIZE = 240, 4000
+_BRIEF_SIZE, _CHAT_SIZE, _FULL_SIZE = 240, 1500, 4000
 _STEP_WIDTH = 64
 _INDENT = 4
 _LABEL_WIDTH = 8
@@ -85,10 +86,16 @@ def _add_finding(page: Page, finding: Finding, with_outputs: bool) -> None:
     if finding.steps:
         _add_steps(page, finding.steps.lines(), with_outputs)
     for section in excerpts.answered(trial):
-        if section.kind == "steps" and not finding.steps:
+        if section.kind == "chat":
+            _add_chat(page, section, with_outputs)
+        elif section.kind == "steps" and not finding.steps:
             _add_steps(page, (("", line) for line in trajectory(trial)), with_outputs)
         elif section.kind != "steps" and (with_outputs or section.kind != "background"):
             add(section.title.lower(), section)
+    _add_problems(page, trial, colour, with_outputs)
+
+
+def _add_problems(page: Page, trial: Trial, colour: str, with_outputs: bool) -> None:
     for problem in excerpts.problems(trial):
         text = excerpts.fitted(problem, _FULL_SIZE if with_outputs else _BRIEF_SIZE * 3)
         first, *rest = text.split("\n")
@@ -102,6 +109,15 @@ def _brief(text: str) -> str:
     """One line with both ends: a question follows its context, and a fault is often last."""
     line, half = " ".join(text.split()), _BRIEF_SIZE // 2
     return line if len(line) <= _BRIEF_SIZE else f"{line[:half]} … {line[-half:]}"
+
+
+def _add_chat(page: Page, chat: excerpts.Section, with_outputs: bool) -> None:
+    lines = excerpts.fitted(chat, _FULL_SIZE if with_outputs else _CHAT_SIZE).split("\n")
+    for number, line in enumerate(lines):
+        text = line.lstrip(" ")
+        lead = ("" if number else "chat").ljust(_LABEL_WIDTH + len(line) - len(text))
+        shown = styled(text if with_outputs else _brief(text), "red" if text[:1] == "✗" else "")
+        page.text(shown, indent=_INDENT, lead=styled(lead, "dim"))
 
 
 def _add_steps(

@@ -1,10 +1,11 @@
 """Trying one case while its suite is being edited."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from llmeval_tui.core.api.running import PreparedRun, prepare_run
 from llmeval_tui.core.checks.base import Check
+from llmeval_tui.core.model.events import Event, Progress
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
@@ -41,23 +42,41 @@ class Pair:
                 pair.fixture,
                 pair.configuration.spec,
                 pair.suite.settings.tools_of(pair.configuration),
+                pair.case.user and pair.suite.settings.users,
             )
             for pair in (self, other)
         )
         return first == second
 
 
-async def try_case(suite: Suite, case_id: str, configuration_id: str, *, fixtures: bool) -> Trial:
-    """One trial by the engine's usual path. It counts toward daily budgets, but leaves no run."""
+async def try_case(
+    suite: Suite,
+    case_id: str,
+    configuration_id: str,
+    *,
+    fixtures: bool,
+    on_text: Callable[[str], None] | None = None,
+) -> Trial:
+    """One trial by the engine's usual path. It counts toward daily budgets, but leaves no run.
+
+    `on_text` is given all that has arrived so far, from time to time.
+    """
+
+    def report(event: Event) -> None:
+        if on_text and isinstance(event, Progress) and event.in_flight:
+            on_text(event.in_flight[0].text)
+
     options = RunOptions(
         fixtures=fixtures, cases=(case_id,), configurations=(configuration_id,), repeats=1
     )
-    return await _only_trial(prepare_run(suite, options))
+    return await _only_trial(prepare_run(suite, options), report)
 
 
-async def _only_trial(launch: PreparedRun) -> Trial:
+async def _only_trial(
+    launch: PreparedRun, on_event: Callable[[Event], None] | None = None
+) -> Trial:
     try:
-        run = await launch.go()
+        run = await launch.go(on_event)
         [trial] = run.trials()
     finally:
         launch.store.delete(launch.run)
@@ -81,9 +100,10 @@ def recheck(trial: Trial, tried: Pair, edited: Pair) -> Trial:
     A check that has not changed keeps its verdict, which a judge or a function may have given.
     """
     before = list(zip(tried.case.checks, trial.checks, strict=False))
+    outcome = trial.outcome.with_turns(tried.case.input, tried.case.messages)
     checks = tuple(
         next((result for old, result in before if old == check), None)
-        or apply_checks([check], trial.outcome)[0]
+        or apply_checks([check], outcome if check.reads_user else trial.outcome)[0]
         for check in edited.case.checks
     )
     status, category, reason = trial_result(

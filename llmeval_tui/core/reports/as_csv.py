@@ -21,6 +21,7 @@ _TRIAL_COLUMNS = (
     *("reused", "error_category", "reason", "failed_checks", "code_score", "judge_score"),
     *("elapsed_ms", "reuse_ms", "input_tokens", "output_tokens", "cost_usd", "judge_usd"),
     *("attempts", "steps", "complexity", "critical", "tags", "detail", "input", "output"),
+    *("turns", "user_usd", "conversation", "state"),
 )
 _SIDE_COLUMNS = ("passed", "failed", "errors", "pending", "output")
 _CASE_COLUMNS = (
@@ -42,6 +43,9 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
             cells["detail"] = excerpts.as_text(excerpts.problems(trial), _CELL_SIZE)
             cells["input"] = prompt.input if prompt else None
             cells["output"] = trial.outcome.text
+            if trial.outcome.conversation or trial.outcome.state is not None:
+                shown = {each.title.lower(): each.text for each in excerpts.answered(trial)}
+                cells |= {name: shown.get(name) for name in ("conversation", "state")}
         return cells
 
     scores = dict.fromkeys(f"score:{name}" for c in report.candidates for name in c.scores)
@@ -83,6 +87,8 @@ def _figures(trial: Trial, case: CaseRow) -> dict[str, object]:
         "output_tokens": usage.output_tokens if usage else None,
         "cost_usd": outcome.cost_usd,
         "judge_usd": trial.judge_usd,
+        "turns": len(outcome.conversation) or 1,
+        "user_usd": outcome.simulation and outcome.simulation.cost_usd,
         "attempts": outcome.attempts,
         "steps": trial.steps,
         "complexity": case.complexity,

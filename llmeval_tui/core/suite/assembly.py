@@ -38,6 +38,7 @@ from llmeval_tui.core.suite.schema import (
     SuiteSettings,
     UserSpec,
 )
+from llmeval_tui.core.suite.shared_state import blind_checks
 from llmeval_tui.core.suite.suite import Case, Suite
 from llmeval_tui.core.suite.validation import validate
 
@@ -59,10 +60,13 @@ def assemble(linked: Linked, path: Path | None, reader: RowReader | None = None)
     if settings and not problems:
         checks = (check for case in cases for check in case.checks)
         problems.add_under((), goal_problems(settings.objective, settings.gate, checks))
+        tools = [tool for each in settings.configurations for tool in settings.tools_of(each)]
+        for problem in blind_checks(tools, cases, directory):
+            problems.warn(problem)
     if problems or settings is None:
         raise problems.error()
     tables = (files_of(dataset["path"], directory) for dataset in data.get("datasets") or ())
-    files = tuple(filter(None, chain([path], linked.files, *tables)))
+    files = tuple(filter(None, chain([path], linked.files, assembly.state_files, *tables)))
     warnings = tuple(problems.warnings.values())
     return Suite(settings, cases, directory.absolute(), path, files, assembly.filled_in, warnings)
 
@@ -73,6 +77,7 @@ class _Assembly:
         self._directory = directory
         self._problems = problems
         self.filled_in: frozenset[str] = frozenset()
+        self.state_files: list[Path] = []
         self._configurations = self._valid_items(Configuration, "configurations")
         judges, embedders = (list(self._names(name).values()) for name in ("judges", "embedders"))
         self._checks = CheckBuilder(directory, judges, embedders)
@@ -130,6 +135,7 @@ class _Assembly:
             builder.add(entry)
         if not builder.cases and not problems:
             problems.add(("cases",), "the suite has no cases", 'Add "cases" or "datasets".')
+        self.state_files = conversations.files
         return tuple(builder.cases)
 
     def _refuse_checks_in(self, variables: Json, keys: Json, used: set[str]) -> None:

@@ -26,6 +26,11 @@ class Conversations:
         self._directory = directory
         self._files: dict[str, State] = {}
 
+    @property
+    def files(self) -> list[Path]:
+        """Those that states were read from."""
+        return [self._directory / name for name in self._files]
+
     def turns(self, written: CaseEntry, files: CaseFiles) -> tuple[Message, ...]:
         return tuple(
             Message("user", turn.input, files.own(turn.attachments, "turns", index))

@@ -70,7 +70,16 @@ class Draft:
         if case.id not in self.case_indexes:
             return ("datasets",)
         keys = "cases", self.case_indexes[case.id]
-        return keys if check_index is None else (*keys, "checks", check_index - self.default_checks)
+        if check_index is None:
+            return keys
+        in_turns = [
+            ("turns", number, "checks", place)
+            for number, turn in enumerate(self._cases[keys[1]].get("turns") or ())
+            for place in range(len(turn.get("checks") or ()))
+        ]
+        if (from_end := len(case.checks) - check_index) <= len(in_turns):  # They come last.
+            return (*keys, *in_turns[-from_end])
+        return (*keys, "checks", check_index - self.default_checks)
 
     def case_at(self, line: int) -> str | None:
         """The id of the case that is written on a line."""
@@ -90,5 +99,5 @@ class Draft:
         for keys, text in texts_in(self._linked.data):
             if keys[:1] == ("datasets",) and keys[2:] == ("path",):
                 yield from (Path(self.name_of(each)) for each in files_of(text, self.path.parent))
-            elif keys[-1:] in _NAME_A_FILE:
+            elif keys[-1:] in _NAME_A_FILE or keys[-2:] == ("state", "file"):
                 yield Path(text.rpartition(":")[0] if keys[-1] == "entry" else text)

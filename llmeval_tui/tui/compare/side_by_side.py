@@ -14,12 +14,14 @@ from llmeval_tui.core.analysis.trajectories import align
 from llmeval_tui.core.api.comparing import ComparedSide, ListedCase, LoadedComparison
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.trial import Trial, TrialKey
+from llmeval_tui.core.reports.chat import is_chat
 from llmeval_tui.core.reports.excerpts import Section, answered, fitted, problems
 from llmeval_tui.tui.background import Latest
 from llmeval_tui.tui.compare.diff import word_diff
 from llmeval_tui.tui.compare.lists import case_label
 from llmeval_tui.tui.compare.picker import letter
 from llmeval_tui.tui.text import MUTED, mark, one_line, shown
+from llmeval_tui.tui.widgets.chat import level_chats
 from llmeval_tui.tui.widgets.timeline import aligned_timelines, timeline
 from llmeval_tui.tui.wording import case_name
 
@@ -105,12 +107,17 @@ def _page(loaded: LoadedComparison, case: ListedCase, repeat: int, width: int) -
 
 
 def _trajectories(*trials: Trial | None, width: int) -> tuple[Content, list[Content]]:
-    """Where they part, and each side's steps."""
+    """Where they part, and each side's steps or conversation."""
     a, b = trials
-    if a and b and (aligned := align(a.outcome, b.outcome)):
-        parting = aligned.difference.sentence() if aligned.difference else ""
-        lead = shown("Steps  ", "bold $text-muted") if parting else Content()
-        return lead + shown(parting, "$text-warning"), aligned_timelines(aligned, a, b, width)
+    aligned = align(a.outcome, b.outcome) if a and b else None
+    parting = Content()
+    if aligned and aligned.difference:
+        sentence = aligned.difference.sentence()
+        parting = shown("Steps  ", "bold $text-muted") + shown(sentence, "$text-warning")
+    if any(trial and is_chat(trial) for trial in trials):
+        return parting, level_chats(trials, width)
+    if a and b and aligned:
+        return parting, aligned_timelines(aligned, a, b, width)
     return Content(), [
         timeline(replace(trial.outcome, calls=()), trial.checks, width)
         if trial and any(step.tool for step in trial.outcome.steps or ())
@@ -177,5 +184,5 @@ def _other_sections(trial: Trial) -> Content:
     def drawn(each: Section) -> Content:
         return shown(f"{each.label}\n", "bold $text-muted") + shown(fitted(each, _DETAIL))
 
-    others = (each for each in answered(trial) if each.kind not in ("answer", "steps"))
+    others = (each for each in answered(trial) if each.kind not in ("answer", "steps", "chat"))
     return Content("\n\n").join(map(drawn, others))

@@ -1,5 +1,6 @@
 """What the item under the outline's cursor comes to, once defaults and templates are applied."""
 
+import json
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -88,6 +89,13 @@ def _prompt(pair: Pair, width: int) -> Iterator[Content]:
     for message in prompt.messages:
         yield from _passage(f"Earlier: {message.role}", message.content, width)
     yield from _passage("Input", prompt.input, width)
+    for number, turn in enumerate(pair.case.turns, 2):
+        yield from _passage(f"Turn {number}", turn.content, width)
+    if user := pair.case.user:
+        note = f"{user.model}, at most {counted(user.max_turns, 'reply', 'replies')}"
+        yield from passage("Simulated user", clip(user.goal, _LONGEST_SHOWN), width, note=note)
+    if prompt.state is not None:
+        yield from _passage("State", json.dumps(prompt.state, ensure_ascii=False), width)
     if tools := pair.suite.settings.tools_of(pair.configuration):
         yield from _passage("Tools", ", ".join(tool.name for tool in tools), width)
 

@@ -24,6 +24,8 @@ class _Try:
     fixtures: bool
     result: Trial | LlmevalError | None = None
     """None while it is asked."""
+    arrived: str = ""
+    """The text so far, or a conversation's turns."""
     worker: Worker[None] | None = None
 
 
@@ -61,7 +63,16 @@ class Tried(Vertical):
 
     @work
     async def _answer(self, asked: _Try) -> None:
-        ask = partial(try_case, asked.pair.suite, *_key(asked.pair), fixtures=asked.fixtures)
+        loop = asyncio.get_running_loop()
+
+        def arrive(text: str) -> None:
+            """Called in the thread that asks."""
+            if text != asked.arrived:
+                asked.arrived = text
+                loop.call_soon_threadsafe(self._update)
+
+        pair = asked.pair
+        ask = partial(try_case, pair.suite, *_key(pair), fixtures=asked.fixtures, on_text=arrive)
         try:
             asked.result = await on_its_own_loop(ask)
         except LlmevalError as error:
@@ -69,6 +80,8 @@ class Tried(Vertical):
         self._update()
 
     def _update(self) -> None:
+        if not self.is_attached:
+            return
         asked = self._tries.get(_key(self._pair)) if self._pair else None
         self.display = asked is not None
         if self.parent:
@@ -91,6 +104,8 @@ class Tried(Vertical):
                 warning = "These are the checks of the last valid text."
             elif not pair.asks_as(asked.pair):
                 warning = "The prompt or its settings have changed since this answer. Try it again."
+        elif asked.result is None and asked.arrived:
+            self._view.follow(f"{asked.arrived}…")
         else:
             self._view.say(str(asked.result or "Asking…"))
         self._warning.display = bool(warning)

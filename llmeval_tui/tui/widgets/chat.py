@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from textual.content import Content
 
 from llmeval_tui.core.model.trial import Trial
-from llmeval_tui.core.reports.chat import ChatLine, chat, is_chat
+from llmeval_tui.core.reports.chat import ChatLine, chat
 from llmeval_tui.core.reports.excerpts import clip
 from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown
 from llmeval_tui.tui.widgets.reader import wrapped
@@ -23,7 +23,7 @@ def chat_lines(trial: Trial, width: int, *, unfolded: bool = False) -> Iterator[
 
 def level_chats(trials: Sequence[Trial | None], width: int) -> list[Content]:
     """Each turn starts on the same line on every side."""
-    sides = [_turns(t, width, False) if t and is_chat(t) else [] for t in trials]
+    sides = [_turns(t, width, False) if t else [] for t in trials]
     columns: list[list[Content]] = [[] for _ in sides]
     for index in range(max(map(len, sides))):
         top = max(map(len, columns)) + bool(index)

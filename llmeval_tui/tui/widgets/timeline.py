@@ -74,13 +74,22 @@ class _Timeline:
     def lines(self) -> Iterator[Content]:
         calls, drawn = self._outcome.calls, 0
         for number, step in enumerate(self._steps, start=1):
+            yield from self._user_lines(number - 1)
             while step.turn is not None and drawn <= min(step.turn, len(calls) - 1):
                 yield from self._call(drawn)
                 drawn += 1
             yield from self.step_lines(number, step)
+        yield from self._user_lines(len(self._steps))
         for turn in range(drawn, len(calls)):
             yield from self._call(turn)
         yield from self.closing_lines()
+
+    def _user_lines(self, steps_before: int) -> Iterator[Content]:
+        """What the user said at this point, after the input. It is no step."""
+        for exchange in self._outcome.conversation[1:]:
+            if exchange.first_step == steps_before:
+                lead = " " * self._digits + " ▸ user: "
+                yield from self._value(lead, exchange.user or "(not recorded)", "$text-secondary")
 
     def closing_lines(self) -> Iterator[Content]:
         if self._outcome.steps_incomplete:

@@ -60,6 +60,11 @@ class TrialView(Reader):
         self.border_title = None
         self._say(message)
 
+    def follow(self, text: str) -> None:
+        """Show as much of the end of a growing text as fits."""
+        self._page, rows = None, max(1, self.size.height)
+        self.read(lambda width: list(wrapped(text, width))[-rows:], from_top=True)
+
     @property
     def _attachments(self) -> tuple[Attachment, ...]:
         prompt = self._page.prompt if self._page else None

@@ -295,3 +295,27 @@ async def test_fixtures_cannot_converse():
     entry = case(turns=TURNS, fixture_by_configuration={"a": {"response": {"text": "x"}}})
     with pytest.raises(InputError, match="conversation"):
         await run(suite_of([scripted("a", "x")], [entry]), fixtures=True)
+
+
+@pytest.mark.parametrize(
+    ("tool", "check", "warning"),
+    [
+        ("shop.py:refund", "shop:blind", "never their process"),
+        ("shop.py:blind", "shop.py:refunded", "no tool has a `state`"),
+        ("shop.py:refund", "shop.py:refunded", None),
+    ],
+)
+def test_a_check_that_cannot_see_what_the_tools_did_is_warned_of(shop, tool, check, warning):
+    entry = case({"kind": "python", "entry": check}, state=STATE)
+    suite = suite_of([hosted("bot")], [entry], shop, tools=[{"name": "t", "entry": tool}])
+    assert [warning in each.message for each in suite.warnings] == [True] * bool(warning)
+
+
+async def test_a_key_in_an_earlier_reply_is_not_stored_or_shown_to_the_user(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", key := "sk-0123456789abcdefghij")
+    bot = Model(lambda turn: key if "money" in turn.content else "Done.")
+    user = Model(lambda turn: "###STOP###" if turn.content == "Done." else "What?")
+    stored = await run(simulated(), providers={"bot": bot, "customer": user})
+    [answer] = stored.answers()
+    assert answer.redacted and not answer.reusable
+    assert key not in repr((answer, user.requests))
