@@ -67,6 +67,7 @@ def _listed(rank: int, proposal: Proposal) -> Iterator[str]:
     results = len(case["tool_results"])
     facts = {
         "input": [case["input"]],
+        "turns": [turn["input"] for turn in case["turns"]],
         "why": [f"{signal.kind}: {signal.reason}" for signal in proposal.signals],
         "checks": [own or "the suite's defaults"],
         "replays": [counted(results, "tool result")] if results else [],
@@ -83,7 +84,9 @@ def _listed(rank: int, proposal: Proposal) -> Iterator[str]:
 def _outcome(merged: Merged | None, suite: Path) -> str:
     if merged is None or not merged.added:
         return f"{suite} is unchanged."
+    added = counted(len(merged.added), "case")
+    added += f" and {counted(len(merged.tools), 'tool')}" if merged.tools else ""
     return (
-        f"Added {counted(len(merged.added), 'case')} to {suite}, as revision {merged.revision}.\n"
+        f"Added {added} to {suite}, as revision {merged.revision}.\n"
         f"Next: llmeval run {shlex.quote(str(suite))} --baseline RUN, with a run from before."
     )

@@ -26,7 +26,7 @@ _PROBLEMS_SHOWN = 100
 
 TracesArgument = Annotated[
     list[Path],
-    Argument(metavar="FILE...", help="OTLP/JSON or chat transcripts, or folders of them."),
+    Argument(metavar="FILE...", help="Spans, a platform's export or transcripts, or folders."),
 ]
 RulesOption = Annotated[
     Path, Option("--checks", metavar="FILE", help="A list of checks that every trace should pass.")
@@ -41,6 +41,14 @@ CaseOption = Annotated[
 OutcomeOption = Annotated[
     str | None, Option("--outcome", metavar="KEY", help="The field with a recorded pass or fail.")
 ]
+ConversationOption = Annotated[
+    str | None,
+    Option("--conversation", metavar="KEY", help="Join the traces with one value here as turns."),
+]
+ConfigurationOption = Annotated[
+    str | None,
+    Option("--configuration", metavar="KEY", help="Split the traces by the version named here."),
+]
 
 
 @app.command()
@@ -50,6 +58,8 @@ def check(
     messages: MessagesOption = "messages",
     case: CaseOption = None,
     outcome: OutcomeOption = None,
+    conversation: ConversationOption = None,
+    configuration: ConfigurationOption = None,
     suite: Annotated[
         Path | None,
         Option("--suite", metavar="SUITE", help="Take the judges for judge checks from here."),
@@ -68,6 +78,7 @@ def check(
     Examples:
       llmeval traces check traces/ --checks rules.yaml
       llmeval traces check chats.jsonl --checks rules.yaml --case task --outcome reward
+      llmeval traces check traces/ --checks rules.yaml --conversation session.id
     """
     from llmeval_tui.cli.output import Output
     from llmeval_tui.cli.watch import run_to_verdict
@@ -80,7 +91,7 @@ def check(
     launch = prepare_check(
         traces,
         rules,
-        TranscriptFields(messages, case, outcome),
+        TranscriptFields(messages, case, outcome, configuration, conversation),
         judged_by=load_suite(suite) if suite else None,
         min_pass_rate=min_pass_rate,
         on_problem=_BrokenRecords(),
@@ -96,6 +107,8 @@ def curate(
     messages: MessagesOption = "messages",
     case: CaseOption = None,
     outcome: OutcomeOption = None,
+    conversation: ConversationOption = None,
+    configuration: ConfigurationOption = None,
     limit: Annotated[
         int, Option("--limit", metavar="N", min=1, max=200, help="How many traces to sample.")
     ] = 20,
@@ -124,7 +137,7 @@ def curate(
 
     destination = Destination(into)
     labeller = None if judge is None else Labeller(destination, judge)
-    fields = TranscriptFields(messages, case, outcome)
+    fields = TranscriptFields(messages, case, outcome, configuration, conversation)
     launch = prepare_check(
         traces, rules, fields, judged_by=destination.suite, on_problem=_BrokenRecords()
     )

@@ -147,3 +147,36 @@ def test_bad_input_is_refused_and_stores_nothing(llmeval, line, message):
     assert result.status == 2
     assert message in result.err
     assert not list_runs()
+
+
+def test_a_conversation_is_graded_whole_and_survives_our_export(llmeval):
+    said = [("Close it", "confirm"), ("Yes", "delete"), ("Close it", "confirm"), ("No", "delete")]
+    rows = (transcript(*each, chat=number // 2) for number, each in enumerate(said))
+    write_lines(Path("chats.jsonl"), *rows)
+    Path("rules.yaml").write_text(
+        RULES + "- {id: word, kind: user_confirms, tool: delete, pattern: 'yes'}"
+    )
+    assert "confirm-first" in failed(llmeval(f"{CHECK} --format json").json["results"][1])
+    exported = llmeval(f"{CHECK} --conversation chat --format otlp --with-outputs")
+    Path("own.jsonl").write_text(exported.out)
+    for command in (f"{CHECK} --conversation chat", "traces check own.jsonl --checks rules.yaml"):
+        results = llmeval(f"{command} --format json").json["results"]
+        assert [(r["case_id"], failed(r)) for r in results] == [("0", {}), ("1", {"word": [3]})]
+
+
+@pytest.mark.parametrize(("flags", "unpaired"), [("", True), ("--case task", False)])
+def test_two_releases_are_compared_the_older_first(llmeval, flags, unpaired):
+    rows = [transcript("Go", "delete", task=n, v="new", time=2) for n in range(20)]
+    rows += (transcript("Go", "confirm", "delete", task=n, v=1.0, time=1) for n in range(20))
+    write_lines(Path("chats.jsonl"), *rows)
+    graded = llmeval(f"{CHECK} --configuration v {flags} --format json")
+    run = graded.json["run_id"]
+    for report in (graded.json, llmeval(f"rescore {run} --format json").json):
+        rates = [
+            (each["configuration_id"], each["cases_passed"], each["cases_total"])
+            for each in report["candidates"]
+        ]
+        assert rates == [("1", 20, 20), ("new", 0, 20)]
+    compared = llmeval(f"compare {run}:1 {run}:new")
+    assert (compared.status, "new is worse than 1" in compared.out) == (1, True)
+    assert ("unpaired" in compared.out) == unpaired

@@ -225,15 +225,29 @@ def conversation(opening):
     return {"messages": [greeting, *(message for turn in turns for message in turn["messages"])]}
 
 
-def test_a_conversation_gives_the_request_that_broke_the_rule(llmeval):
-    chats(conversation("Close ann@corp.io"), conversation("Wipe it"), conversation("wipe  IT"))
-    assert "request before step 4" in llmeval(f"{CURATE} --yes").out
-    assert [(case.id, case.input, [m.content for m in case.messages]) for case in added()] == [
-        ("close-yes", "Yes", ["Welcome.", "Close person1@example.com", "Sure?"]),
-        ("wipe-yes", "Yes", ["Welcome.", "Wipe it", "Sure?"]),
+def test_a_conversation_becomes_a_case_with_turns(llmeval):
+    rows = transcript("Wipe it", chat=1), transcript("I am bo@corp.io", "delete", chat=1)
+    chats(
+        conversation("Close ann@corp.io"), conversation("Wipe it"), conversation("wipe  IT"), *rows
+    )
+    assert "turns    Yes" in llmeval(f"{CURATE} --yes --conversation chat").out
+    said = [[m.content for m in (*c.messages, *c.turns)] + [c.input] for c in added()]
+    assert said == [
+        ["I am person1@example.com", "Wipe it"],
+        ["Welcome.", "Yes", "Thanks", "Close person1@example.com"],
+        ["Welcome.", "Yes", "Thanks", "Wipe it"],
     ]
+    assert added()[0].source == "conversation 1 at chats.jsonl:4"
     once = FILE.read_text()
-    assert (llmeval(f"{CURATE} --yes").out, FILE.read_text()) == ("", once)
+    assert (llmeval(f"{CURATE} --yes --conversation chat").out, FILE.read_text()) == ("", once)
+
+    replies = "[{text: Who?}, {tool_calls: [{name: delete}]}, {text: Done.}]"
+    FILE.write_text(
+        once.replace("[{text: Done.}]", replies) + "tools: [{name: delete}, {name: find}]"
+    )
+    [result] = llmeval("run suite.yaml --case wipe --format json").json["results"]
+    failed = [check["id"] for check in result["first"]["checks"] if check["status"] == "failed"]
+    assert failed == ["confirm-first"]
 
 
 def test_a_default_rule_that_names_a_masked_value_is_masked_into_the_case(llmeval):
@@ -249,3 +263,19 @@ def test_a_default_rule_that_names_a_masked_value_is_masked_into_the_case(llmeva
     assert texts == ["kit@corp.test", "person1@example.com", "corp.test"]
     assert "no longer breaks domain" in result.out
     assert "no longer breaks quiet" not in result.out
+
+
+def test_a_model_is_given_the_tools_that_it_needs_to_repeat_the_fault(llmeval):
+    FILE.write_text(SUITE.replace("scripted, replies: [{text: Done.}]", "openai, model: m"))
+    chats(transcript("Close it", ("delete", {"id": 7}, "gone")))
+    assert "Added 1 case and 2 tools" in llmeval(f"{CURATE} --yes").err
+    delete, confirm = load_suite(FILE).settings.tools
+    assert (delete.name, confirm.name) == ("delete", "confirm")
+    assert delete.parameters["properties"] == {"id": {"type": "number"}}
+
+    offered = [{"name": name, "description": "Ask kit@corp.test."} for name in ("wipe", "unused")]
+    chats(transcript("Wipe it", "wipe", "delete", tools=offered))
+    assert "The suite's tools gain wipe," in llmeval(f"{CURATE} --yes").out
+    *_, wipe = tools = load_suite(FILE).settings.tools
+    assert (len(tools), wipe.description) == (3, "Ask person1@example.com.")
+    assert [result.tool for result in added()[1].tool_results] == ["wipe", "delete"]

@@ -87,6 +87,9 @@ def assess(side: ConfigurationResults) -> Candidate:
     in_fields = {key: measured.pop(key) for key in measured.keys() & _FIELDS}
     test = GateTest(side)
     gate = unless_unread(test.decide(), side.table.info.unread)
+    if gate.status == "holds" and side.table.info.repeats is None and not side.has_own_cases:
+        # Nothing says how many traces a case has, so those that wait are not among the pending.
+        gate = Decision("undecided", f"Not every trace is graded yet. So far: {gate.sentence}")
     meets_gate = gate.status == "holds"
     eligible = meets_gate and (side.table.info.seeks_quality or test.met_by_eligible_results())
     standing = _why_ineligible(side) if meets_gate and not eligible else gate.sentence

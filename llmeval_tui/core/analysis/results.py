@@ -184,6 +184,11 @@ class ConfigurationResults:
     def critical(self) -> frozenset[str]:
         return frozenset(case.id for case in self.table.cases if case.critical)
 
+    @property
+    def has_own_cases(self) -> bool:
+        """Once all traces are graded, a case that it has no row for is only another release's."""
+        return self.table.info.repeats is None and self.table.info.status == "finished"
+
     @cached_property
     def tallies(self) -> Mapping[str, CaseCounts]:
         """Every planned case by id, in suite order."""
@@ -203,7 +208,9 @@ class ConfigurationResults:
         marks: defaultdict[str, list[str]] = defaultdict(list)
         for row in self.rows:
             marks[row.case_id].append("eligible" if row.eligible else row.status)
-        return {case.id: tally(*marks.get(case.id, ())) for case in self.table.cases}
+        every = not self.has_own_cases
+        cases = (case for case in self.table.cases if every or case.id in marks)
+        return {case.id: tally(*marks.get(case.id, ())) for case in cases}
 
     @cached_property
     def due(self) -> Mapping[str, CaseCounts]:

@@ -14,6 +14,7 @@ from llmeval_tui.core.files.document import Document
 from llmeval_tui.core.judges.base import NoVerdict
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.core.run.judge_session import JudgeSession, JudgeWork, Question
 from llmeval_tui.core.run.launch import PreparedRun
@@ -33,7 +34,7 @@ async def propose_cases(
     finally:
         launch.store.delete(launch.run)
     if curation.proposals:
-        destination.verify([proposal.entry for proposal in curation.proposals])
+        destination.verify(*_additions(curation.proposals))
     return curation
 
 
@@ -76,10 +77,14 @@ def with_edited_checks(proposal: Proposal, text: str, suite: Path) -> Proposal:
     if not isinstance(checks, list):
         raise InputError("Write one check a line, such as: - {kind: max_steps, max: 10}")
     edited = proposal.with_checks(checks)
-    Destination(suite).verify([edited.entry])
+    Destination(suite).verify(*_additions([edited]))
     return edited
 
 
 def merge_cases(proposals: Sequence[Proposal], suite: Path) -> Merged:
     """Into the file as it is now, which may have changed while they were reviewed."""
-    return Destination(suite).merge([proposal.entry for proposal in proposals])
+    return Destination(suite).merge(*_additions(proposals))
+
+
+def _additions(proposals: Sequence[Proposal]) -> tuple[list[Json], list[Json]]:
+    return [p.entry for p in proposals], [tool for p in proposals for tool in p.tools]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from llmeval_tui.core.model.errors import Diagnostic, InputError
@@ -19,6 +20,7 @@ from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.suite.rules import load_rules
 from llmeval_tui.core.suite.schema import Configuration, RunSettings, SuiteSettings
 from llmeval_tui.core.suite.suite import Suite
+from llmeval_tui.core.traces.configurations import configurations_of
 from llmeval_tui.core.traces.read import Trace, read_traces
 from llmeval_tui.core.traces.read import TranscriptFields as TranscriptFields
 
@@ -39,7 +41,7 @@ def prepare_check(
         raise InputError(f"--min-pass-rate must be from 0 to 1, not {min_pass_rate:g}.")
     settings = SuiteSettings(
         id=rules.stem.strip() or _CONFIGURATION,
-        configurations=[Configuration(id=_CONFIGURATION, spec=Spec(provider="recorded"))],
+        configurations=_recorded([_CONFIGURATION]),
         gate=None if min_pass_rate is None else Gate(min_pass_rate=min_pass_rate),
         judges=judged_by.settings.judges if judged_by else [],
         run=judged_by.settings.run if judged_by else RunSettings(),
@@ -49,8 +51,17 @@ def prepare_check(
     if fields.outcome is not None and any(check.id == "outcome" for check in checks):
         raise InputError(f'--outcome adds a check "outcome". Give the one in {rules} another id.')
     job = Job(suite=suite, options=RunOptions(), keys=Keys(suite.directory))
-    answers = _answers(read_traces(files, fields), on_problem)
-    return imported_run(Store.default(), job, checks, answers)
+    traces = read_traces(files, fields)
+    if fields.configuration is None:
+        return imported_run(Store.default(), job, checks, _answers(traces, on_problem))
+    with configurations_of(traces) as (names, traces):
+        split = settings.model_copy(update={"configurations": _recorded(names or [_CONFIGURATION])})
+        job = replace(job, suite=replace(suite, settings=split))
+        return imported_run(Store.default(), job, checks, _answers(traces, on_problem))
+
+
+def _recorded(names: Iterable[str]) -> list[Configuration]:
+    return [Configuration(id=name, spec=Spec(provider="recorded")) for name in names]
 
 
 def _answers(
@@ -61,12 +72,16 @@ def _answers(
             on_problem(trace)
             yield trace
             continue
+        kind = "trace" if trace.conversation is None else "conversation"
         yield Answer(
-            key=TrialKey(trace.case_id, _CONFIGURATION),
+            key=TrialKey(trace.case_id, trace.configuration or _CONFIGURATION),
             fingerprint=sha256_of(trace.id),
             outcome=trace.outcome,
             generated_at=time.time(),
             prompt=trace.prompt,
-            follow_ups=trace.follow_ups,
-            source=f"trace {trace.id} at {Path(trace.origin).name}",
+            source=f"{kind} {trace.id} at {Path(trace.origin).name}",
+            tools=tuple(
+                {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+                for tool in trace.tools
+            ),
         )

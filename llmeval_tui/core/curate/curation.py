@@ -3,17 +3,17 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from llmeval_tui.core.curate.destination import Destination, Identity
 from llmeval_tui.core.curate.proposals import Proposal, Proposer
-from llmeval_tui.core.curate.signals import Norms, Signal, signals_of, step_at_fault
+from llmeval_tui.core.curate.signals import Norms, Signal, signals_of
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.limits import MAX_TURNS
 from llmeval_tui.core.model.outcome import Category
-from llmeval_tui.core.model.prompt import Message, Prompt
+from llmeval_tui.core.model.prompt import Dialogue, Message, Prompt
 from llmeval_tui.core.model.trial import TrialKey
-from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.stored_run import StoredRun
 from llmeval_tui.core.suite.rules import moved
 
@@ -84,7 +84,7 @@ def curate(run: StoredRun, destination: Destination, *, limit: int, mask: bool) 
     for trial in run.trials():
         graded += trial.error_category not in _NOT_GRADED
         if signals := signals_of(trial, norms):
-            if _prompt(run, trial.key, signals).input.strip():
+            if _prompt(run, trial.key).input.strip():
                 leads.append(Lead(trial.key, signals, trial.steps or 0))
             else:
                 without_input += 1
@@ -94,14 +94,14 @@ def curate(run: StoredRun, destination: Destination, *, limit: int, mask: bool) 
     def claim(lead: Lead) -> bool:
         if lead.key.case_id in case_ids:
             return False
-        if (identity := proposer.identity_of(_prompt(run, lead.key, lead.signals))) in asked:
+        if (identity := proposer.identity_of(_prompt(run, lead.key))) in asked:
             return False
         case_ids.add(lead.key.case_id)
         asked.add(identity)
         return True
 
     sampled = sample(leads, limit, claim)
-    new = [lead for lead in sampled if not proposer.is_known(_prompt(run, lead.key, lead.signals))]
+    new = [lead for lead in sampled if not proposer.is_known(_prompt(run, lead.key))]
     return Curation(
         proposals=[_proposal(run, lead.key, lead.signals, proposer) for lead in new],
         traces=traces,
@@ -116,7 +116,7 @@ def promote(run: StoredRun, key: TrialKey, destination: Destination) -> Proposal
     """One trial as a case, whether or not anything is wrong with it."""
     proposer, trial = Proposer(destination, mask=True), run.trial(key)
     signals = signals_of(trial, Norms(())) if trial else []
-    prompt = _prompt(run, key, signals)
+    prompt = _prompt(run, key)
     if trial is None or not prompt.input.strip():
         raise InputError("This trial does not record what was asked, so it cannot be a case.")
     if proposer.is_known(prompt):
@@ -132,29 +132,16 @@ def _proposal(
     folder = proposer.destination.suite.directory
     rules = [moved(check, run.directory, folder) for check in (case.checks if case else ())]
     source = answer.source or f"run {run.id}, case {key.case_id}"
-    return proposer.propose(trial, _prompt(run, key, signals), source, rules, signals)
+    return proposer.propose(trial, _prompt(run, key), source, rules, signals, answer.tools)
 
 
-def _prompt(run: StoredRun, key: TrialKey, signals: Sequence[Signal]) -> Prompt:
+def _prompt(run: StoredRun, key: TrialKey) -> Prompt:
+    """With all that the user went on to say, up to the first message that is withheld."""
     answer = run.answer(key)
-    if answer and answer.prompt:
-        return request_at_fault(answer.prompt, answer, signals)
-    return run.prompt(key) or _NO_INPUT
-
-
-def request_at_fault(opening: Prompt, answer: Answer, signals: Sequence[Signal]) -> Prompt:
-    """The request before the weightiest fault, with the text of the turns that led to it.
-
-    Where no fault has a step, it is the opening request.
-    """
-    fault = step_at_fault(signals)
-    steps = answer.outcome.steps or ()
-    # Replies that came before the opening request are already among its messages.
-    prompt, done = opening, sum(message.role == "assistant" for message in opening.messages)
-    for before, text in answer.follow_ups:
-        if fault is None or before >= fault:
-            break
-        replies = [step.result for step in steps[done:before] if not step.tool and step.result]
-        said = [Message("user", prompt.input), *(Message("assistant", each) for each in replies)]
-        prompt, done = replace(prompt, messages=(*prompt.messages, *said), input=text), before
-    return prompt
+    prompt = (answer and answer.prompt) or run.prompt(key) or _NO_INPUT
+    if not (answer and answer.outcome.conversation):
+        return prompt
+    first, *later = (exchange.user or "" for exchange in answer.outcome.conversation)
+    turns = (Message("user", text) for text in takewhile(str.strip, later[:MAX_TURNS]))
+    opening = first if answer.prompt else prompt.input
+    return replace(prompt, input=opening, dialogue=Dialogue(opening=opening, turns=tuple(turns)))

@@ -34,12 +34,15 @@ class Merged:
     added: tuple[str, ...]
     """The ids of the new cases. With none, the file was not written."""
     revision: str
+    tools: tuple[str, ...] = ()
+    """The names of the new tools."""
 
 
 def identity(case: Mapping[str, Json]) -> Identity:
     """All that its user says, normalised. A bare "yes" means another thing in each conversation."""
     earlier = (turn["content"] for turn in case.get("messages") or () if turn["role"] == "user")
-    return tuple(" ".join(text.casefold().split()) for text in (*earlier, case["input"]))
+    later = (turn["input"] for turn in case.get("turns") or ())
+    return tuple(" ".join(text.casefold().split()) for text in (*earlier, case["input"], *later))
 
 
 class Destination:
@@ -75,14 +78,17 @@ class Destination:
             return text.removeprefix(before).removesuffix(after)
         return text
 
-    def verify(self, cases: Sequence[Json]) -> None:
-        """Raises InputError unless the suite could take these cases."""
+    def verify(self, cases: Sequence[Json], tools: Sequence[Json]) -> None:
+        """Raises InputError unless the suite could take these cases and tools."""
+        data = {**self._data, "cases": cases, "datasets": []}
+        if new := self._new_tools(tools):
+            data["tools"] = [*(data.get("tools") or ()), *new]
         try:
-            suite_from_data({**self._data, "cases": cases, "datasets": []}, self.suite.directory)
+            suite_from_data(data, self.suite.directory)
         except SuiteError as error:
             raise self._refusal(error) from None
 
-    def merge(self, cases: Sequence[Json]) -> Merged:
+    def merge(self, cases: Sequence[Json], tools: Sequence[Json] = ()) -> Merged:
         """Add the cases whose inputs are new, as the next revision."""
         ids, known, new = {case.id for case in self.suite.cases}, set(self._identities), []
         for case in cases:
@@ -93,7 +99,9 @@ class Destination:
         if not new:
             return Merged((), self.suite.settings.revision)
         revision = next_revision(self.suite.settings.revision)
-        text = set_value(self._appended(new), ("revision",), revision, is_json=self._is_json)
+        tools = self._new_tools(tools)
+        text = append_items(self._appended(new), ("tools",), tools, is_json=self._is_json)
+        text = set_value(text, ("revision",), revision, is_json=self._is_json)
         try:
             parse_suite(text, self.path)
         except SuiteError as error:
@@ -102,7 +110,20 @@ class Destination:
             raise InputError(f"{self.path} changed while cases were being added. Try again.")
         with write_atomically(self.path) as file:
             file.write(text)
-        return Merged(tuple(case["id"] for case in new), revision)
+        return Merged(tuple(case["id"] for case in new), revision, tuple(t["name"] for t in tools))
+
+    def _new_tools(self, tools: Sequence[Json]) -> list[Json]:
+        """Each once, by its fullest definition."""
+        own = {tool.name for tool in self.suite.settings.tools}
+        new: dict[str, Json] = {}
+        for tool in (tool for tool in tools if tool["name"] not in own):
+            new[tool["name"]] = max(new.get(tool["name"], tool), tool, key=lambda t: len(str(t)))
+        if new and own and not self._data.get("tools"):
+            raise InputError(
+                f"{self.path} takes its tools from another file, which lacks {', '.join(new)}."
+                " Add them there first, or no model could repeat what the traces show."
+            )
+        return list(new.values())
 
     @cached_property
     def _identities(self) -> set[Identity]:
@@ -110,7 +131,8 @@ class Destination:
         cases = list(self._data.get("cases") or ())
         for case in self.suite.cases:
             sent = {"input": case.input, "messages": [turn.written() for turn in case.messages]}
-            cases += sent, {"input": case.variables.get("input")}
+            turns = {"turns": [{"input": turn.content} for turn in case.turns]}
+            cases += sent | turns, {"input": case.variables.get("input")} | turns
         return {identity(case) for case in cases if isinstance(case.get("input"), str)}
 
     def _appended(self, cases: Sequence[Json]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-from llmeval_tui.core.curate.proposals import Proposal
+from llmeval_tui.core.curate.proposals import Proposal, later_turns
 from llmeval_tui.core.files.writers import OneLineList
 from llmeval_tui.core.judges.base import Ask, NoVerdict, consult
 from llmeval_tui.core.judges.material import DATA_RULE, Block, fenced, joined, task_blocks
@@ -92,6 +92,10 @@ def _blocks(proposal: Proposal) -> list[Block]:
     reasons = (f"{signal.kind}: {signal.reason}" for signal in proposal.signals)
     return [
         *(replace(block, text=masked(block.text)) for block in task_blocks(proposal.prompt, "")),
+        *(
+            Block("turn", "The user's next message", masked(text))
+            for text in later_turns(proposal.prompt)
+        ),
         Block("steps", "The agent's steps", "\n".join(excerpt(s, _STEP_WIDTH) for s in steps)),
         Block("answer", "The agent's answer", masked(outcome.text)),
         Block("faults", "Why this run was picked", "\n".join(reasons)),

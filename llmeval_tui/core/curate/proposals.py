@@ -10,7 +10,8 @@ from llmeval_tui.core.checks import json_values
 from llmeval_tui.core.checks.kinds import AnyCheck
 from llmeval_tui.core.curate.destination import Destination, Identity, identity
 from llmeval_tui.core.curate.masking import Masked, Masker
-from llmeval_tui.core.curate.signals import Signal, step_at_fault
+from llmeval_tui.core.curate.signals import Signal
+from llmeval_tui.core.curate.tools import lacking_tools
 from llmeval_tui.core.files.writers import OneLine, OneLineList
 from llmeval_tui.core.model.limits import MAX_NESTING, too_deep
 from llmeval_tui.core.model.prompt import Prompt
@@ -45,6 +46,8 @@ class Proposal:
     masker: Masker
     notes: tuple[str, ...] = ()
     """What to know before accepting it."""
+    tools: tuple[Json, ...] = ()
+    """Those that are added to the suite with it."""
 
     @property
     def id(self) -> str:
@@ -85,17 +88,22 @@ class Proposer:
         source: str,
         rules: Sequence[AnyCheck],
         signals: Sequence[Signal],
+        offered: Sequence[Json],
     ) -> Proposal:
+        tools = lacking_tools(self.destination.suite, trial, offered, rules)
+        added = [tool["name"] for tool in tools]
         steps = trial.outcome.steps or ()
         instructions = prompt.instructions if self._needs_instructions() else ""
         asked = self._asked(prompt) | {"instructions": instructions}
         # What was asked comes first, so that its stand-ins are numbered as in `_written`.
         calls = [[step.args, step.result, step.error] for step in steps]
-        material = [asked, calls, trial.outcome.text, prompt.instructions, source]
+        material = [asked, calls, trial.outcome.text, prompt.instructions, source, tools]
         masker = Masker(material if self._mask else None)
         asked = _writable(masker.apply(asked))
-        self._ids.add(case_id := unused_name(_slug(" ".join(identity(asked))), self._ids))
-        replayed = [step for step in steps if self._replays(step)]
+        self._ids.add(
+            case_id := unused_name(_slug(" ".join(identity(asked | {"turns": []}))), self._ids)
+        )
+        replayed = [step for step in steps if self._replays(step, added)]
         results = _writable(masker.apply(_tool_results(replayed)))
         case = {
             "id": case_id,
@@ -111,14 +119,17 @@ class Proposer:
             prompt=prompt,
             signals=signals,
             masker=masker,
-            notes=(*self._notes(trial, signals), *_hidden_faults(trial, rules, masker)),
+            notes=(*self._notes(trial, prompt, added), *_hidden_faults(trial, rules, masker)),
+            tools=tuple(map(OneLine, _writable(masker.apply(tools)))),
         )
-        return proposal.with_checks(list(self._own_checks(rules, masker)))
+        reached = [rule for rule in rules if (rule.turn or 1) <= 1 + len(later_turns(prompt))]
+        return proposal.with_checks(list(self._own_checks(reached, masker)))
 
     def _asked(self, prompt: Prompt) -> dict[str, Json]:
         return {
             "messages": [message.written() for message in prompt.messages],
             "input": self.destination.unwrapped(prompt.input),
+            "turns": [{"input": text} for text in later_turns(prompt)],
         }
 
     def _written(self, prompt: Prompt) -> Json:
@@ -142,33 +153,33 @@ class Proposer:
                 ids.add(name := unused_name(rule.id, ids))
                 yield masker.apply({"id": name, **_settings(rule)})
 
-    def _replays(self, step: Step) -> bool:
-        tools = [tool.name for tool in self.destination.suite.settings.tools]
+    def _replays(self, step: Step, added: Sequence[str]) -> bool:
+        tools = [*added, *(tool.name for tool in self.destination.suite.settings.tools)]
         recorded = step.result is not None or step.error is not None
         offered = step.tool in tools if tools else bool(step.tool)
         fits = not too_deep([step.args, step.result], _ROOM_TO_NEST)
         return offered and recorded and isinstance(step.args, dict) and fits
 
-    def _notes(self, trial: Trial, signals: Sequence[Signal]) -> Iterator[str]:
+    def _notes(self, trial: Trial, prompt: Prompt, added: Sequence[str]) -> Iterator[str]:
         steps = trial.outcome.steps or ()
-        if fault := step_at_fault(signals):
-            if any(step.tool is None for step in steps[: fault - 1]):
-                yield (
-                    f"The case asks the request before step {fault}. Earlier turns are kept "
-                    "without their tool calls, which its checks will not see."
-                )
-        elif replies := sum(step.tool is None for step in steps[:-1]):
+        if added:
+            yield f"The suite's tools gain {', '.join(added)}, which every case is then offered."
+        if left := len(trial.outcome.conversation[1 + len(later_turns(prompt)) :]):
             yield (
-                f"The run went on past {counted(replies, 'reply', 'replies')}. The case holds only "
-                "its first request, so it may not reach the same fault."
+                f"The case stops {counted(left, 'turn')} before the conversation did, so it may "
+                "not reach the same fault."
             )
-        if lacking := sorted({s.tool for s in steps if s.tool and not self._replays(s)}):
+        if lacking := sorted({s.tool for s in steps if s.tool and not self._replays(s, added)}):
             yield (
                 f"Calls of {', '.join(lacking)} are not replayed: the suite has no such tool, or "
                 "their arguments or results were not recorded."
             )
         if not any(c.verdict.status == "failed" and c.kind != "outcome" for c in trial.checks):
             yield "It breaks no standing rule. To catch a fault in it, add a check to the case."
+
+
+def later_turns(prompt: Prompt) -> list[str]:
+    return [turn.content for turn in prompt.dialogue.turns] if prompt.dialogue else []
 
 
 def _settings(rule: AnyCheck) -> dict[str, Json]:

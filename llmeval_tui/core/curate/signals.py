@@ -1,7 +1,7 @@
 """What makes a graded trace worth a case."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -28,8 +28,6 @@ class Signal(NamedTuple):
     weight: float
     reason: str
     """May name tools, but quotes nothing."""
-    step: int | None = None
-    """Where it first went wrong, from 1."""
 
 
 class Norms:
@@ -68,11 +66,6 @@ def signals_of(trial: Trial, norms: Norms) -> list[Signal]:
     return sorted(found, key=lambda signal: -signal.weight)
 
 
-def step_at_fault(signals: Sequence[Signal]) -> int | None:
-    """The step of the weightiest signal that names one."""
-    return next((signal.step for signal in signals if signal.step), None)
-
-
 def _faults(trial: Trial) -> Iterator[Signal]:
     steps = trial.outcome.steps or ()
     for check in trial.checks:
@@ -84,7 +77,7 @@ def _faults(trial: Trial) -> Iterator[Signal]:
     for number, step in enumerate(steps, start=1):
         if step.tool and step.error is not None:
             reason = f"step {number}: {step.tool} failed"
-            yield Signal("tool-error", step.tool, _TOOL_ERROR, reason, number)
+            yield Signal("tool-error", step.tool, _TOOL_ERROR, reason)
             break
 
 
@@ -97,7 +90,7 @@ def _failed_check(check: CheckResult, steps: tuple[Step, ...]) -> Signal:
         return Signal(check.id, last_tool, _FAILURE, verdict.reason)
     number = next((found.step for found in verdict.violations if found.step), None)
     tool = steps[number - 1].tool if number else None
-    return Signal(check.id, tool or "", _RULE, verdict.reason, number)
+    return Signal(check.id, tool or "", _RULE, verdict.reason)
 
 
 def _whole_trajectory(trial: Trial) -> tuple[Step, ...] | None:

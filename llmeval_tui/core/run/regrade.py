@@ -91,8 +91,8 @@ def imported_run(
 ) -> PreparedRun:
     """A run that applies `checks` to each answer, which carries its own prompt.
 
-    The suite has one configuration and no cases. Answers of one case are numbered as its repeats,
-    and a diagnostic stands for one that could not be read. `source` is where they were stored.
+    The suite has no cases. One configuration's answers to a case are numbered as its repeats, and
+    a diagnostic stands for one that could not be read. `source` is where they were stored.
     """
     pinned = Dependencies(job).pin(Case(id="", input="", checks=checks))
     pattern = replace(pinned, variable_digests=None)  # Traces have no prompt edits and no copies.
@@ -119,23 +119,22 @@ def imported_run(
 class _Importer:
     def __init__(self, launch: PreparedRun, pattern: Case) -> None:
         self._recorder = launch.recorder
-        self._configuration_id = launch.job.suite.configurations[0].id
         self._pattern = pattern
-        self._repeats: Counter[str] = Counter()
+        self._case_ids: set[str] = set()
+        self._repeats: Counter[tuple[str, str]] = Counter()
         self.count = 0
 
     def add(self, answers: list[Answer]) -> None:
         cases, batch = [], Batch()
         for answer in answers:
-            case_id = answer.key.case_id
-            if case_id not in self._repeats:
+            case_id, name, _ = answer.key
+            if case_id not in self._case_ids:
                 text = answer.prompt.input if answer.prompt else ""
-                cases.append((len(self._repeats), replace(self._pattern, id=case_id, input=text)))
-            key = answer.key._replace(
-                configuration_id=self._configuration_id, repeat=self._repeats[case_id]
-            )
+                cases.append((len(self._case_ids), replace(self._pattern, id=case_id, input=text)))
+                self._case_ids.add(case_id)
+            key = answer.key._replace(repeat=self._repeats[case_id, name])
             batch.answers.append((self.count, replace(answer, key=key)))
-            self._repeats[case_id] += 1
+            self._repeats[case_id, name] += 1
             self.count += 1
         self._recorder.add_cases(cases)
         self._recorder.commit(batch)

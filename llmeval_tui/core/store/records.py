@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from sys import intern
 from typing import Any
 
 from llmeval_tui.core.model.codec import Codec, to_json
+from llmeval_tui.core.model.exchange import Exchange
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.score import ScoreMark
+from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.trial import CaseRow, CheckMark, Reuse, Trial, TrialKey, TrialRow
 
 
@@ -34,9 +36,17 @@ class Answer:
     prompt: Prompt | None = None
     """What a trace was asked. Other prompts are built again from the run's suite."""
     follow_ups: tuple[tuple[int, str], ...] = ()
-    """What a trace's user said after `prompt`, each with the number of steps before it."""
+    """How released stores hold a transcript's later turns: the steps before each, and its text."""
     source: str | None = None
     """Which trace it is, and where that was read."""
+    tools: tuple[Json, ...] = ()
+    """The definitions of those that a trace's model was offered."""
+
+    def __post_init__(self) -> None:
+        if self.follow_ups and self.prompt and not self.outcome.conversation:
+            said = (0, self.prompt.input), *self.follow_ups
+            turns = tuple(Exchange(user=text, first_step=steps) for steps, text in said)
+            object.__setattr__(self, "outcome", replace(self.outcome, conversation=turns))
 
 
 ANSWERS: Codec[Answer] = Codec(Answer)

@@ -55,6 +55,7 @@ def span_trace(
         outcome=outcome,
         tools=next(filter(None, map(offered_tools, models)), ()),
         origin=origin,
+        when=min(filter(None, (span.started_at for span in spans)), default=None),
         configuration=fields.configuration_of(attributes),
         conversation=fields.conversation_of(attributes),
     )

@@ -83,4 +83,4 @@ def _name(row: Mapping[str, Json], key: str, of: str) -> str:
     if isinstance(value, dict | list) or not str(value).strip():
         raise Unreadable(f"{quoted(key)} must be text or a number to name a {of}")
     whole = isinstance(value, float) and value.is_integer()
-    return str(int(value) if whole else value).strip()
+    return str(int(value) if whole else value).strip().encode(errors="replace").decode()

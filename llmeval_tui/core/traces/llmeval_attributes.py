@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from llmeval_tui.core.model.exchange import Exchange
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.strict import Json
@@ -38,6 +39,8 @@ REPLY_RESULT = "llmeval.reply.result"
 REPLY_ERROR = "llmeval.reply.error"
 REPLY_STARTED_AT = "llmeval.reply.started_at"
 REPLY_ELAPSED_MS = "llmeval.reply.elapsed_ms"
+EXCHANGE = "llmeval.exchange"
+"""The root's event for each turn of a conversation. Its attributes are `llmeval.exchange.FIELD`."""
 
 T = TypeVar("T")
 Timed = TypeVar("Timed", Step, ModelCall, Outcome)
@@ -65,6 +68,7 @@ def read_outcome(root: Span, spans: Sequence[Span]) -> Outcome:
         steps_incomplete=bool(attributes.get(STEPS_INCOMPLETE)) or count not in (None, len(steps)),
         calls=tuple(_model_call(span) for span in models),
         recorded_pass=_typed(attributes, RECORDED_PASS, bool),
+        conversation=tuple(_exchange(each) for name, each in root.events if name == EXCHANGE),
     )
     if attributes.get(SIMULATED):
         # A trace is graded as a measurement, which these figures are not.
@@ -103,6 +107,20 @@ def _reply(attributes: dict[str, Json]) -> Step:
         error=_typed(attributes, REPLY_ERROR, str),
         started_at=_typed(attributes, REPLY_STARTED_AT, float),
         elapsed_ms=_typed(attributes, REPLY_ELAPSED_MS, float),
+    )
+
+
+def exchange_attributes(exchange: Exchange, *, content: bool) -> dict[str, Json]:
+    fields = ("first_step", "continues", *(("user", "reply") if content else ()))
+    return {f"{EXCHANGE}.{field}": getattr(exchange, field) for field in fields}
+
+
+def _exchange(attributes: dict[str, Json]) -> Exchange:
+    return Exchange(
+        user=_typed(attributes, f"{EXCHANGE}.user", str),
+        reply=_typed(attributes, f"{EXCHANGE}.reply", str),
+        first_step=_typed(attributes, f"{EXCHANGE}.first_step", int) or 0,
+        continues=bool(attributes.get(f"{EXCHANGE}.continues")),
     )
 
 

@@ -10,15 +10,16 @@ from llmeval_tui.core.files.disk import unreadable
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.errors import Diagnostic, InputError
 from llmeval_tui.core.model.wording import quoted
-from llmeval_tui.core.traces.assemble import span_trace
+from llmeval_tui.core.traces.assemble import span_trace, trace_attributes
 from llmeval_tui.core.traces.conventions import is_gen_ai
+from llmeval_tui.core.traces.conversations import Conversations
 from llmeval_tui.core.traces.fields import TranscriptFields
 from llmeval_tui.core.traces.other_formats import COMPRESSED, file_advice, refuse_other_format
 from llmeval_tui.core.traces.otlp import trace_ids_in
 from llmeval_tui.core.traces.platforms.shapes import spans_in
 from llmeval_tui.core.traces.records import Broken, Record, read_records
 from llmeval_tui.core.traces.spool import SpanGroup, Spool
-from llmeval_tui.core.traces.trace import Trace, Unreadable, gradable
+from llmeval_tui.core.traces.trace import Trace, Unreadable, gradable, no_room
 from llmeval_tui.core.traces.transcripts import transcript_trace
 
 __all__ = ["Trace", "TranscriptFields", "read_traces"]
@@ -37,24 +38,23 @@ def read_traces(
     """
     files = _files(paths)
     stems = Counter(path.stem for path in files)
+    conversations = Conversations(fields)
     try:
         with closing(Spool()) as spool:
             transcripts = 0
             for path in files:
                 label = path.stem if stems[path.stem] == 1 else str(path)
-                transcripts += _spool_file(path, label, fields, spool)
+                transcripts += _spool_file(path, label, fields, spool, conversations)
             if not transcripts and fields.messages != _DEFAULT_FIELDS.messages:
                 raise InputError(
                     f"--messages names {quoted(fields.messages)}, but the input holds only spans."
                     " Leave it out."
                 )
-            _require_a_trace(_items(spool, fields))
-            yield from _items(spool, fields)
+            _require_a_trace(_items(spool, fields, conversations))
+            items = _items(spool, fields, conversations)
+            yield from items if fields.conversation is None else conversations.join(items)
     except sqlite3.OperationalError as error:
-        raise InputError(
-            f"cannot keep the traces in a temporary file: {error}."
-            " Free some space, or set TMPDIR to a folder that has it."
-        ) from None
+        raise no_room(error) from None
 
 
 def _files(paths: Iterable[Path | str]) -> list[Path]:
@@ -84,7 +84,9 @@ def _is_named_as_json(path: Path) -> bool:
     return inner.suffix.lower() in _SUFFIXES
 
 
-def _spool_file(path: Path, label: str, fields: TranscriptFields, spool: Spool) -> int:
+def _spool_file(
+    path: Path, label: str, fields: TranscriptFields, spool: Spool, conversations: Conversations
+) -> int:
     """Returns how many transcripts the file has."""
     transcripts = batches = 0
     first_problem = None
@@ -108,6 +110,7 @@ def _spool_file(path: Path, label: str, fields: TranscriptFields, spool: Spool) 
                 record = Broken(Diagnostic(str(path), line, 1, "a value is nested too deeply"), b"")
         spool.add(record.problem)
         spool.add_gap(trace_ids_in(record.remains))
+        conversations.note_lost(record.remains)
         first_problem = first_problem or record.problem
     if not transcripts and not batches:
         cause = f":\n{first_problem}" if first_problem else ": it holds no spans or transcripts."
@@ -115,7 +118,9 @@ def _spool_file(path: Path, label: str, fields: TranscriptFields, spool: Spool) 
     return transcripts
 
 
-def _items(spool: Spool, fields: TranscriptFields) -> Iterator[Trace | Diagnostic]:
+def _items(
+    spool: Spool, fields: TranscriptFields, conversations: Conversations
+) -> Iterator[Trace | Diagnostic]:
     for item in spool:
         if not isinstance(item, SpanGroup):
             yield item
@@ -124,6 +129,7 @@ def _items(spool: Spool, fields: TranscriptFields) -> Iterator[Trace | Diagnosti
             try:
                 yield gradable(span_trace(item.spans, fields, origin, damaged=item.damaged))
             except Unreadable as error:
+                conversations.note_lost(to_json(dict(trace_attributes(item.spans))).encode())
                 yield _diagnostic(item.file, item.line, error, f"trace {item.spans[0].trace_id}: ")
 
 

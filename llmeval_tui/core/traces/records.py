@@ -52,7 +52,10 @@ def _is_json_lines(head: list[bytes]) -> bool:
     if len(head) < _HEAD_LINES:
         lines.append(b"")
     return any(
-        line.startswith(b"{") and line.endswith(b"}") and after.lstrip()[:1] not in (b"]", b",")
+        line.startswith(b"{")
+        and line.endswith(b"}")
+        and b"}\r{" not in line
+        and after.lstrip()[:1] not in (b"]", b",")
         for line, after in pairwise(lines)
     )
 

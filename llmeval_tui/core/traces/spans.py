@@ -94,6 +94,11 @@ class _Writer:
         span = self._span(_ROOT, name, _INTERNAL, outcome, attributes, error)
         steps = enumerate(outcome.steps or (), start=1)
         span["events"] = [self._reply(number, step) for number, step in steps if step.tool is None]
+        for exchange in outcome.conversation:
+            said = llmeval_attributes.exchange_attributes(exchange, content=self.content)
+            span["events"].append(
+                self._event(llmeval_attributes.EXCHANGE, outcome.started_at, said)
+            )
         return span
 
     def model(self, turn: int, call: ModelCall) -> Json:
@@ -135,9 +140,12 @@ class _Writer:
             if step.elapsed_ms is None
             else float(step.elapsed_ms),
         }
+        return self._event(llmeval_attributes.REPLY, step.started_at, attributes)
+
+    def _event(self, name: str, at: float | None, attributes: dict[str, Json]) -> Json:
         return {
-            "name": llmeval_attributes.REPLY,
-            "timeUnixNano": str(self._start_ns(step.started_at)),
+            "name": name,
+            "timeUnixNano": str(self._start_ns(at)),
             "attributes": encode_attributes(attributes),
         }
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.limits import MAX_STEPS, MAX_TEXT_BYTES, MIB
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
@@ -29,19 +30,30 @@ class Trace:
     """The tools that the model was offered, where the trace lists them."""
     origin: str
     """`file:line` of the record in which it first appears."""
-    follow_ups: tuple[tuple[int, str], ...] = ()
-    """What the user said after the prompt, each with the number of steps before it."""
+    when: float | None = None
+    """What orders it among others: its time, or the number of its turn."""
     configuration: str | None = None
     """The version of the agent, where the user names a key for it."""
     conversation: str | None = None
     """Traces that share it are turns of one conversation."""
 
 
-def gradable(trace: Trace) -> Trace:
-    """The trace with its reasoning apart from its answer, unless it is past a limit."""
+def no_room(error: Exception) -> InputError:
+    return InputError(
+        f"cannot keep the traces in a temporary file: {error}."
+        " Free some space, or set TMPDIR to a folder that has it."
+    )
+
+
+def within_limits(trace: Trace) -> Trace:
     if len(trace.outcome.steps or ()) > MAX_STEPS:
         raise Unreadable(f"the trace has more than the limit of {MAX_STEPS:,} steps")
     if len(utf8(trace.outcome.text)) > MAX_TEXT_BYTES:
         raise Unreadable(f"the answer is larger than the limit of {MAX_TEXT_BYTES // MIB} MiB")
-    reasoning, text = split_thinking(trace.outcome.text)
+    return trace
+
+
+def gradable(trace: Trace) -> Trace:
+    """The trace with its reasoning apart from its answer, unless it is past a limit."""
+    reasoning, text = split_thinking(within_limits(trace).outcome.text)
     return replace(trace, outcome=replace(trace.outcome, text=text, reasoning=reasoning))

@@ -1,11 +1,14 @@
 """A chat transcript as a trace."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
+from llmeval_tui.core.model.exchange import Exchange
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.text import split_thinking
 from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.traces.chat.endings import (
     Ending,
@@ -23,8 +26,11 @@ from llmeval_tui.core.traces.chat.messages import (
 )
 from llmeval_tui.core.traces.chat.unread import CALL, holds_call
 from llmeval_tui.core.traces.fields import TranscriptFields, required
+from llmeval_tui.core.traces.platforms.common import nanoseconds
 from llmeval_tui.core.traces.trace import Trace, Unreadable
-from llmeval_tui.core.traces.values import first, name_of, parsed
+from llmeval_tui.core.traces.values import first, name_of, parsed, snake_case
+
+_WHEN = re.compile(r"timestamp|ts|time|created(_at)?|start(ed_at|_time)|turn(_index|_number)?")
 
 
 def transcript_trace(row: Json, fields: TranscriptFields, default_id: str, origin: str) -> Trace:
@@ -51,7 +57,7 @@ def transcript_trace(row: Json, fields: TranscriptFields, default_id: str, origi
         outcome=replace(outcome, recorded_pass=fields.outcome_of(row)),
         tools=read_tools(first(row, "tools", "functions")),
         origin=origin,
-        follow_ups=tuple(_follow_ups(messages, asked or 0)),
+        when=_when(row) if fields.conversation or fields.configuration else None,
         configuration=fields.configuration_of(row),
         conversation=fields.conversation_of(row),
     )
@@ -69,13 +75,38 @@ def _without(row: Json, key: str) -> Json:
     }
 
 
-def _follow_ups(messages: Sequence[ChatMessage], asked: int) -> Iterator[tuple[int, str]]:
+def _when(row: dict[str, Json]) -> float | None:
+    value = parsed(next((row[key] for key in row if _WHEN.fullmatch(snake_case(key))), None))
+    if isinstance(value, int | float) and abs(value) < 2**63:
+        return float(value)
+    try:
+        return nanoseconds(value) / 10**9 if isinstance(value, str) and value else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _conversation(messages: Sequence[ChatMessage]) -> tuple[Exchange, ...]:
+    """Messages in a row are one turn, and those that got no reply are none."""
+    exchanges: list[Exchange] = []
+    said: list[ChatMessage] = []
     steps = 0
-    for index, message in enumerate(messages):
-        if message.role == "assistant":
-            steps += sum(call.name is not None for call in message.calls) if message.calls else 1
-        elif index > asked and message.from_user and message.text.strip():
-            yield steps, message.text
+    for message in messages:
+        if message.from_user:
+            said.append(message)
+        if message.role != "assistant":
+            continue
+        if said:
+            text = "\n\n".join(each.text for each in said if each.text.strip())
+            user = None if any(each.text_withheld for each in said) else text or None
+            continues = steps > 0 and not exchanges
+            exchanges.append(Exchange(user=user, first_step=steps, continues=continues))
+            said = []
+        if exchanges and (message.text or message.text_withheld or not message.calls):
+            whole = ending_of(message.stop_reason) <= Ending.TOOLS and not message.text_withheld
+            reply = split_thinking(message.text)[1] if whole else None
+            exchanges[-1] = replace(exchanges[-1], reply=reply)
+        steps += sum(call.name is not None for call in message.calls) if message.calls else 1
+    return tuple(exchanges) if len(exchanges) > 1 else ()
 
 
 def _outcome(messages: Sequence[ChatMessage], rest: Json) -> Outcome:
@@ -114,6 +145,7 @@ def _outcome(messages: Sequence[ChatMessage], rest: Json) -> Outcome:
         steps=tuple(steps),
         steps_incomplete=incomplete or in_doubt,
         calls=tuple(ModelCall(stop_reason=message.stop_reason) for message in own),
+        conversation=_conversation(messages),
     )
 
 

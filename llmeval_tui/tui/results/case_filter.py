@@ -79,7 +79,8 @@ class CaseIndex:
             cases = list(filter(wanted.group.holds, cases))
         if wanted.status:
             test = STATUSES[wanted.status]
-            cases = [c for c in cases if test([side.tallies[c.id] for side in self._sides])]
+            sides = [side.tallies for side in self._sides]
+            cases = [c for c in cases if test([each[c.id] for each in sides if c.id in each])]
         if wanted.check:
             cases = [case for case in cases if self._missed(case.id, wanted.check)]
         if wanted.text:

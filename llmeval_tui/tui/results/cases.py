@@ -197,7 +197,7 @@ class CasesView(View):
 
 def _cell(rows: Sequence[TrialRow], repeats: int | None) -> Content:
     if not rows:
-        return mark("pending", "not run")
+        return mark("pending", "not run" if repeats else "no trace")
     statuses = [row.status for row in rows] + ["pending"] * ((repeats or 0) - len(rows))
     if len(statuses) == 1:
         [row] = rows

@@ -205,3 +205,9 @@ def test_a_value_of_any_type_anywhere_is_read_or_refused(data):
         assert str(refusal)
     else:
         assert isinstance(trace.outcome.text, str) and isinstance(trace.prompt.input, str)
+
+
+def test_lines_may_end_in_a_bare_carriage_return(tmp_path):
+    line = json.dumps({"messages": [{"role": "assistant", "content": "Hi."}]})
+    (tmp_path / "t.jsonl").write_bytes(f"{line}\r{line}\r".encode())
+    assert [trace.outcome.text for trace in read_traces([tmp_path / "t.jsonl"])] == ["Hi."] * 2

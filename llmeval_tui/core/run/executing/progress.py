@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import islice
 
 from llmeval_tui.core.analysis.results import groups_of
@@ -111,19 +111,16 @@ class _ConfigurationTally:
 class ProgressCounter:
     def __init__(
         self,
-        configuration_ids: Iterable[str],
-        size: int,
+        sizes: Mapping[str, int],
         scrub: Callable[[str], str],
         scored: Sequence[ScoreInfo],
         units: Mapping[str, Hashable],
     ) -> None:
         """`units` has the cases that count as one with others."""
-        self._configurations = {
-            name: _ConfigurationTally(scored, units) for name in configuration_ids
-        }
-        self._size = size
+        self._configurations = {name: _ConfigurationTally(scored, units) for name in sizes}
+        self._sizes = sizes
         self._scrub = scrub
-        self.total = size * len(self._configurations)
+        self.total = sum(sizes.values())
         self.done = 0
         self._landed = 0
         """Trials committed since this start; `done` also has those from before a resume."""
@@ -167,7 +164,7 @@ class ProgressCounter:
             spent_usd=budget.spent_usd,
             max_cost_usd=budget.max_cost_usd,
             configurations=tuple(
-                counter.progress(name, self._size, stopped.get(name), last=last)
+                counter.progress(name, self._sizes[name], stopped.get(name), last=last)
                 for name, counter in self._configurations.items()
             ),
             in_flight=tuple(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from llmeval_tui.core.model.events import Event, Finished, Notice, Started
 from llmeval_tui.core.model.run import RunInfo
-from llmeval_tui.core.model.trial import Trial, TrialKey, shared_units
+from llmeval_tui.core.model.trial import Trial, TrialKey
 from llmeval_tui.core.run.executing.journal import Journal
 from llmeval_tui.core.run.executing.progress import ProgressCounter
 from llmeval_tui.core.run.job import Job
@@ -73,11 +73,10 @@ class RunState:
         self.plan, self.referee = self._make_plan()
         self._names = [configuration.id for configuration in job.suite.configurations]
         self.counter = ProgressCounter(
-            self._names,
-            self.plan.size,
+            self.plan.sizes,
             job.keys.scrub,
             self.info.scored_checks,
-            shared_units(self.run.case_rows()),
+            self.run.shared_units(),
         )
         self.lag_monitor = LagMonitor()
         self.settled: set[TrialKey] = set()
@@ -144,7 +143,7 @@ class RunState:
     def _make_plan(self) -> tuple[Plan, "Referee | None"]:
         suite = self.job.suite
         if self.info.repeats is None:
-            return Imported(self.run, suite.configurations[0]), None
+            return Imported(self.run, suite), None
         if not self.job.options.stop_early:
             return Grid(suite), None
         from llmeval_tui.core.run.executing.race import Referee

@@ -1,6 +1,7 @@
 """Which trials a run is made of, and in which order they are asked."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol
@@ -22,8 +23,8 @@ class Planned(NamedTuple):
 
 
 class Plan(Protocol):
-    size: int
-    """Trials per configuration."""
+    sizes: dict[str, int]
+    """How many trials each configuration has."""
 
     def trials(self, configuration_ids: Collection[str]) -> Iterator[Planned]: ...
 
@@ -34,14 +35,15 @@ class Grid:
     def __init__(self, suite: Suite, race_order: Sequence[int] = ()) -> None:
         self._suite = suite
         self._repeats = suite.settings.run.repeats
-        self.size = len(suite.cases) * self._repeats
+        self._size = len(suite.cases) * self._repeats
+        self.sizes = {configuration.id: self._size for configuration in suite.configurations}
         # A race asks the critical cases first, so that no early stop leaves one unknown.
         raced = sorted(race_order, key=lambda index: not suite.cases[index].critical)
         self._order = raced or range(len(suite.cases))
 
     def trials(self, configuration_ids: Collection[str]) -> Iterator[Planned]:
         columns = [
-            (column * self.size, configuration)
+            (column * self._size, configuration)
             for column, configuration in enumerate(self._suite.configurations)
             if configuration.id in configuration_ids
         ]
@@ -54,17 +56,18 @@ class Grid:
 
 
 class Imported:
-    """The answers already stored in a run of one configuration, such as traces."""
+    """The answers already stored in a run, such as traces."""
 
-    def __init__(self, run: StoredRun, configuration: Configuration) -> None:
+    def __init__(self, run: StoredRun, suite: Suite) -> None:
         self._run = run
-        self._configuration = configuration
-        self.size = sum(1 for _ in run.answer_keys())
+        self._configurations = {each.id: each for each in suite.configurations}
+        counts = Counter(key.configuration_id for _, key in run.answer_keys())
+        self.sizes = {name: counts[name] for name in self._configurations}
 
     def trials(self, configuration_ids: Collection[str]) -> Iterator[Planned]:
         for position, key in self._run.answer_keys():
             if case := self._run.case(key.case_id):
-                yield Planned(position, key, case, self._configuration)
+                yield Planned(position, key, case, self._configurations[key.configuration_id])
 
 
 def narrow(suite: Suite, options: RunOptions) -> Suite:

@@ -1,0 +1,101 @@
+"""Finding the traces of each conversation, which may lie anywhere in the input."""
+
+import json
+import pickle
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+
+from llmeval_tui.core.model.errors import Diagnostic, InputError
+from llmeval_tui.core.model.limits import MAX_STEPS
+from llmeval_tui.core.model.wording import quoted
+from llmeval_tui.core.traces.fields import TranscriptFields
+from llmeval_tui.core.traces.joining import joined
+from llmeval_tui.core.traces.trace import Trace, Unreadable, within_limits
+
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE items (conversation TEXT, configuration TEXT, item BLOB);
+CREATE INDEX by_conversation ON items (conversation, configuration);
+"""
+_GROUPS = """
+SELECT conversation, configuration, item, min(rowid) FROM items
+GROUP BY coalesce(conversation, rowid), configuration ORDER BY 4
+"""
+_TURNS = (
+    "SELECT item FROM items WHERE conversation = ? AND configuration = ? ORDER BY rowid LIMIT ?"
+)
+_ELSEWHERE = "SELECT 1 FROM items WHERE conversation = ? AND configuration != ?"
+
+
+class Conversations:
+    def __init__(self, fields: TranscriptFields) -> None:
+        self._fields = fields
+        self._damaged: set[str] = set()
+        name = re.escape((fields.conversation or "").rpartition(".")[2].encode(errors="replace"))
+        in_span = rb'(?:"value"\s*:\s*(?:\{\s*"\w+"\s*:\s*)?)?'
+        self._mention = re.compile(name + rb'"\s*[:,]\s*' + in_span + rb'("(?:[^"\\]|\\.)*"|\d+)')
+
+    def note_lost(self, remains: bytes) -> None:
+        """The conversations that an unreadable record can still be seen to mention lack a turn."""
+        for value in self._mention.findall(remains) if self._fields.conversation else ():
+            with suppress(ValueError):
+                self._damaged.add(str(json.loads(value)).strip())
+
+    def join(self, items: Iterable[Trace | Diagnostic]) -> Iterator[Trace | Diagnostic]:
+        """Each stands where its first trace stood. They wait on disk, to keep memory flat."""
+        with closing(sqlite3.connect("", check_same_thread=False)) as db:
+            db.executescript(_SCHEMA)
+            db.executemany("INSERT INTO items VALUES (?, ?, ?)", map(_row, items))
+            if not db.execute("SELECT 1 FROM items WHERE conversation NOT NULL").fetchone():
+                raise InputError(
+                    f"--conversation names {quoted(self._fields.conversation)}, but no trace has a"
+                    " value for it. Name the field or attribute that a conversation's traces"
+                    " share, such as session.id or gen_ai.conversation.id."
+                )
+            for conversation, configuration, first, _ in db.execute(_GROUPS):
+                if conversation is None:
+                    yield pickle.loads(first)
+                    continue
+                rows = db.execute(_TURNS, (conversation, configuration, MAX_STEPS + 1))
+                traces = [pickle.loads(item) for (item,) in rows]
+                shared = db.execute(_ELSEWHERE, (conversation, configuration)).fetchone()
+                yield self._one(traces, in_other_configuration=bool(shared))
+
+    def _one(self, traces: list[Trace], *, in_other_configuration: bool) -> Trace | Diagnostic:
+        name = traces[0].conversation or ""
+        try:
+            trace = self._joined(name, _in_order(traces), in_other_configuration)
+        except Unreadable as error:
+            file, _, line = traces[0].origin.rpartition(":")
+            return Diagnostic(
+                file, int(line), 1, f"conversation {quoted(name)}: {error}", error.fix
+            )
+        return replace(trace, id=name, case_id=trace.case_id if self._fields.case else name)
+
+    def _joined(self, name: str, traces: Sequence[Trace], in_other_configuration: bool) -> Trace:
+        if len(traces) > MAX_STEPS:
+            raise Unreadable(f"it has more than the limit of {MAX_STEPS:,} traces")
+        # A release in the middle of a conversation leaves its first turns with the older version.
+        cut = in_other_configuration and any(m.role == "user" for m in traces[0].prompt.messages)
+        trace = joined(traces, lacks_turns=cut or name in self._damaged)
+        if self._fields.outcome is not None and trace.outcome.recorded_pass is None:
+            raise Unreadable(
+                f"there is no value for {quoted(self._fields.outcome)}",
+                "Name the right key with --outcome.",
+            )
+        return within_limits(trace)
+
+
+def _row(item: Trace | Diagnostic) -> tuple[str | None, str, bytes]:
+    """Names go in as JSON, since SQLite refuses half an emoji."""
+    if isinstance(item, Diagnostic) or item.conversation is None:
+        return None, "", pickle.dumps(item)
+    return json.dumps(item.conversation), json.dumps(item.configuration), pickle.dumps(item)
+
+
+def _in_order(traces: list[Trace]) -> list[Trace]:
+    timed = all(trace.when is not None for trace in traces)
+    return sorted(traces, key=lambda trace: trace.when or 0) if timed else traces
