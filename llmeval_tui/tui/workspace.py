@@ -66,6 +66,8 @@ class Workspace(Widget):
     """What Results and Compare show. It is replaced as the run grows."""
     compared: var[tuple[str, str] | None] = var(None)
     """Set it to two run ids to ask Compare for that baseline and candidate."""
+    edits_to_run: var[int] = var(0)
+    """Raise it to ask the Run tab to repeat its last run, if the suite has changed since."""
     tab: var[TabName] = var("suite")
 
     def __init__(self, directory: Path) -> None:

@@ -38,6 +38,9 @@ class SelectionResult(NamedTuple):
 def select(
     info: RunInfo, sides: Sequence[ConfigurationResults], candidates: Sequence[Candidate]
 ) -> SelectionResult:
+    if info.subset and info.subset.failed_in:
+        note = "Nothing is selected: these cases were chosen for failing."
+        return SelectionResult(tuple(candidates), None, note)
     if info.seeks_quality and len(sides) > 1:
         candidates = [
             replace(candidate, rank_interval=rank.interval, could_be_best=rank.could_be_best)
@@ -93,6 +96,8 @@ class _Selector:
         left = [c for c in self._candidates if c.dropped_after is None]
         if ids := [c.configuration_id for c in left if c.gate.status == "undecided"]:
             yield f"That may change once the results of {figures.names(ids)} are complete."
+        if self._info.subset:
+            yield "That is on the sample, not on the whole suite."
         if self._simulated:
             yield "The figures are simulated."
 
@@ -129,6 +134,8 @@ class _Selector:
         if passing := next((c for c in self._candidates if c.meets_gate), None):
             return passing.standing
         if any(candidate.gate.status == "undecided" for candidate in self._candidates):
+            if self._info.subset:
+                return "only the whole suite can meet the gate."
             return "the results are incomplete, and no configuration has met the gate so far."
         return "no configuration meets the gate."
 

@@ -1,24 +1,19 @@
-"""How a suite has done over its revisions."""
+"""How a suite has done over time."""
 
 import os
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.run import RunInfo
-from llmeval_tui.core.store.counts import Counts
+from llmeval_tui.core.analysis.results import ConfigurationResults
+from llmeval_tui.core.analysis.scores import ScoreSummary, summarise_scores
 from llmeval_tui.core.store.store import RunListing, Store
 from llmeval_tui.core.suite.load import load_suite
 
-
-class AtRevision(NamedTuple):
-    revision: str
-    """Its name. The suite's digest tells apart edits that share a name or have none."""
-    run: RunListing
-    counts: Counts
+_MOST_TRIALS_READ = 20_000
 
 
 def runs_of(suite: str, limit: int | None = None) -> list[RunListing]:
@@ -36,32 +31,32 @@ def suite_has_changed(info: RunInfo, path: Path) -> bool:
         return path.exists()
 
 
-def by_revision(listings: Sequence[RunListing], like: RunInfo) -> dict[str, list[AtRevision]]:
-    """For each configuration of `like`, its fullest run at each revision, oldest revision first.
+def over_time(listings: Sequence[RunListing], like: RunInfo) -> list[RunListing]:
+    """The runs of a suite whose figures can stand in a row, oldest first. `listings` are not.
 
-    `listings` are newest first. Simulated and real answers are never set side by side.
+    Simulated and real answers are never mixed, and a run of only some cases is left out.
     """
     runs = [
         listing
         for listing in reversed(listings)
         if (listing.info.suite_id, listing.info.simulated) == (like.suite_id, like.simulated)
+        and not (listing.info.subset or listing.info.shard)
     ]
-    names = {run.info.suite_sha256: run.info.revision for run in runs}
-    uses = Counter(names.values())
-    labels = {
-        digest: name if name and uses[name] == 1 else f"{name} #{digest[:4]}".strip()
-        for digest, name in names.items()
-    }
-    found: dict[str, dict[str, AtRevision]] = {each.id: {} for each in like.configurations}
+    most: Counter[str] = Counter()
     for run in runs:
-        digest = run.info.suite_sha256
-        for name, counts in run.counts.items():
-            if name in found and counts.pass_rate is not None:
-                best = found[name].get(digest)
-                if best is None or _scored(counts) >= _scored(best.counts):
-                    found[name][digest] = AtRevision(labels[digest], run, counts)
-    return {name: [at[digest] for digest in labels if digest in at] for name, at in found.items()}
+        most[run.info.suite_sha256] = max(most[run.info.suite_sha256], run.cases)
+    return [run for run in runs if run.cases == most[run.info.suite_sha256]]
 
 
-def _scored(counts: Counts) -> int:
-    return counts.passed + counts.failed
+def means_of(listing: RunListing) -> dict[tuple[str, str], ScoreSummary]:
+    """By configuration and check. A label's mean is left out, as it only repeats a pass rate."""
+    wanted = {check.id for check in listing.info.scored_checks if not check.labels}
+    if not wanted or listing.done > _MOST_TRIALS_READ:
+        return {}
+    sides = ConfigurationResults.each(Store.default().find(listing.info.id).table())
+    return {
+        (side.configuration_id, check_id): summary
+        for side in sides
+        for check_id, summary in summarise_scores(side).items()
+        if check_id in wanted and summary.mean is not None
+    }

@@ -26,9 +26,9 @@ class LastChange:
         if self.on_failures:
             return f"{counts} among chosen failures, some perhaps by chance"
         scores = (
-            f"{figures.name(name)} {score.difference:+.3g}"
-            for name, score in comparison.scores.items()
-            if score.difference is not None
+            f"{figures.name(name)} {figures.score_change(gap * (s.scale[1] - s.scale[0]))}"
+            for name, s in comparison.scores.items()
+            if (gap := s.difference) is not None
         )
         if comparison.only_measured:
             return "mean " + ", ".join(scores)

@@ -6,6 +6,7 @@ from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.runs import RunListing
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.reports import attempt
 from llmeval_tui.tui.text import MUTED, mark, one_line, shown
 from llmeval_tui.tui.wording import suite_name, when
 
@@ -26,6 +27,8 @@ def state(listing: RunListing) -> Content:
         return shown(f"stopped {share}", "$text-warning")
     if listing.errors:
         return mark("error", counted(listing.errors, "error"))
+    if part := attempt.part(listing.info):
+        return shown(part, "$text-warning")
     return shown("ended early" if listing.info.ended_early else "finished", MUTED)
 
 
@@ -42,5 +45,5 @@ def matches(listing: RunListing, query: str) -> bool:
     info = listing.info
     said = [info.id, suite_name(info).plain, info.source, kind(info), when(info.created_at)]
     said += [state(listing).plain, *(f"{c.id} {c.model or ''}" for c in info.configurations)]
-    text = " ".join(said).casefold()
+    text = " ".join([*said, info.note, info.git_commit or ""]).casefold()
     return all(word in text for word in query.casefold().split())

@@ -8,7 +8,7 @@ from textual.reactive import var
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.runs import RunListing
 from llmeval_tui.tui.history.listing import kind, pass_rates, state
-from llmeval_tui.tui.text import MUTED, shown
+from llmeval_tui.tui.text import MUTED, one_line, shown
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 from llmeval_tui.tui.wording import suite_name, when
 
@@ -52,11 +52,12 @@ class RunList(LineTable):
         names = (suite_name(listing.info).cell_length for listing in self._listings)
         suite_width = max(5, min(32 if wide else 19, max(names, default=0)))
         columns = [Column("Run", 8), Column("Started", 12), Column("Suite", suite_width)]
-        columns.append(Column("Status", 12))
+        columns.append(Column("Status", 13))
         if wide:
             columns += [Column("Answers", 9), Column("Trials", 7, align="right")]
             columns.append(Column("Spent", 8, align="right"))
-        columns.append(Column("Pass rates", 10, grows=True))
+        noted = any(listing.info.note for listing in self._listings)
+        columns.append(Column("Pass rates and note" if noted else "Pass rates", 10, grows=True))
         self.show(columns, len(self._listings), lambda row: self._cells_at(row, wide))
 
     def _cells_at(self, row: int, wide: bool) -> list[Content]:
@@ -68,7 +69,7 @@ class RunList(LineTable):
             suite_name(info),
             state(listing),
         ]
-        rates = pass_rates(listing, named=wide)
+        rates = pass_rates(listing, named=wide) + "  " + one_line(info.note, style="italic")
         if not wide:
             return [*cells, shown("sim ", "$text-warning") + rates if info.simulated else rates]
         return [

@@ -11,13 +11,14 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Input
 
-from llmeval_tui.core.api.history import by_revision
+from llmeval_tui.core.api.history import over_time
 from llmeval_tui.core.api.runs import RunListing, StoredRun, delete_run, find_run, list_runs
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.tui import orders
 from llmeval_tui.tui.history.listing import matches
-from llmeval_tui.tui.history.panes import Details, Revisions
+from llmeval_tui.tui.history.panes import Details
+from llmeval_tui.tui.history.trend import Trend
 from llmeval_tui.tui.history.run_list import RunList
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.paths import typed_path
@@ -40,8 +41,9 @@ Every stored run, from the app or the command line. Enter opens one in Results.
 answers as a new run, and calls only judges. To **compare** two runs, choose Compare on the
 baseline and then on the candidate.
 
-The chart shows each configuration's fullest run at every revision of the suite, with the range in
-which its true pass rate likely lies. `!` marks a run that is unfinished or has errors.
+The chart follows the suite from its oldest run to its newest: each configuration's pass rate and
+mean scores, with the range in which the truth likely lies. Runs of only some cases are left out.
+`!` marks a run that is unfinished or has errors.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("history.resume", "u", "resume", "Resume", "Ask what is missing"),
@@ -62,9 +64,9 @@ which its true pass rate likely lies. `!` marks a run that is unfinished or has 
 
     def __init__(self, workspace: Workspace, name: str) -> None:
         super().__init__(workspace, name)
-        hint = "/ to filter by suite, revision, model, status or id"
+        hint = "/ to filter by suite, note, commit, model, status or id"
         self._filter = Input(placeholder=hint, compact=True)
-        self._list, self._details, self._revisions = RunList(), Details(), Revisions()
+        self._list, self._details, self._trend = RunList(), Details(), Trend()
         self._empty = Empty("Reading the history…", "")
         self._listings: Sequence[RunListing] | None = None
         self._reading = False
@@ -73,7 +75,7 @@ which its true pass rate likely lies. `!` marks a run that is unfinished or has 
         yield self._filter
         yield self._empty
         yield self._list
-        yield Horizontal(self._details, self._revisions, id="about")
+        yield Horizontal(self._details, self._trend, id="about")
 
     def on_mount(self) -> None:
         self.add_class("-empty")
@@ -140,7 +142,7 @@ which its true pass rate likely lies. `!` marks a run that is unfinished or has 
     def _describe(self) -> None:
         if listing := self._list.highlighted:
             self._details.show(listing)
-            self._revisions.show(listing.info, by_revision(self._listings or (), listing.info))
+            self._trend.show(listing.info, over_time(self._listings or (), listing.info))
         self.refresh_bindings()
 
     @on(Input.Submitted)

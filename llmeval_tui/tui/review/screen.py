@@ -20,6 +20,7 @@ from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.orders import suite_file
 from llmeval_tui.tui.paths import typed_path
 from llmeval_tui.tui.review.pages import agreement_page, answer_page, correction_notes, outcome_line
 from llmeval_tui.tui.text import MUTED, shown, tell
@@ -164,8 +165,9 @@ over.
             question += " The editor has changes that are not saved."
         choices = {"rescore": "Rescore", "stay": "Cancel"}
         if await self.app.push_screen_wait(Choose("Rescore", question, choices)) == "rescore":
-            self._rescoring = None if workspace.running else Rescore(self._run.id)
-            workspace.start(self._rescoring or Rescore(self._run.id))
+            order = Rescore(self._run.id, str(self._suite_path))
+            self._rescoring = None if workspace.running else order
+            workspace.start(order)
 
     @work
     async def action_export(self) -> None:
@@ -192,8 +194,8 @@ over.
 
     async def _open(self, find: Callable[[], StoredRun]) -> None:
         self._run = run = await asyncio.to_thread(find)
-        review, self._suite_path = await asyncio.to_thread(lambda: (Review(run), run.suite_path))
-        self._review = review
+        self._suite_path = suite_file(self._workspace, run)
+        self._review = review = await asyncio.to_thread(Review, run)
         await self._weigh(review)
         unlabelled = await asyncio.to_thread(review.next_unlabelled, 0)
         await self._go(unlabelled or 0)
@@ -236,7 +238,8 @@ over.
             self._reader.border_title = shown(figures.name(key.case_id) + who)
             self._panel.border_subtitle = f"answer {self._index + 1:,} of {len(review.keys):,}"
         self._last.update(outcome_line(answer, passes) if answer and passes is not None else "")
-        self._title.update(_title(review))
+        left = await asyncio.to_thread(review.next_unlabelled, self._index) if key else 0
+        self._title.update(_title(review, done=left is None))
         hints = {
             "promote": "a new case",
             "edit": "E edit",
@@ -277,8 +280,10 @@ over.
                 self._in_turn(partial(self._open, partial(find_run, live.info.id)))
 
 
-def _title(review: Review) -> Content:
+def _title(review: Review, *, done: bool) -> Content:
     info = review.info
     facts = f"  {figures.name(info.suite_id)} · run {info.id} · {len(review.labelled):,} labelled"
     title = shown("Review", "bold $text-primary") + shown(facts)
+    if done:
+        title += shown(", which is all", "bold $text-success")
     return title + shown("  SIMULATED answers" if info.simulated else "", "$text-warning")

@@ -9,13 +9,16 @@ from textual.widgets import Button, Static
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.report import Report
+from llmeval_tui.core.api.last_change import LastChange
 from llmeval_tui.core.model.text import counted
-from llmeval_tui.tui.text import MUTED, mark, shown
+from llmeval_tui.tui.compare.verdict import pass_rate_status
+from llmeval_tui.tui.text import MUTED, colour_of, mark, shown
 from llmeval_tui.tui.wording import decision, in_the_apps_words
 from llmeval_tui.tui.workspace import Live
 
 NEXT_STEPS = {
     "resume": "Resume",
+    "changes": "What changed",
     "results": "Results",
     "compare": "Compare",
     "start": "Run again",
@@ -25,6 +28,7 @@ NEXT_STEPS = {
 """The label of a button for each of the Run tab's actions."""
 
 _COMPARISONS_SHOWN = 2
+_CHANGES_SHOWN = 3
 _OUTDATED = "The suite has changed since this run. Only a new run will use your changes."
 _TOUR = (
     "A gate is the bar that a version must clear to ship. In this tour v2 is meant to miss it: "
@@ -44,7 +48,13 @@ class Ending(Vertical):
                 yield Button(label, name=action, compact=True)
 
     def show(
-        self, live: Live, report: Report | None, actions: Collection[str], *, outdated: bool
+        self,
+        live: Live,
+        report: Report | None,
+        change: LastChange | None,
+        actions: Collection[str],
+        *,
+        outdated: bool,
     ) -> None:
         """Once the suite has changed, a new run comes before resuming the old one."""
         self.border_title = "Verdict" if not live.problem else "Stopped" if live.info else "Not run"
@@ -52,7 +62,7 @@ class Ending(Vertical):
         if live.problem:
             lines = [mark("failed") + " " + shown(in_the_apps_words(live.problem))]
         elif report:
-            lines = list(_findings(report))
+            lines = [*_changes(change), *_findings(report)]
         else:
             lines = [shown("Reading the results…", MUTED)]
         if outdated:
@@ -64,6 +74,17 @@ class Ending(Vertical):
             button.display = button.name in actions
         order = sorted(NEXT_STEPS, key=lambda name: outdated and name not in ("start", "new"))
         self.query_one("#next").sort_children(key=lambda button: order.index(button.name or ""))
+
+
+def _changes(change: LastChange | None) -> Iterator[Content]:
+    if change is None:
+        return
+    for comparison in change.comparisons[:_CHANGES_SHOWN]:
+        several = len(change.comparisons) > 1
+        name = f"{figures.name(comparison.b.configuration_id)} " if several else ""
+        colour = colour_of(pass_rate_status(comparison))
+        line = shown(f"Δ {name}{change.sentence(comparison)}", f"bold {colour}")
+        yield line + shown(f"  since {change.earlier.id}", MUTED)
 
 
 def _findings(report: Report) -> Iterator[Content]:

@@ -6,12 +6,15 @@ from typing import ClassVar, TypeVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Grid, Horizontal
+from textual.content import Content
+from textual.widget import Widget
 from textual.widgets import Input, Label, Select
 
 from llmeval_tui.core.api.running import starts_from_fixtures
 from llmeval_tui.core.api.runs import RunListing
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.suite.suite import Suite
 from llmeval_tui.tui.keys import ARROWS
@@ -21,13 +24,16 @@ from llmeval_tui.tui.widgets.ticks import Tick, TickList
 from llmeval_tui.tui.wording import revision, when
 
 _TYPED = {
+    "note": ("Note", "what this attempt tries"),
     "cases": ("Cases", "all, or globs: refund-*, late"),
     "tags": ("Tags", "any"),
     "limit": ("Limit", "no limit"),
+    "sample": ("Sample", "all, or how many at random"),
     "repeats": ("Repeats", ""),
     "concurrency": ("Concurrency", ""),
     "cap": ("Spend cap", "none, or dollars"),
 }
+_RUN_NAME_WIDTH = 48
 _MODES = [("Live: ask each configuration", False), ("Fixtures: simulated, free", True)]
 
 
@@ -49,19 +55,21 @@ class Fields(Horizontal):
             for name, (_, hint) in _TYPED.items()
         }
         self._baseline = _Choice[str]([], prompt="none", compact=True, id="baseline")
+        self._failed_in = _Choice[str]([], prompt="all cases", compact=True, id="failed-in")
         self._reuse = Tick("answers of earlier runs", compact=True, id="reuse")
         self._stop_early = Tick("drop those surely beaten", compact=True, id="stop-early")
         self._configurations = TickList(id="configurations", classes="pane")
         self._suite: Suite | None = None
 
     def compose(self) -> ComposeResult:
-        rows = [
+        rows: list[tuple[str, Widget]] = [
             ("Answers", self._fixtures),
             *((_TYPED[name][0], field) for name, field in self._typed.items()),
             ("Baseline", self._baseline),
             ("Reuse", self._reuse),
             ("Stop early", self._stop_early),
         ]
+        rows.insert(2, ("Failed in", self._failed_in))
         with Grid(id="options", classes="pane") as grid:
             grid.border_title = "Options"
             for label, field in rows:
@@ -92,15 +100,17 @@ class Fields(Horizontal):
         self._typed["concurrency"].placeholder = str(run.concurrency or "8, or 1 if local")
         self._typed["limit"].placeholder = f"all {counted(len(suite.cases), 'case')}"
 
-    def offer_baselines(self, listings: Sequence[RunListing]) -> None:
-        chosen = self._baseline.selection
-        infos = [listing.info for listing in listings]
-        self._baseline.set_options(
-            (one_line(f"{info.id} {when(info.created_at)} {revision(info.revision)}"), info.id)
-            for info in infos
-        )
-        if chosen and any(info.id == chosen for info in infos):
-            self._baseline.value = chosen
+    def offer_runs(self, listings: Sequence[RunListing]) -> None:
+        failing = [run for run in listings if any(c.failed or c.errors for c in run.counts.values())]
+        for field, runs in (self._baseline, listings), (self._failed_in, failing):
+            chosen = field.selection
+            field.set_options((_run_name(run.info), run.info.id) for run in runs)
+            if chosen and any(run.info.id == chosen for run in runs):
+                field.value = chosen
+
+    def forget_note(self) -> None:
+        """It was about the attempt that has started."""
+        self._typed["note"].clear()
 
     def options(self) -> RunOptions:
         """Raises InputError for a field that cannot be understood."""
@@ -114,6 +124,9 @@ class Fields(Horizontal):
             cases=self._words("cases"),
             tags=self._words("tags"),
             limit=self._number("limit"),
+            sample=self._number("sample"),
+            failed_in=self._failed_in.selection,
+            note=self._typed["note"].value,
             repeats=self._number("repeats"),
             concurrency=self._number("concurrency"),
             reuse=self._reuse.value,
@@ -125,6 +138,7 @@ class Fields(Horizontal):
     def _reset(self, suite: Suite) -> None:
         self._fixtures.value = starts_from_fixtures(suite)
         self._baseline.clear()
+        self._failed_in.clear()
         self._reuse.value = self._stop_early.value = False
         for field in self._typed.values():
             field.clear()
@@ -139,3 +153,8 @@ class Fields(Horizontal):
         except ValueError:
             label = _TYPED[name][0]
             raise InputError(f'“{label}” is a whole number, such as 20, not "{text}".') from None
+
+
+def _run_name(info: RunInfo) -> Content:
+    name = one_line(f"{info.id} {when(info.created_at)} {info.note or revision(info.revision)}")
+    return name.truncate(_RUN_NAME_WIDTH, ellipsis=True)

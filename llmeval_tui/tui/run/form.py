@@ -13,7 +13,7 @@ from textual.widgets import Button, Checkbox, Input, Select, SelectionList, Stat
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.running import Estimate, estimate_run
-from llmeval_tui.core.api.runs import list_runs
+from llmeval_tui.core.api.history import runs_of
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.reports.estimate import estimate_table, estimated_calls
@@ -33,13 +33,13 @@ class RunForm(Vertical):
     def __init__(self) -> None:
         super().__init__()
         self.start_button = Button("Start", id="start", compact=True)
-        self._fields = Fields()
+        self.fields = Fields()
         self._total = Static(id="total")
         self._details = Static(id="details")
         self._suite: Suite | None = None
 
     def compose(self) -> ComposeResult:
-        yield self._fields
+        yield self.fields
         with Vertical(id="estimate", classes="pane"):
             with Horizontal(id="go"):
                 yield self.start_button
@@ -52,14 +52,14 @@ class RunForm(Vertical):
         )
         if suite is not self._suite:
             self._suite = suite
-            self._fields.show(suite)
-        self._offer_baselines(suite.id)
+            self.fields.show(suite)
+        self._offer_runs(suite.id)
         self._estimate_soon()
 
     async def checked_options(self, suite: Suite) -> RunOptions | None:
         """Shows the estimate and gives the options, or shows what is wrong with them."""
         try:
-            options = self._fields.options()
+            options = self.fields.options()
             estimate = await asyncio.to_thread(estimate_run, suite, options)
         except LlmevalError as error:
             self._total.update(mark("failed", "Cannot start yet"))
@@ -86,11 +86,10 @@ class RunForm(Vertical):
         if self._suite:
             await self.checked_options(self._suite)
 
-    @work(group="baselines", exclusive=True)
-    async def _offer_baselines(self, suite_id: str) -> None:
+    @work(group="runs", exclusive=True)
+    async def _offer_runs(self, suite_id: str) -> None:
         with suppress(LlmevalError):  # Starting the run says what is wrong with the store.
-            listings = await asyncio.to_thread(list_runs)
-            self._fields.offer_baselines([r for r in listings if r.info.suite_id == suite_id])
+            self.fields.offer_runs(await asyncio.to_thread(runs_of, suite_id))
 
 
 def _total(estimate: Estimate, options: RunOptions) -> Content:

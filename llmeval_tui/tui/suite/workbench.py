@@ -36,7 +36,7 @@ class Workbench(Container):
             "Add a case, a check, a configuration or a table with a form",
         ),
         bind("suite.try", "t,f5", "try", "Try", "Ask this one case, and check its answer"),
-        bind("suite.run", "r,ctrl+r", "run", "Run", "Go to the Run tab with this suite"),
+        bind("suite.run", "r,ctrl+r", "run", "Run", "Save, and run it as last time"),
         bind("suite.save", "ctrl+s", "save", "Save", "Save the suite"),
         bind("suite.problem", "p,f8", "problem", "Problem", "Go to the next problem"),
         bind(
@@ -186,8 +186,10 @@ class Workbench(Container):
 
     @work
     async def action_run(self) -> None:
-        if await self._valid_draft() and await self.source.settle("go on"):
-            self._workspace.show("run")
+        workspace = self._workspace
+        if await self._valid_draft() and (not workspace.unsaved or await self.source.save()):
+            workspace.show("run")
+            workspace.edits_to_run += 1
 
     @work
     async def action_try(self) -> None:

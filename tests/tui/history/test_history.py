@@ -1,6 +1,6 @@
 from contextlib import asynccontextmanager
 
-from llmeval_tui.core.api.history import by_revision
+from llmeval_tui.core.api.history import means_of, over_time
 from llmeval_tui.core.api.running import prepare_resume, prepare_run
 from llmeval_tui.core.api.runs import list_runs, report_of
 from llmeval_tui.core.model.options import RunOptions
@@ -40,18 +40,28 @@ async def test_listed_rates_are_the_reports_before_and_after_a_resume():
         await prepare_resume(stored.id, overrides=Overrides({}, {"a": lambda _: "question"})).go()
 
 
-async def test_each_revision_is_shown_by_its_fullest_run_and_never_mixed_with_real_ones():
+async def test_the_chart_has_whole_runs_in_order_and_never_mixes_in_real_ones():
     full = await run(revision("r1", "no"))
     await run(revision("r1", "no"), limit=1)
     await run(
         suite_of([hosted("a")], cases(4), revision="real"), targets={"a": lambda _: "question"}
     )
-    await run(revision("r2"))
-    await run(revision("r2", count=5))
+    again = [await run(revision("r2")) for _ in range(2)]
+    await run(revision("r3"), sample=2)
     listings = list_runs()
-    first, second, third = by_revision(listings, listings[0].info)["a"]
-    assert (first.revision, first.run.info.id, first.counts.pass_rate) == ("r1", full.id, 0)
-    assert second.revision != third.revision and third.revision.startswith("r2 #")
+    charted = over_time(listings, listings[0].info)
+    assert [each.info.id for each in charted] == [each.id for each in (full, *again)]
+
+
+async def test_notes_and_means_are_charted(tmp_path):
+    check = {"kind": "json_fields", "expected": {"a": 1, "b": 2}}
+    await run(suite_of([scripted("a", '{"a": 1}')], cases(2, check)), note="[/b] one field")
+    await run(suite_of([scripted("a", '{"a": 1, "b": 2}')], cases(2, check)))
+    assert [each.mean for run in list_runs() for each in means_of(run).values()] == [1, 0.5]
+    async with at_history(tmp_path) as pilot:
+        await sees(pilot, "100%  [/b] one field")
+        pilot.app.query_one("Trend").styles.height = 12
+        await sees(pilot, "0.500")
 
 
 async def test_it_follows_a_run_of_another_process_without_moving_the_cursor(tmp_path):

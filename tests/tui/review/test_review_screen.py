@@ -67,7 +67,7 @@ async def test_skip_back_and_clear_in_a_run_without_a_judge(tmp_path):
         await pilot.press("s", "s", "b")
         await sees(pilot, "2 of 6")
         await pilot.press("p", "f", "p")
-        await sees(pilot, "3 labelled")
+        await sees(pilot, "3 labelled, which is all")
         assert Review(stored).next_unlabelled(0) is None  # Equal repeats share a label.
         await pilot.press("c")
         await sees(pilot, "2 labelled")

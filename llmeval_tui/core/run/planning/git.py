@@ -6,6 +6,8 @@ from pathlib import Path
 from llmeval_tui.core.suite.suite import Suite
 
 _PACKAGE = Path(__file__).resolve().parents[3]
+_OURS = _PACKAGE, _PACKAGE.parent / "sample_suites"
+"""Where the samples are, once installed and in a checkout. They are not the user's work."""
 _TIMEOUT_S = 5
 
 
@@ -16,7 +18,7 @@ def git_state(suite: Suite) -> tuple[str | None, bool | None]:
     """
     folder = suite.directory.resolve()
     in_repository = any((each / ".git").exists() for each in (folder, *folder.parents))
-    if not in_repository or folder.is_relative_to(_PACKAGE):  # A sample is not the user's work.
+    if not in_repository or any(map(folder.is_relative_to, _OURS)):
         return None, None
     lines = _git(folder, "status", "--porcelain=v2", "--branch", "--untracked-files=no") or []
     commit = next((line.split()[2] for line in lines if line.startswith("# branch.oid ")), "")
