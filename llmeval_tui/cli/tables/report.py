@@ -24,7 +24,8 @@ def print_report(run: StoredRun, table: RunTable, report: Report, with_outputs: 
     for scores in summary.score_tables:
         page.heading(scores.title, scores.note)
         page.table(scores.headings, scores.rows, left=range(scores.names))
-    add_comparisons(page, summary, [c for c in report.comparisons if c.difference is not None])
+    scored = [c for c in report.comparisons if c.difference is not None]
+    add_comparisons(page, summary, scored, with_outputs)
     add_repeats(page, report.candidates)
     add_rates(page, ConfigurationResults.each(table))
     add_findings(page, summary, with_outputs)
@@ -81,7 +82,8 @@ def _next_steps(run: StoredRun, report: Report, summary: ReportView) -> Iterator
         yield f"llmeval resume {run.id}{capped}", "finish what is missing or errored"
     if summary.findings_total:
         yield f"llmeval export {run.id} -o report.html", "read the failures in a browser"
-    if not report.baseline and not summary.simulated and report.decision.status == "holds":
+    whole_and_real = not (info.subset or summary.simulated)
+    if not report.baseline and whole_and_real and report.decision.status == "holds":
         yield f"llmeval export {run.id} -o baseline.json", "keep it, for run --baseline"
     if report.info.mode == "fixture":
         yield "llmeval init", "start a suite of your own"

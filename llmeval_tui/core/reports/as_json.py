@@ -17,6 +17,8 @@ from llmeval_tui.core.reports.record import as_data
 from llmeval_tui.core.reports.regressions import Regressions, explain, explain_within
 from llmeval_tui.core.reports.results import results, simulated_ids
 from llmeval_tui.core.reports.schema import Filters, Run
+from llmeval_tui.core.reports.prompt_diff import prompt_changes
+from llmeval_tui.core.store.lookups import run_beside
 from llmeval_tui.core.store.stored_run import StoredRun
 
 SCHEMA = 1
@@ -37,7 +39,8 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
         # Only with their steps in it can a report that is read back say this again.
         has_steps = with_outputs and baseline is None
         why = explain_within(each, run, groups) if has_steps else Regressions()
-        return _comparison(each) | _first_differences(why)
+        before = run_beside(run, each.a.run_id) if with_outputs else None
+        return _comparison(each) | _first_differences(why) | _prompt_changes(each, before, run)
 
     fields = known(
         schema=SCHEMA,
@@ -68,6 +71,7 @@ def write_comparison(
         "simulated": changes.a.simulated or changes.b.simulated,
         **_comparison(comparison),
         **_first_differences(why),
+        **_prompt_changes(comparison, a if with_outputs else None, b),
         "failure_groups": (group.record(with_outputs) for group in why.by_failure),
         "results": (changes.record(case, with_outputs) for case in changes),
     }
@@ -76,6 +80,14 @@ def write_comparison(
 
 def _first_differences(why: Regressions) -> dict[str, Json]:
     return known(first_differences=[group.record() for group in why.by_difference] or None)
+
+
+def _prompt_changes(comparison: Comparison, a: StoredRun | None, b: StoredRun) -> dict[str, Json]:
+    found = [
+        {"part": each.part, "case_id": each.case_id, "diff": each.diff()}
+        for each in prompt_changes(comparison, a, b)
+    ]
+    return known(prompt_changes=found or None)
 
 
 def _withheld(info: RunInfo) -> RunInfo:

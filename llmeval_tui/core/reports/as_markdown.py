@@ -32,22 +32,22 @@ _WORD_JOINER = "\u2060"
 
 
 def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: bool) -> None:
-    stream.write(_page(view.of_report(run, run.table(), report, _FINDINGS)))
+    stream.write(_page(view.of_report(run, run.table(), report, _FINDINGS), with_outputs))
 
 
 def write_comparison(
     comparison: Comparison, a: StoredRun, b: StoredRun, stream: TextIO, with_outputs: bool
 ) -> None:
-    stream.write(_page(view.of_comparison(comparison, a, b, _FINDINGS)))
+    stream.write(_page(view.of_comparison(comparison, a, b, _FINDINGS), with_outputs))
 
 
-def _page(page: ReportView) -> str:
+def _page(page: ReportView, with_outputs: bool) -> str:
     """Each part takes a share of the room, and the findings all that is left."""
     head = [
         *_verdict(page),
         *_share(_candidates(page), _ROOM // 3, "candidates", joint="\n"),
         *_share(map(_table, page.score_tables), _ROOM // 6, "scores"),
-        *_share(map(partial(_comparison, page), page.comparisons), _ROOM // 3, "comparisons"),
+        *_share(map(partial(_comparison, page, with_outputs), page.comparisons), _ROOM // 3, "comparisons"),
     ]
     if page.failure_groups:
         groups = _table(view.groups_table(page.failure_groups, _GROUPS))
@@ -118,15 +118,17 @@ def _row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _comparison(page: ReportView, comparison: Comparison) -> str:
+def _comparison(page: ReportView, with_outputs: bool, comparison: Comparison) -> str:
     lists = view.case_lists(comparison, _NAMES, page.case_name)
     why = page.why_regressed(comparison).sentences(_GROUPS)
     named = {label: ", ".join(ids) for label, ids in lists}
     lines = named | view.comparison_figures(comparison)
+    edits = [each.section() for each in page.prompt_changes(comparison)] if with_outputs else []
     blocks = (
         f"### {_text(view.comparison_title(comparison))}",
         _text(comparison.headline),
         "\n".join(f"- **{label}:** {_text(text)}" for label, text in lines.items()),
+        *(f"**{_text(edit.label)}**\n\n{_fenced(edit)}" for edit in edits),
         "\n".join(["**Why they regressed**\n", *(f"- {_text(line)}" for line in why)]) * bool(why),
         _text(" ".join(view.comparison_notes(comparison))),
     )
@@ -173,4 +175,5 @@ def _code(text: str) -> str:
 def _fenced(part: excerpts.Problem | excerpts.Section) -> str:
     text = excerpts.fitted(part, _TEXT_SIZE)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{text}\n{fence}"
+    language = "diff" if getattr(part, "kind", None) == "diff" else "text"
+    return f"{fence}{language}\n{text}\n{fence}"

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.core.analysis import figures
+from llmeval_tui.core.reports.excerpts import Section
 from llmeval_tui.core.store.stored_run import StoredRun
 
 _MOST_LINES = 2000
@@ -21,12 +23,16 @@ class PromptChange(NamedTuple):
     a: str
     b: str
 
-    def lines(self) -> list[str]:
-        """Each starts with `-` for A's, `+` for B's, a space for both, or `@` for a gap."""
+    def diff(self) -> str:
+        """Each line starts with `-` for A's, `+` for B's, a space for both, or `@` for a gap."""
         a, b = (text.splitlines()[:_MOST_LINES] for text in (self.a, self.b))
         found = list(difflib.unified_diff(a, b, n=1, lineterm=""))[3:]
         lines = ["@ …" if line.startswith("@@") else line for line in found]
-        return lines or ["@ They differ only in their line ends, or past what is shown."]
+        return "\n".join(lines) or "@ They differ only in line ends, or past what is compared."
+
+    def section(self) -> Section:
+        note = f"as sent for {figures.name(self.case_id)}"
+        return Section(f"Change in the {self.part}", self.diff(), "diff", note)
 
 
 def prompt_changes(
@@ -49,5 +55,5 @@ def prompt_changes(
 
 def _parts(prompt: Prompt) -> Iterator[tuple[str, str]]:
     yield "instructions", prompt.instructions
-    yield "messages", "\n".join(f"{turn.role}: {turn.text}" for turn in prompt.messages)
+    yield "messages", "\n".join(f"{turn.role}: {turn.content}" for turn in prompt.messages)
     yield "input", prompt.input

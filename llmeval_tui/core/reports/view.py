@@ -20,6 +20,8 @@ from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.text import counted, excerpt, plain
 from llmeval_tui.core.model.trial import Trial
+from llmeval_tui.core.reports import attempt
+from llmeval_tui.core.reports.prompt_diff import PromptChange, prompt_changes
 from llmeval_tui.core.reports.aligned_steps import AlignedSteps, aligned_steps
 from llmeval_tui.core.reports.changes import Changes, telling_keys
 from llmeval_tui.core.reports.failure_groups import FailureGroup, failure_groups
@@ -94,6 +96,8 @@ class ReportView:
     failure_groups: Sequence[FailureGroup] = ()
     input_start: Callable[[str], str]
     """Of a case, by its id."""
+    prompt_changes: Callable[[Comparison], list[PromptChange]]
+    """They quote the prompts, so only a page with outputs asks for them."""
     findings_title: str
     findings: Sequence[Finding]
     findings_total: int
@@ -162,6 +166,7 @@ def of_report(
         },
         failure_groups=groups,
         input_start=partial(input_start, run),
+        prompt_changes=lambda c: prompt_changes(c, run_beside(run, c.a.run_id), run),
         findings_title="Failures and errors",
         findings=findings,
         findings_total=total,
@@ -188,6 +193,7 @@ def of_comparison(
         comparisons=[comparison],
         regressions={comparison.b.configuration_id: explain(comparison, a, b)},
         input_start=partial(input_start, b),
+        prompt_changes=lambda c: prompt_changes(c, a, b),
         findings_title="Regressions",
         findings=[_regression(changes, case_id) for case_id in cases[:most_findings]],
         findings_total=len(cases),
@@ -200,8 +206,9 @@ def comparison_title(comparison: Comparison) -> str:
 
 def comparison_figures(c: Comparison) -> dict[str, str]:
     """The figures behind a comparison's headline, by label."""
+    differs = {"Differs in": ", ".join(map(str, c.changed_settings))} if c.changed_settings else {}
     if c.difference is None:
-        return score_changes(c)
+        return differs | score_changes(c)
     method = "unpaired" if c.method == "unpaired" else f"on {counted(c.cases, 'paired case')}"
     overlap = _OVERLAP[c.wilson.verdict].format(a=c.a.name, b=c.b.name)
     lines = {
@@ -214,7 +221,7 @@ def comparison_figures(c: Comparison) -> dict[str, str]:
             f"{overlap}"
         ),
     }
-    lines = ({} if c.only_measured else lines) | score_changes(c)
+    lines = differs | ({} if c.only_measured else lines) | score_changes(c)
     for label, show, a, b, change in (
         ("Cost per trial", figures.dollars, c.a.usd_per_trial, c.b.usd_per_trial, c.cost_change),
         ("Mean time", figures.milliseconds, c.a.mean_ms, c.b.mean_ms, c.latency_change),
@@ -285,7 +292,8 @@ def regressions(report: Report) -> set[tuple[str, str]]:
 
 def _run_fact(info: RunInfo) -> str:
     revision = f", revision {figures.name(info.revision)}" if info.revision else ""
-    return f"run {figures.name(info.id)}{revision}"
+    about = f" ({words})" if (words := attempt.about(info)) else ""
+    return f"run {figures.name(info.id)}{revision}{about}"
 
 
 def _models(*runs: RunInfo | None) -> dict[tuple[str, str], str]:

@@ -104,12 +104,16 @@ class SidePicker(Dialog[SideRef]):
         found = self._found = [
             (run, pick)
             for run, pick in self._all
-            if all(word in " ".join((*pick, suite_name(run).plain)).casefold() for word in words)
+            if all(word in " ".join((*pick, _about(run).plain)).casefold() for word in words)
         ]
         self._table.show(_COLUMNS, len(found), lambda row: _cells(*found[row]))
         self._table.row = 0
 
 
+def _about(run: RunInfo) -> Content:
+    return suite_name(run) + " " + one_line(run.note, style="italic")
+
+
 def _cells(run: RunInfo, pick: SideRef) -> list[Content]:
     name = one_line(pick.configuration_id)
-    return [name, suite_name(run), shown(run.id), shown(when(run.created_at), MUTED)]
+    return [name, _about(run), shown(run.id), shown(when(run.created_at), MUTED)]

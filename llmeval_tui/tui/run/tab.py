@@ -1,6 +1,7 @@
 """The Run tab: a form before a run, its progress during, and its verdict after."""
 
 import asyncio
+from dataclasses import replace
 from typing import ClassVar
 
 from textual import on, work
@@ -11,6 +12,7 @@ from textual.widget import Widget
 from textual.widgets import Button
 
 from llmeval_tui.core.analysis.report import Report
+from llmeval_tui.core.api.last_change import LastChange, last_change
 from llmeval_tui.core.api.runs import OpenRun, StoredRun, find_run
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.suite.suite import Suite
@@ -47,12 +49,16 @@ follow it again. At the end they are grouped by what went wrong, and Enter lists
 The **gate** is the bar that a configuration must clear to ship: a pass rate, and every critical
 case. Without a `gate` in the suite, every case must pass.
 
+A finished run leads with its change from the suite's last one. **Sample** and **Failed in** ask only
+some cases, for a quick look: no gate holds until the whole suite has run.
+
 Every other tab works during a run. A stopped run keeps what had finished, and can be resumed.
 """
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("run.start", "r", "start", "Run", "Start a run of the suite"),
         bind("run.stop", "s", "stop", "Stop", "Stop, keeping what has finished"),
         bind("run.resume", "u", "resume", "Resume", "Ask what is missing or errored"),
+        bind("run.changes", "d", "changes", "Changes", "Compare it with the suite's last run"),
         bind("run.results", "o", "results", "Results", "Open this run's results"),
         bind("run.compare", "c", "compare", "Compare", "See which is better"),
         bind("run.new", "n", "new", "New", "Choose the options of a new run"),
@@ -67,8 +73,10 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         self._status, self._ending, self._board = StatusLine(), Ending(), Board()
         self._in_progress, self._recent_failures = CallsInProgress(), RecentFailures()
         self._groups, self._grouping = FailureGroups(), Latest(self)
+        self._comparing = Latest(self)
         self._report: Report | None = None
         """Of the run that has ended, once it is read."""
+        self._change: LastChange | None = None
         self._started_with: Suite | None = None
         """The suite that was open when the run began, whose estimate the user has seen."""
         self._outdated = False
@@ -89,6 +97,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         self.watch(self.workspace, "opened", self._opened_changed, init=False)
         self.watch(self.workspace, "suite", self.entered, init=False)
         self.watch(self.workspace, "suite_path", self.action_new, init=False)
+        self.watch(self.workspace, "edits_to_run", self._run_edits, init=False)
         self.app.screen_change_signal.subscribe(self, lambda _: self._paint())
         self.set_interval(_FEED_EVERY_S, self._paint_feed)
 
@@ -99,6 +108,16 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
 
     @work(group="outdated", exclusive=True)
     async def _compare_suites(self) -> None:
+        await self._see_if_outdated()
+
+    @work(group="edits", exclusive=True)
+    async def _run_edits(self) -> None:
+        await self._see_if_outdated()
+        live = self.workspace.live
+        if self._outdated and live and live.ended and isinstance(live.order, Start):
+            self.action_start()
+
+    async def _see_if_outdated(self) -> None:
         live, suite = self.workspace.live, self.workspace.suite
         if suite and live and live.ended and (info := live.info):
             own = info.source == "suite" and info.suite_id == suite.id
@@ -128,6 +147,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         errors = live.progress and any(each.errors for each in live.progress.configurations)
         applies = {
             "resume": info and (info.status != "finished" or errors),
+            "changes": self._change,
             "results": info,
             "compare": self._report and self._report.comparisons,
             "start": isinstance(order, Start),
@@ -140,6 +160,8 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         if live is None or live.info is None:
             self._report, self._started_with, self._outdated = None, self.workspace.suite, False
             self._recent_failures.clear()
+            self._change = None
+            self._comparing.drop()
             self._grouping.drop()
             self._groups.display = False
         elif live.progress:
@@ -156,6 +178,11 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
             self._compare_suites()
             self._paint()
             self._grouping.ask(None, lambda: opened.failure_groups, lambda _: self._group(opened))
+            self._comparing.ask(None, lambda: last_change(opened.run, opened.table), self._changed)
+
+    def _changed(self, change: LastChange | None) -> None:
+        self._change, self._laid_out_for = change, None
+        self._paint()
 
     def _group(self, opened: OpenRun) -> None:
         """The groups take the place of the list of failures."""
@@ -200,7 +227,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
             self._recent_failures.catch_up()
             self._in_progress.show(())
             if live.ended:
-                self._ending.show(live, self._report, self._actions(), outdated=self._outdated)
+                self._ending.show(live, self._report, self._change, self._actions(), outdated=self._outdated)
                 if self._report is None:
                     self._open()
         elif suite:
@@ -249,13 +276,17 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         if not await orders.edits_are_settled(workspace):
             return
         order = workspace.live.order if workspace.live else None
+        if isinstance(order, Start) and workspace.live and workspace.live.info:
+            order = replace(order, options=replace(order.options, note=""))
         if order is None and (suite := workspace.suite):
             options = await self._form.checked_options(suite)
             order = Start(str(workspace.suite_path), options) if options else None
         approved = approved or workspace.suite
         if not (isinstance(order, Start) and approved):
             return
-        if not await orders.start_as_approved(workspace, order, approved):
+        if await orders.start_as_approved(workspace, order, approved):
+            self._form.fields.forget_note()
+        else:
             self.action_new()
 
     def action_stop(self) -> None:
@@ -266,10 +297,17 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         if run := await self._live_run():
             await orders.resume(self.workspace, run)
 
+    def action_changes(self) -> None:
+        if change := self._change:
+            self._open()
+            self.workspace.compared = change.earlier.id, change.comparisons[0].b.run_id
+            self.workspace.show("compare")
+
     def action_results(self) -> None:
         self._go_to("results")
 
     def action_compare(self) -> None:
+        self.workspace.compared = None
         self._go_to("compare")
 
     def action_new(self) -> None:
