@@ -164,3 +164,18 @@ def test_a_run_records_its_note_and_its_commit(llmeval, attempt, write_suite):
             ("shorter", True),
         ]
     assert f"shorter · commit {git('rev-parse --short=7 HEAD')} with changes" in llmeval("runs").out
+
+
+@pytest.mark.parametrize("format", ["table", "json", "markdown"])
+def test_the_prompts_diff_is_shown_only_with_outputs(llmeval, attempt, format):
+    attempt([], prompt="Be kind.\nBe curt.")
+    llmeval("run suite.json")
+    first = find_run("latest").id
+    attempt([], prompt="Be kind.\nBe brief.")
+    llmeval("run suite.json --baseline latest")
+    for line in f"compare {first} latest --format {format}", f"export --format {format}":
+        assert "Be brief" not in llmeval(line).out
+        assert "prompt" in llmeval(line).out
+        shown = llmeval(f"{line} --with-outputs").out
+        assert "-Be curt." in shown
+        assert "+Be brief." in shown

@@ -30,7 +30,9 @@ def print_comparison(
     page.print()
 
 
-def add_comparisons(page: Page, summary: ReportView, comparisons: Sequence[Comparison], with_outputs: bool) -> None:
+def add_comparisons(
+    page: Page, summary: ReportView, comparisons: Sequence[Comparison], with_outputs: bool
+) -> None:
     """Many are given a headline each, and `llmeval compare` has the rest."""
     if len(comparisons) <= _MOST_IN_FULL:
         for comparison in comparisons:
@@ -48,7 +50,9 @@ def _headline(comparison: Comparison) -> Cell:
     return styled(comparison.headline, colour)
 
 
-def _add_comparison(page: Page, summary: ReportView, comparison: Comparison, with_outputs: bool) -> None:
+def _add_comparison(
+    page: Page, summary: ReportView, comparison: Comparison, with_outputs: bool
+) -> None:
     page.heading(view.comparison_title(comparison))
     page.text(_headline(comparison))
     page.gap()

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.analysis.scores import ScoreSummary, summarise_scores
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.store.store import RunListing, Store
 from llmeval_tui.core.suite.load import load_suite
 

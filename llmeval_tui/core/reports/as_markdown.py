@@ -47,7 +47,11 @@ def _page(page: ReportView, with_outputs: bool) -> str:
         *_verdict(page),
         *_share(_candidates(page), _ROOM // 3, "candidates", joint="\n"),
         *_share(map(_table, page.score_tables), _ROOM // 6, "scores"),
-        *_share(map(partial(_comparison, page, with_outputs), page.comparisons), _ROOM // 3, "comparisons"),
+        *_share(
+            map(partial(_comparison, page, with_outputs), page.comparisons),
+            _ROOM // 3,
+            "comparisons",
+        ),
     ]
     if page.failure_groups:
         groups = _table(view.groups_table(page.failure_groups, _GROUPS))

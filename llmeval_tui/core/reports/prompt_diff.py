@@ -4,10 +4,10 @@ import difflib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import TrialKey
-from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.reports.excerpts import Section
 from llmeval_tui.core.store.stored_run import StoredRun
 

@@ -53,7 +53,10 @@ def edited_words(a: str, b: str) -> Content:
 def _parts(a: list[str], b: list[str]) -> Iterator[Content]:
     for tag, a_from, a_to, b_from, b_to in SequenceMatcher(None, a, b).get_opcodes():
         if tag == "equal":
-            head, tail = _CONTEXT * (a_from + b_from > 0), _CONTEXT * (a_to < len(a) or b_to < len(b))
+            head, tail = (
+                _CONTEXT * (a_from + b_from > 0),
+                _CONTEXT * (a_to < len(a) or b_to < len(b)),
+            )
             same = a[a_from:a_to]
             if len(same) > head + tail:
                 same = [*same[:head], "…", *same[len(same) - tail :]]

@@ -1,7 +1,7 @@
 """Below the list: the highlighted run."""
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from textual import work
 from textual.app import ComposeResult
@@ -10,15 +10,13 @@ from textual.content import Content
 from textual.widgets import Static
 
 from llmeval_tui.core.analysis import figures
-from llmeval_tui.core.reports import attempt
 from llmeval_tui.core.api.runs import RunListing, open_run
 from llmeval_tui.core.model.errors import LlmevalError
-from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.reports import attempt
 from llmeval_tui.tui.history.listing import kind
 from llmeval_tui.tui.text import MUTED, fitted, mark, one_line, shown
-from llmeval_tui.tui.widgets.intervals import interval_bar
-from llmeval_tui.tui.wording import decision, in_the_apps_words, revision
+from llmeval_tui.tui.wording import decision, in_the_apps_words
 
 _MOST_TRIALS_READ = 5000
 """Reading a larger run for its verdict would slow the cursor."""

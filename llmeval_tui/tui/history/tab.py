@@ -18,8 +18,8 @@ from llmeval_tui.core.model.text import counted
 from llmeval_tui.tui import orders
 from llmeval_tui.tui.history.listing import matches
 from llmeval_tui.tui.history.panes import Details
-from llmeval_tui.tui.history.trend import Trend
 from llmeval_tui.tui.history.run_list import RunList
+from llmeval_tui.tui.history.trend import Trend
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.paths import typed_path
 from llmeval_tui.tui.tab import Tab

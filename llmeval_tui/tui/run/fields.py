@@ -101,7 +101,9 @@ class Fields(Horizontal):
         self._typed["limit"].placeholder = f"all {counted(len(suite.cases), 'case')}"
 
     def offer_runs(self, listings: Sequence[RunListing]) -> None:
-        failing = [run for run in listings if any(c.failed or c.errors for c in run.counts.values())]
+        failing = [
+            run for run in listings if any(c.failed or c.errors for c in run.counts.values())
+        ]
         for field, runs in (self._baseline, listings), (self._failed_in, failing):
             chosen = field.selection
             field.set_options((_run_name(run.info), run.info.id) for run in runs)

@@ -12,8 +12,8 @@ from textual.content import Content
 from textual.widgets import Button, Checkbox, Input, Select, SelectionList, Static
 
 from llmeval_tui.core.analysis import figures
-from llmeval_tui.core.api.running import Estimate, estimate_run
 from llmeval_tui.core.api.history import runs_of
+from llmeval_tui.core.api.running import Estimate, estimate_run
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.reports.estimate import estimate_table, estimated_calls

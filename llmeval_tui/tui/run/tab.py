@@ -49,8 +49,8 @@ follow it again. At the end they are grouped by what went wrong, and Enter lists
 The **gate** is the bar that a configuration must clear to ship: a pass rate, and every critical
 case. Without a `gate` in the suite, every case must pass.
 
-A finished run leads with its change from the suite's last one. **Sample** and **Failed in** ask only
-some cases, for a quick look: no gate holds until the whole suite has run.
+A finished run leads with its change from the suite's last one. **Sample** and **Failed in** ask
+only some cases, for a quick look: no gate holds until the whole suite has run.
 
 Every other tab works during a run. A stopped run keeps what had finished, and can be resumed.
 """
@@ -227,7 +227,9 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
             self._recent_failures.catch_up()
             self._in_progress.show(())
             if live.ended:
-                self._ending.show(live, self._report, self._change, self._actions(), outdated=self._outdated)
+                self._ending.show(
+                    live, self._report, self._change, self._actions(), outdated=self._outdated
+                )
                 if self._report is None:
                     self._open()
         elif suite:
