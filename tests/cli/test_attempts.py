@@ -166,7 +166,7 @@ def test_a_run_records_its_note_and_its_commit(llmeval, attempt, write_suite):
     assert f"shorter · commit {git('rev-parse --short=7 HEAD')} with changes" in llmeval("runs").out
 
 
-@pytest.mark.parametrize("format", ["table", "json", "markdown"])
+@pytest.mark.parametrize("format", ["table", "json", "markdown", "html"])
 def test_the_prompts_diff_is_shown_only_with_outputs(llmeval, attempt, format):
     attempt([], prompt="Be kind.\nBe curt.")
     llmeval("run suite.json")

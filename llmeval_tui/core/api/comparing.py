@@ -10,10 +10,12 @@ from llmeval_tui.core.analysis.comparison import DEFAULT_DIFFERENCE, Comparison,
 from llmeval_tui.core.analysis.pairing import pair_configurations
 from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.api.judging import stored_pairwise
+from llmeval_tui.core.api.last_change import most_moved
 from llmeval_tui.core.api.runs import OpenRun, StoredRun, open_run
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.trial import TrialKey, TrialRow
 from llmeval_tui.core.reports.judge_results import Pairwise
+from llmeval_tui.core.reports.prompt_diff import PromptChange, prompt_changes
 from llmeval_tui.core.reports.regressions import Regressions, explain
 from llmeval_tui.core.store.store import Store
 
@@ -61,6 +63,7 @@ class LoadedComparison:
     """Regressed before fixed, and critical first within each."""
     apart: Sequence[ListedCase]
     """Left out of the difference, critical first."""
+    prompt_changes: Sequence[PromptChange] = ()
     pairwise: Pairwise | None = None
     """What a judge made of the two sides' answers, if one was asked."""
 
@@ -139,8 +142,14 @@ class ComparisonLoader:
         return _across(next(earlier, None), info)
 
     def between(self, a_run_id: str, b_run_id: str) -> Picks:
-        """The first configuration that two runs share, or else the first of each."""
-        return _across(self._open(a_run_id).info, self._open(b_run_id).info)
+        """The shared configuration in which most cases moved, or else the first of each run."""
+        a, b = self._open(a_run_id), self._open(b_run_id)
+        if moved := most_moved(a.table, b.table):
+            first, second = moved[0].a, moved[0].b
+            return SideRef(a.info.id, first.configuration_id), SideRef(
+                b.info.id, second.configuration_id
+            )
+        return _across(a.info, b.info)
 
     def match(
         self, a: SideRef, b: SideRef, opened: OpenRun | None, difference: float = DEFAULT_DIFFERENCE
@@ -172,6 +181,7 @@ class ComparisonLoader:
             gates=bool(forward and forward.report.baseline),
             differing=_differing(comparison, critical),
             apart=_apart(comparison, critical),
+            prompt_changes=prompt_changes(comparison, *(_run(runs, side) for side in (a, b))),
             pairwise=stored_pairwise(*a, *b),
         )
 
@@ -190,6 +200,10 @@ def _across(a: RunInfo | None, b: RunInfo) -> Picks:
     return SideRef(a.id, before[0]) if a and before else None, SideRef(
         b.id, now[0]
     ) if now else None
+
+
+def _run(runs: Mapping[str, OpenRun], side: SideRef) -> StoredRun | None:
+    return opened.run if (opened := runs.get(side.run_id)) else None
 
 
 def _reporter(runs: Mapping[str, OpenRun], a: SideRef, b: SideRef) -> OpenRun | None:

@@ -45,14 +45,20 @@ def last_change(run: StoredRun, table: RunTable | None = None) -> LastChange | N
     if run.info.status != "finished" or not (earlier := _last_run_before(run)):
         return None
     before, now = earlier.table(), table or run.table()
+    paired = most_moved(before, now)
+    on_failures = any(info.subset and info.subset.failed_in for info in (before.info, now.info))
+    return LastChange(before.info, tuple(paired), on_failures) if paired else None
+
+
+def most_moved(before: RunTable, now: RunTable) -> list[Comparison]:
+    """Each configuration against itself, by how many cases were fixed or regressed."""
     pairs = _pairs(before.info, now.info)
     every = (
         compare(ConfigurationResults(before, a), ConfigurationResults(now, b)) for a, b in pairs
     )
     paired = [each for each in every if each.method == "paired" and each.cases]
     paired.sort(key=lambda each: -len(each.fixed) - len(each.regressed))
-    on_failures = any(info.subset and info.subset.failed_in for info in (before.info, now.info))
-    return LastChange(before.info, tuple(paired), on_failures) if paired else None
+    return paired
 
 
 def _last_run_before(run: StoredRun) -> StoredRun | None:

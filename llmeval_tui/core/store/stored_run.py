@@ -76,11 +76,6 @@ class StoredRun:
         text = self._column("baseline")
         return records.TABLES.loads(text) if text else None
 
-    def other(self, run_id: str) -> "StoredRun | None":
-        """The run of that id in the same store, if it is still there."""
-        found = self.database.query("SELECT number FROM runs WHERE id = ?", (run_id,))
-        return StoredRun(self.database, found[0][0], run_id) if found else None
-
     def table(self) -> RunTable:
         info, rows = self.info, list(self.rows())
         return RunTable(info, self.case_rows(), rows)

@@ -42,10 +42,11 @@ class SideLabel(Static):
         super().__init__()
         self._letter, self._choose = name, choose
 
-    def show(self, pick: SideRef | None, at_revision: str = "") -> None:
+    def show(self, pick: SideRef | None, run: RunInfo | None = None) -> None:
         label = shown("not chosen", MUTED)
         if pick:
-            where = " · ".join(filter(None, (revision(at_revision), pick.run_id)))
+            named = (revision(run.revision), pick.run_id, run.note) if run else (pick.run_id,)
+            where = " · ".join(filter(None, named))
             label = one_line(pick.configuration_id, 48, "bold") + " "
             label += one_line(where, style=MUTED)
         self.update(letter(self._letter) + " " + label)

@@ -16,6 +16,7 @@ from llmeval_tui.core.reports.export import save_comparison
 from llmeval_tui.tui.background import Latest
 from llmeval_tui.tui.compare.axes import DifferenceAxis, WilsonAxis
 from llmeval_tui.tui.compare.details import Details
+from llmeval_tui.tui.compare.differences import Differences
 from llmeval_tui.tui.compare.picker import SideLabel, SidePicker
 from llmeval_tui.tui.compare.scores import ScoreAxes
 from llmeval_tui.tui.compare.verdict import Changes, VerdictPane
@@ -35,6 +36,7 @@ class CompareTab(Tab):
     HELP = """\
 Is the candidate **B** really better than the baseline **A**, or was it luck? `s` swaps them.
 
+- **What differs** has the settings, and the words of the prompt that only one side was sent.
 - **The difference** is taken case by case. The dot is what was seen, and the thick line is where
   the truth likely lies. There is a winner only if that line is clear of zero.
 - **Cannot tell** does not mean equal: the line shows how large a gain or loss could be hiding.
@@ -75,13 +77,14 @@ Is the candidate **B** really better than the baseline **A**, or was it luck? `s
         self._verdict, self._changes = VerdictPane(), Changes()
         self._axes = DifferenceAxis(classes="pane"), WilsonAxis(classes="pane")
         self._scores = ScoreAxes(classes="pane")
-        self._details = Details()
+        self._differences, self._details = Differences(), Details()
         self._empty = Empty("Comparing…", "")
 
     def compose(self) -> ComposeResult:
         yield Horizontal(*self._labels, id="sides")
         yield self._empty
         with Vertical(id="comparison"):
+            yield self._differences
             yield self._verdict
             yield Horizontal(*self._axes, id="axes")
             yield self._scores
@@ -188,9 +191,9 @@ Is the candidate **B** really better than the baseline **A**, or was it luck? `s
             self._picks, self._loaded = found
             self._empty.say(*_nothing_to_compare(self._picks))
         loaded = self._loaded
-        revisions = (loaded.a.info.revision, loaded.b.info.revision) if loaded else ("", "")
-        for label, pick, revision in zip(self._labels, self._picks, revisions, strict=True):
-            label.show(pick, revision)
+        runs = (loaded.a.info, loaded.b.info) if loaded else (None, None)
+        for label, pick, run in zip(self._labels, self._picks, runs, strict=True):
+            label.show(pick, run)
         self.set_class(loaded is not None, "-ready")
         self.set_class(any(self._picks), "-picked")
         if loaded:
@@ -200,6 +203,8 @@ Is the candidate **B** really better than the baseline **A**, or was it luck? `s
         self.refresh_bindings()
 
     def _draw(self, loaded: LoadedComparison) -> None:
+        self._differences.show(loaded.comparison, loaded.prompt_changes)
+        self.set_class(bool(loaded.prompt_changes), "-edited")
         self._verdict.show(loaded, advise=self._difference is not None)
         self.set_class(bool(loaded.comparison.scores), "-scored")
         self.set_class(loaded.comparison.only_measured, "-only-measured")

@@ -97,7 +97,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
         self.watch(self.workspace, "opened", self._opened_changed, init=False)
         self.watch(self.workspace, "suite", self.entered, init=False)
         self.watch(self.workspace, "suite_path", self.action_new, init=False)
-        self.watch(self.workspace, "edits_to_run", self._run_edits, init=False)
+        self.watch(self.workspace, "edits_to_run", self._asked_to_run_edits, init=False)
         self.app.screen_change_signal.subscribe(self, lambda _: self._paint())
         self.set_interval(_FEED_EVERY_S, self._paint_feed)
 
@@ -109,6 +109,9 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
     @work(group="outdated", exclusive=True)
     async def _compare_suites(self) -> None:
         await self._see_if_outdated()
+
+    def _asked_to_run_edits(self) -> None:
+        self._run_edits()
 
     @work(group="edits", exclusive=True)
     async def _run_edits(self) -> None:
