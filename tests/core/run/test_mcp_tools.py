@@ -1,6 +1,8 @@
 import asyncio
 import re
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -24,11 +26,11 @@ def server(tmp_path):
     (pids := tmp_path / "pids").touch()
     env = {"PIDS": str(pids), "GREETING": "hello"}
     yield lambda *names, **fields: {"mcp": {"command": [*SERVER, *names], "env": env}, **fields}
+    deadline = time.monotonic() + 10
     for pid in map(int, pids.read_text().split()):
-        try:
-            assert psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            continue
+        with suppress(psutil.NoSuchProcess):
+            while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                assert time.monotonic() < deadline
 
 
 def calling(*tools, name="a", **fields):

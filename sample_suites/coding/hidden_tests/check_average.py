@@ -1,0 +1,4 @@
+from prices import average
+
+assert average([]) == 0
+assert average([2, 4]) == 3
