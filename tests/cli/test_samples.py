@@ -18,6 +18,8 @@ def test_every_sample_is_valid(llmeval, samples, folder):
         ("support_agent.yaml", 1, [23 / 24, 14 / 24]),
         ("judged.yaml", 0, [0.25, 1]),
         ("offline.yaml", 0, [0.8]),
+        ("coding/suite.yaml", 1, [1, 1 / 3]),
+        ("mcp_shop/suite.yaml", 1, [1, 0]),
     ],
 )
 def test_offline_samples(llmeval, samples, line, status, rates):

@@ -135,6 +135,10 @@ class TrialPage:
                 continue
             if each.attachments:
                 yield from picture_section(each, width, unfolded=self.unfolded)
+            elif each.kind == "diff":
+                yield from section(
+                    each.title, _diff(self._clip(each.text), width), width, each.note
+                )
             else:
                 yield from passage(each.title, self._clip(each.text), width, note=each.note)
 
@@ -208,6 +212,12 @@ def _detail(detail: str, width: int) -> Iterator[Content]:
         else:
             text = line.lstrip(" ")
             yield from wrapped(text, width, lead=" " * (2 + min(8, len(line) - len(text))))
+
+
+def _diff(text: str, width: int) -> Iterator[Content]:
+    for line in text.split("\n"):
+        names_a_file = line[:1].isalpha()
+        yield from wrapped(line, width, "" if names_a_file else _DIFF_STYLES.get(line[:1], MUTED))
 
 
 def _tokens(usage: Usage | None) -> str:

@@ -69,7 +69,7 @@ def estimate(suite: Suite, *, free: bool, reuses: bool) -> Estimate:
         notes.append("This run calls no one, so it costs nothing.")
     elif reuses:
         notes.append("Answers found in the store will not be asked again, and cost nothing.")
-    if suite.settings.tools:
+    if suite.settings.every_tool:
         notes.append("Only the first call of each tool loop is counted, so the cost is a floor.")
     if has_attachments(suite):
         notes.append(ALLOWANCE)
