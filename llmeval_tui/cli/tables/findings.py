@@ -66,6 +66,7 @@ def _add_finding(page: Page, finding: Finding, with_outputs: bool) -> None:
     *earlier, (side, trial) = finding.trials
     sign, colour = ("? ", "yellow") if trial.status == "error" else ("✗ ", "red")
     marks = [mark for mark in finding.marks if mark != "simulated"]
+    marks += [f"A is {name}" for name, _ in earlier if finding.steps]
     title = Text.assemble(
         styled(figures.name(finding.case_id), "bold"),
         styled(" · ".join([f" on {side}", *marks]), "dim"),
@@ -82,7 +83,7 @@ def _add_finding(page: Page, finding: Finding, with_outputs: bool) -> None:
             add(_SHORT_TITLES.get(section.title, section.title.lower()), section)
     for section in (each for _, before in earlier for each in excerpts.answered(before)):
         if section.kind == "answer":
-            add("before", section)
+            add("A said" if finding.steps else "before", section)
     if finding.steps:
         _add_steps(page, finding.steps.lines(), with_outputs)
     for section in excerpts.answered(trial):

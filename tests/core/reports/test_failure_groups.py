@@ -105,6 +105,14 @@ async def test_json_quotes_only_with_outputs_and_keeps_its_groups_when_read_back
     assert [group["case_ids"] for group in again["failure_groups"]] == [["c1", "c2"], ["c0"]]
 
 
+async def test_a_key_in_an_answer_is_in_no_group(monkeypatch):
+    key = "sk-Abcdefghijklmnopqrstuvwxyz012345"
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    stored = await answering({"kind": "label", "expected": "bug"}, key)
+    assert worded(stored) == [("the answer is not the expected label", 1)]
+    assert key.lower() not in exported("json", stored, with_outputs=True).lower()
+
+
 def test_a_failure_that_the_first_release_stored_is_grouped_by_its_detail():
     verdict = Verdict("failed", "differs", "expected: 'billing'\nobserved: \"it's\\nso\"")
     [(_, cause)] = causes_of([CheckResult("e", "equals", verdict)], None, "")

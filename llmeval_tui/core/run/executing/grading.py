@@ -188,6 +188,6 @@ def _write_golden(path: Path, text: str) -> None:
 
 
 def _without_detail(check: CheckResult) -> CheckResult:
-    if not check.verdict.detail:
+    if not (check.verdict.detail or check.verdict.causes):
         return check
-    return replace(check, verdict=replace(check.verdict, detail=_KEY_WITHHELD))
+    return replace(check, verdict=replace(check.verdict, detail=_KEY_WITHHELD, causes=()))
