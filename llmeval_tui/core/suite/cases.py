@@ -269,6 +269,15 @@ class CaseBuilder:
             fix = f"Give the path of a folder, from {directory.absolute()}."
             yield Problem(("workspace",), f"its workspace {quoted(path)} is not a folder", fix)
             return
+        for check in case.checks:
+            if (
+                check.stage == "code"
+                and check.turn
+                and (case.user or check.turn <= len(case.turns))
+            ):
+                message = f"the check {quoted(check.id)} is for one turn, but would see later files"
+                fix = "A workspace is graded as the last turn left it. Leave out the turn."
+                yield Problem(("workspace",), message, fix)
         for files in filter(None, (check.needs().files for check in case.checks)):
             if (directory / files).resolve().is_relative_to((directory / path).resolve()):
                 message = f"{quoted(files)} is inside its workspace, where the agent would see it"

@@ -1,6 +1,7 @@
 """A folder for each trial: a fresh copy of its case's workspace, which is always removed."""
 
 import asyncio
+import os
 import tempfile
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -57,12 +58,11 @@ async def as_it_was_left(
 
 @asynccontextmanager
 async def temporary_folder() -> AsyncIterator[Path]:
-    try:
-        folder = Path(tempfile.mkdtemp(prefix="llmeval-trial-")).resolve()
-    except OSError as error:
-        raise CallError(f"No folder can be made for the trial: {error}.") from None
+    # Named to the reaper before it is made, so that no kill can come between the two.
+    folder = Path(tempfile.gettempdir(), f"llmeval-trial-{os.urandom(8).hex()}").resolve()
     tell_reaper("+", str(folder))
     try:
+        await on_disk(lambda: folder.mkdir(0o700))
         yield folder
     finally:
         await on_disk(lambda: remove_folder(str(folder)))

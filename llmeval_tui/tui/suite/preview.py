@@ -97,7 +97,8 @@ def _prompt(pair: Pair, width: int) -> Iterator[Content]:
     if prompt.state is not None:
         yield from _passage("State", json.dumps(prompt.state, ensure_ascii=False), width)
     if tools := pair.suite.settings.tools_of(pair.configuration):
-        yield from _passage("Tools", ", ".join(tool.name for tool in tools), width)
+        names = (name for tool in tools for name in tool.names or ["all of an MCP server's"])
+        yield from _passage("Tools", ", ".join(names), width)
 
 
 def _context(case: Case, kept: tuple[str, ...]) -> Iterator[Content]:

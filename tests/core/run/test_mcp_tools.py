@@ -120,12 +120,17 @@ async def test_stopping_a_run_ends_its_servers(server, tmp_path):
     await asyncio.wait([running])
 
 
-async def test_a_server_works_in_the_trials_folder(server, tmp_path):
+async def test_the_server_and_its_folder_last_for_a_whole_conversation(server, tmp_path):
     (tmp_path / "project").mkdir()
-    model = calling("write")
-    model["spec"]["replies"][0]["tool_calls"][0]["args"] = {"path": "out"}
-    [outcome] = await outcomes([model], [server()], CASE | {"workspace": "project"}, tmp_path)
-    assert [(each.path, each.content) for each in outcome.changes] == [("out", "call 1")]
+    model = calling()
+    model["spec"]["replies"] = [
+        reply
+        for path in "ab"
+        for reply in ({"tool_calls": [{"name": "write", "args": {"path": path}}]}, {"text": "done"})
+    ]
+    case = CASE | {"workspace": "project", "turns": [{"input": "Again."}]}
+    [outcome] = await outcomes([model], [server()], case, tmp_path)
+    assert {each.path: each.content for each in outcome.changes} == {"a": "call 1", "b": "call 2"}
 
 
 @pytest.mark.parametrize(

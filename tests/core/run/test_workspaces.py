@@ -187,6 +187,10 @@ def test_what_is_refused_on_loading(tmp_path, project):
         suite_of(agent, [{"id": "c", "input": "x", "workspace": "projcet", "checks": [FIXED]}])
     with pytest.raises(SuiteError, match="the agent would see it"):
         suite(tmp_path, agent, FIXED | {"files": "project/code.txt"})
+    case = {"id": "c", "input": "x", "workspace": "project", "turns": [{"input": "y"}]}
+    suite_of(agent, [case | {"checks": [FIXED | {"turn": 2}]}], tmp_path)
+    with pytest.raises(SuiteError, match="would see later files"):
+        suite_of(agent, [case | {"checks": [FIXED | {"turn": 1}]}], tmp_path)
 
 
 def test_a_column_is_a_workspace_only_if_it_is_a_path(tmp_path):
