@@ -169,7 +169,7 @@ def test_two_releases_are_compared_the_older_first(llmeval, flags, unpaired):
     rows = [transcript("Go", "delete", task=n, v="new", time=2) for n in range(20)]
     rows += (transcript("Go", "confirm", "delete", task=n, v=1.0, time=1) for n in range(20))
     write_lines(Path("chats.jsonl"), *rows)
-    graded = llmeval(f"{CHECK} --configuration v {flags} --format json")
+    graded = llmeval(f"{CHECK} --configuration v {flags} --format json -o r.html --with-outputs")
     run = graded.json["run_id"]
     for report in (graded.json, llmeval(f"rescore {run} --format json").json):
         rates = [

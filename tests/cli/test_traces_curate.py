@@ -279,3 +279,10 @@ def test_a_model_is_given_the_tools_that_it_needs_to_repeat_the_fault(llmeval):
     *_, wipe = tools = load_suite(FILE).settings.tools
     assert (len(tools), wipe.description) == (3, "Ask person1@example.com.")
     assert [result.tool for result in added()[1].tool_results] == ["wipe", "delete"]
+
+
+def test_a_server_s_tools_are_not_added_again(llmeval):
+    suite = SUITE.replace("scripted, replies: [{text: Done.}]", "openai, model: m")
+    FILE.write_text(suite + "tools: [{mcp: {command: [server]}}]\n")
+    assert "Added 1 case to" in llmeval(f"{CURATE} --yes").err
+    assert [result.tool for result in added()[0].tool_results] == ["delete"]

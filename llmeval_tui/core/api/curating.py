@@ -49,7 +49,7 @@ class Labeller:
     def __init__(self, destination: Destination, judge_id: str) -> None:
         suite = destination.suite
         judge = choose_judge(suite, JudgeChoice(judge=judge_id)).entry
-        self._tools = [tool.name for tool in suite.settings.tools]
+        self._tools = suite.settings.tool_names
         self._session = JudgeSession(Store.default(), suite, judge, RunOptions())
         self.failed = 0
         """Proposals for which the judge gave no usable expectations."""

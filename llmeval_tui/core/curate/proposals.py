@@ -154,7 +154,7 @@ class Proposer:
                 yield masker.apply({"id": name, **_settings(rule)})
 
     def _replays(self, step: Step, added: Sequence[str]) -> bool:
-        tools = [*added, *(tool.name for tool in self.destination.suite.settings.tools)]
+        tools = [*added, *self.destination.suite.settings.tool_names]
         recorded = step.result is not None or step.error is not None
         offered = step.tool in tools if tools else bool(step.tool)
         fits = not too_deep([step.args, step.result], _ROOM_TO_NEST)

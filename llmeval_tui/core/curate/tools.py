@@ -16,9 +16,11 @@ def lacking_tools(
 ) -> list[Json]:
     """A model that is offered no tool breaks no rule on it, so its case would always pass.
 
-    A suite with tools of its own gets only those that were called. Agents bring theirs.
+    A suite with tools of its own gets only those that were called. Agents bring theirs, and
+    a server may have any.
     """
-    if not any(each.spec.provider in MODEL_PROVIDERS for each in suite.configurations):
+    models = (each for each in suite.configurations if each.spec.provider in MODEL_PROVIDERS)
+    if all(each.tools is not None for each in models) or any(t.mcp for t in suite.settings.tools):
         return []
     own = {tool.name for tool in suite.settings.tools}
     listed = {tool["name"]: tool for tool in offered}
