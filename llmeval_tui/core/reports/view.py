@@ -354,8 +354,8 @@ def _failures(
 
 
 def _passes(run: StoredRun, sides: Sequence[ConfigurationResults]) -> Iterator[Finding]:
-    for case_id in sides[0].tallies if sides else ():
-        for side in sides:
+    for case_id in (case.id for case in sides[0].table.cases) if sides else ():
+        for side in (side for side in sides if case_id in side.tallies):
             tally = side.tallies[case_id]
             if tally.passed == tally.finished and (
                 trial := last_trial(run, case_id, side.configuration_id, "passed")
