@@ -21,7 +21,7 @@ from llmeval_tui.core.run.planning.estimate import estimate
 from llmeval_tui.core.run.planning.plan import narrow
 from llmeval_tui.core.run.planning.preflight import preflight
 from llmeval_tui.core.run.planning.subset import Chosen, choose
-from llmeval_tui.core.run.regrade import imported_run, rescored_run
+from llmeval_tui.core.run.regrade import finish_copying, imported_run, rescored_run
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
 from llmeval_tui.core.suite.load import load_suite
@@ -43,7 +43,9 @@ def prepare_resume(
     """`changes` are options that replace the run's own, where they are not None."""
     store = Store.default()
     run = store.find(reference)
-    return resumed_run(store, run, _changed(run.options, changes), overrides or Overrides())
+    prepared = resumed_run(store, run, _changed(run.options, changes), overrides or Overrides())
+    finish_copying(prepared)
+    return prepared
 
 
 def prepare_rescore(reference: str, path: Path | None = None, **changes: Any) -> PreparedRun:

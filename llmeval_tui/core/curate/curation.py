@@ -117,6 +117,8 @@ def promote(run: StoredRun, key: TrialKey, destination: Destination) -> Proposal
     proposer, trial = Proposer(destination, mask=True), run.trial(key)
     signals = signals_of(trial, Norms(())) if trial else []
     prompt = _prompt(run, key)
+    if prompt.all_attachments:
+        raise InputError("This trial has attachments. Copy its case into the suite by hand.")
     if trial is None or not prompt.input.strip():
         raise InputError("This trial does not record what was asked, so it cannot be a case.")
     if proposer.is_known(prompt):

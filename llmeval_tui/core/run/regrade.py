@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
-from typing import TypeVar
+from operator import itemgetter
 
 from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.model.errors import Diagnostic, InputError
@@ -22,6 +21,7 @@ from llmeval_tui.core.run.planning.describe import describe
 from llmeval_tui.core.run.planning.plan import Grid
 from llmeval_tui.core.run.planning.preflight import preflight
 from llmeval_tui.core.run.spending.meter import priced
+from llmeval_tui.core.store.batching import in_batches
 from llmeval_tui.core.store.recorder import Batch
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.store import Store
@@ -29,9 +29,6 @@ from llmeval_tui.core.store.stored_run import StoredRun
 from llmeval_tui.core.suite.prompts import build_prompt
 from llmeval_tui.core.suite.suite import CASES, Case
 
-T = TypeVar("T")
-
-_BATCH = 500
 _NOT_IN_SOURCE = Outcome(
     failure=Failure(
         Category.NOT_RECORDED,
@@ -55,29 +52,54 @@ def rescored_run(
         for c in info.configurations
     )
     info = replace(
-        info, source="rescore", configurations=configurations, retried=source.info.retried
+        info,
+        source="rescore",
+        configurations=configurations,
+        retried=source.info.retried,
+        copying_from=source.id,
     )
     launch = stored(store, job, info, places, baseline)
     with _discarded_on_failure(launch):
-        found = inherited = 0
-        for answers in _batches(_inherited_answers(source, job, owned)):
-            launch.recorder.commit(Batch(answers=answers))
-            inherited += len(answers)
-            found += sum(answer.outcome is not _NOT_IN_SOURCE for _, answer in answers)
-        if not found:
-            raise InputError(
-                f"Run {source.id} has no answer to anything that this suite asks: its prompts, "
-                "cases or configurations are different. Use `llmeval run` instead."
-            )
-        suite = job.suite
-        if inherited < len(suite.cases) * len(suite.configurations) * suite.settings.run.repeats:
-            note = (
-                f"Run {source.id} did not ask every trial, and a rescore asks none. "
-                "`llmeval run --reuse` asks only what is missing."
-            )
-            launch.recorder.commit(Batch(info=replace(info, notes=(*info.notes, note))))
-        launch.recorder.inherit_judge_replies(source)
+        _copy_answers(launch, source)
     return launch
+
+
+def finish_copying(launch: PreparedRun) -> None:
+    """Of a rescore that was killed before it had all of its answers."""
+    if source_id := launch.run.info.copying_from:
+        try:
+            if not (found := [run for run in launch.store.runs() if run.id == source_id]):
+                raise InputError(
+                    f"Run {launch.run.id} was stopped while it copied the answers of "
+                    f"{source_id}, which is not in the store. Rescore it again."
+                )
+            _copy_answers(launch, found[0])
+        except BaseException:
+            launch.recorder.close()
+            raise
+
+
+def _copy_answers(launch: PreparedRun, source: StoredRun) -> None:
+    info, suite = launch.run.info, launch.job.suite
+    owned = {c.id for c in info.configurations if c.provider == OWN_PROVIDER}
+    found = inherited = 0
+    for answers in in_batches(_inherited_answers(source, launch.job, owned), itemgetter(1)):
+        launch.recorder.commit(Batch(answers=answers))
+        inherited += len(answers)
+        found += sum(answer.outcome is not _NOT_IN_SOURCE for _, answer in answers)
+    if not found:
+        raise InputError(
+            f"Run {source.id} has no answer to anything that this suite asks: its prompts, "
+            "cases or configurations are different. Use `llmeval run` instead."
+        )
+    if inherited < len(suite.cases) * len(suite.configurations) * suite.settings.run.repeats:
+        note = (
+            f"Run {source.id} did not ask every trial, and a rescore asks none. "
+            "`llmeval run --reuse` asks only what is missing."
+        )
+        info = replace(info, notes=(*info.notes, note))
+    launch.recorder.inherit_judge_replies(source)
+    launch.recorder.commit(Batch(info=replace(info, copying_from=None)))
 
 
 def imported_run(
@@ -105,7 +127,7 @@ def imported_run(
     launch = stored(store, job, info, baseline=baseline)
     with _discarded_on_failure(launch):
         importer = _Importer(launch, pattern)
-        for batch in _batches(answers):
+        for batch in in_batches(answers, lambda entry: entry):
             importer.add([entry for entry in batch if isinstance(entry, Answer)])
             unread += sum(isinstance(entry, Diagnostic) for entry in batch)
         if not importer.count:
@@ -175,9 +197,3 @@ def _discarded_on_failure(launch: PreparedRun) -> Iterator[None]:
         launch.recorder.close()
         launch.store.delete(launch.run)
         raise
-
-
-def _batches(items: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, _BATCH)):
-        yield batch

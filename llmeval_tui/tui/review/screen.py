@@ -16,7 +16,6 @@ from textual.widgets import Footer, Static
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.reviewing import CheckAgreement, Review, Reviewable
 from llmeval_tui.core.api.runs import StoredRun, find_run
-from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.tui.keys import bind
@@ -120,7 +119,7 @@ over.
         return {
             "label": answer is not None,
             "promote": answer is not None,
-            "open": bool(answer and attached(answer.prompt.conversation)),
+            "open": bool(answer and answer.prompt.all_attachments),
             "step": bool(review and len(review.keys) > 1),
             "clear": bool(review and answer and answer.id in review.labelled),
             "mistake": bool(self._mistakes()),
@@ -137,7 +136,7 @@ over.
 
     def action_open(self) -> None:
         if self._answer:
-            self.run_worker(open_outside(self, attached(self._answer.prompt.conversation)))
+            self.run_worker(open_outside(self, self._answer.prompt.all_attachments))
 
     def action_step(self, by: int) -> None:
         self._in_turn(lambda: self._go(self._index + by))

@@ -7,7 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from llmeval_tui.core.api.runs import find_run, merge_runs, report_of
+from llmeval_tui.core.api.running import prepare_rescore, prepare_resume
+from llmeval_tui.core.api.runs import delete_run, find_run, merge_runs, report_of
+from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.providers import pacing
 from llmeval_tui.core.providers.base import Bill, CallError, Completion
@@ -115,6 +117,24 @@ def suite_file(tmp_path):
     data = {"id": "test", "configurations": [scripted("a", "question")], "cases": cases(3)}
     path.write_text(json.dumps(data))
     return path
+
+
+async def test_resume_finishes_a_killed_rescore(monkeypatch, suite_file):
+    source = await run(load_suite(suite_file))
+    half = killed(monkeypatch, lambda: prepare_rescore(source.id))
+    assert (half.info.status, report_of(half).decision.exit_code) == ("partial", 3)
+    assert len(list(half.answers())) == 1
+    await prepare_resume(half.id).go()
+    assert [row.status for row in half.rows()] == ["passed"] * 3
+    assert (half.info.status, half.info.notes) == ("finished", source.info.notes)
+
+
+async def test_a_killed_rescore_says_so_when_its_source_is_gone(monkeypatch, suite_file):
+    source = await run(load_suite(suite_file))
+    half = killed(monkeypatch, lambda: prepare_rescore(source.id))
+    delete_run(source.id)
+    with pytest.raises(InputError, match="Rescore it again"):
+        prepare_resume(half.id)
 
 
 async def test_a_killed_merge_is_plainly_unfinished(monkeypatch, suite_file):
