@@ -67,7 +67,7 @@ def _add_comparison(
             page.text(styled(line, _DIFF_COLOURS.get(line[:1], "")))
     if why := summary.why_regressed(comparison).sentences(_GROUPS_SHOWN):
         page.gap()
-        page.text(styled("Why they regressed", "dim"))
+        page.text(styled(f"Why they regressed (A is {comparison.a.name})", "dim"))
         page.bullets(why)
     if notes := view.comparison_notes(comparison):
         page.gap()

@@ -70,7 +70,8 @@ class CaseList:
         for failure in page.failure_groups or regressions:
             for case_id in failure.case_ids:
                 reasons[case_id].append(failure)
-        for finding in page.findings:
+        order = {name: place for place, name in enumerate(page.side_names)}
+        for finding in sorted(page.findings, key=lambda each: order[each.trials[-1][0]]):
             findings[finding.case_id].append(finding)
         compared = page.comparisons if page.has_baseline else ()
         changes = {

@@ -51,7 +51,7 @@ class FailureGroups(LineTable):
             Column("What went wrong", 15, grows=True),
         ]
         if len(names) > 1:
-            columns.insert(1, Column("Configuration", max(13, name_width)))
+            columns.insert(1, Column("On", max(2, name_width)))
         self.show(columns, len(groups), lambda row: _cells(opened, groups[row], len(names) > 1))
         self.row = next((n for n, group in enumerate(groups) if at and _same(group, at)), 0)
 
