@@ -48,7 +48,9 @@ def test_a_lower_mean_fails_against_a_report_and_shows_in_every_export(llmeval, 
     with Path("new.csv").open(encoding="utf-8-sig") as file:
         assert {row["score:recall"] for row in csv.DictReader(file)} == {"0.5"}
 
-    assert llmeval("export new.json -o again.json").status in (0, 1)
+    assert '"llmeval.score.recall"' in llmeval("export latest --format otlp").out
+
+    assert llmeval("export new.json -o again.json").status == 0
     again = json.loads(Path("again.json").read_text())
     assert all(
         again[key] == report[key] for key in ("candidates", "comparisons", "decision", "gate")

@@ -36,7 +36,7 @@ def prepare_check(
     min_pass_rate: float | None = None,
     on_problem: Callable[[Diagnostic], None],
 ) -> PreparedRun:
-    """Store the traces as a run that waits to be graded. `judged_by` lends its judges."""
+    """Store the traces as a run that waits to be graded. `judged_by` lends its graders."""
     if min_pass_rate is not None and not 0 <= min_pass_rate <= 1:
         raise InputError(f"--min-pass-rate must be from 0 to 1, not {min_pass_rate:g}.")
     settings = SuiteSettings(
@@ -44,6 +44,7 @@ def prepare_check(
         configurations=_recorded([_CONFIGURATION]),
         gate=None if min_pass_rate is None else Gate(min_pass_rate=min_pass_rate),
         judges=judged_by.settings.judges if judged_by else [],
+        embedders=judged_by.settings.embedders if judged_by else [],
         run=judged_by.settings.run if judged_by else RunSettings(),
     )
     suite = Suite(settings, (), judged_by.directory if judged_by else rules.parent, rules)

@@ -83,6 +83,7 @@ class _Writer:
             else None,
             "llmeval.repeat": trial.key.repeat,
             "llmeval.status": trial.status,
+            **{f"llmeval.score.{check.id}": check.verdict.score for check in trial.checks},
             "llmeval.reused": None if trial.fresh else True,
             llmeval_attributes.RECORDED_PASS: outcome.recorded_pass,
             llmeval_attributes.STEP_COUNT: None if outcome.steps is None else len(outcome.steps),

@@ -12,6 +12,7 @@ from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.trying import Pair
 from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.files.writers import to_flow_yaml, to_yaml
+from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.reports.excerpts import clip
 from llmeval_tui.core.suite.prompts import rendered_bytes
@@ -52,8 +53,14 @@ def _suite(suite: Suite, width: int) -> Iterator[Content]:
         counted(settings.run.repeats, "repeat"),
     ]
     yield from _passage("Size", " × ".join(sizes), width)
-    rate = settings.gate.min_pass_rate if settings.gate else 1
-    yield from _passage("Gate", f"a pass rate of {figures.exact_rate(rate)}", width)
+    info = RunInfo(
+        id="", created_at=0, suite_id="", objective=settings.objective, gate=settings.gate
+    )
+    gate = info.gate_in_force
+    bars = [f"a pass rate of {figures.exact_rate(gate.min_pass_rate)}"] * bool(gate.min_pass_rate)
+    for figure, by_check in ("mean", gate.min_mean), ("macro-F1", gate.min_macro_f1):
+        bars += [f"a {figure} of {bar:g} on {name}" for name, bar in by_check.items()]
+    yield from _passage("Gate", ", ".join(bars) or "only critical cases", width)
     yield from _passage("Objective", settings.objective, width)
 
 

@@ -1,5 +1,6 @@
 """An embedder in a run has the retries, prices, caps and reuse of any call."""
 
+import json
 import os
 
 import pytest
@@ -7,7 +8,9 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from llmeval_tui.core.api.runs import OpenRun
+from llmeval_tui.core.api.traces import prepare_check
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.traces.fields import TranscriptFields
 from tests.support.runs import cases, run, scripted, suite_of
 
 MEANING = {"kind": "similar", "id": "meaning", "text": "reference", "method": "embedding"}
@@ -74,6 +77,17 @@ async def test_another_embedder_unpairs_the_cases(server):
     first = await run(suite_with(server.spec))
     report = await report_on(suite_with(server.spec | {"model": "other"}), baseline=first.id)
     assert report.comparisons[0].changed == ("c0", "c1")
+
+
+async def test_a_suite_lends_it_to_a_check_of_traces(server, tmp_path):
+    messages = [{"role": "user", "content": "Hello?"}, {"role": "assistant", "content": "Hi."}]
+    (traces := tmp_path / "chats.jsonl").write_text(json.dumps({"messages": messages}))
+    (rules := tmp_path / "rules.json").write_text(json.dumps([MEANING]))
+    lender = suite_with(server.spec)
+    prepared = prepare_check(
+        [traces], rules, TranscriptFields(), judged_by=lender, on_problem=print
+    )
+    assert OpenRun.of(await prepared.go()).report.candidates[0].scores["meaning"].mean == 0.6
 
 
 @pytest.mark.parametrize(
