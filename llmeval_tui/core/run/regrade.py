@@ -171,7 +171,7 @@ def _inherited_answers(
     for configuration in suite.configurations:
         spec = configuration.spec
         mode = OWN_PROVIDER if configuration.id in owned else job.mode
-        fingerprint = Fingerprinter(spec, suite.settings.tools_for(spec), mode, job)
+        fingerprint = Fingerprinter(spec, suite.settings.tools_of(configuration), mode, job)
         pricer = pricer_for(spec)
         for position, key, case, _ in Grid(suite).trials({configuration.id}):
             answer = source.answer(key)

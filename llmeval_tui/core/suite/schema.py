@@ -276,9 +276,6 @@ class SuiteSettings(Strict):
         """Everything that has a spec."""
         return [*self.configurations, *self.graders, *self.users]
 
-    def tools_for(self, spec: Spec) -> list[Tool]:
-        return self.tools if spec.kind.runs_tools else []
-
     def tools_of(self, configuration: Configuration) -> list[Tool]:
         """An agent brings its own tools."""
         if not configuration.spec.kind.runs_tools:
