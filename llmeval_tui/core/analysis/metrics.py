@@ -169,6 +169,13 @@ METRICS = (
         dollars,
         lambda side: total_of(row.judge_usd for row in side.rows if row.judged),
     ),
+    Metric(
+        "user_usd",
+        "User cost",
+        dollars,
+        lambda side: total_of(row.user_usd for row in side.rows) or None,
+        usual=(None,),
+    ),
 )
 AXES = dict(sorted((metric.axis, metric) for metric in METRICS if metric.axis))
 

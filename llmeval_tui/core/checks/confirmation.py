@@ -46,7 +46,7 @@ class UserConfirms(TrajectoryCheck):
         """None for a call about which the record leaves doubt."""
         spent = set()
         for number, step in self._numbered(outcome):
-            if step.tool != self.tool:
+            if step.tool != self.tool or step.not_run:  # Holding a call is one way to ask.
                 continue
             if not (turn := turn_of(number, outcome.conversation)):
                 yield None

@@ -88,6 +88,7 @@ class Trial:
             ),
             scored=tuple([ScoreMark(name, scoring) for name, scoring, _ in scored]),
             scores=tuple([score for _, _, score in scored]),
+            user_usd=outcome.simulation.cost_usd if outcome.simulation else 0,
         )
 
 
@@ -123,6 +124,8 @@ class TrialRow(NamedTuple):
     """One for each scored check of the case, whether or not it gave a score."""
     scores: tuple[float | None, ...] = ()
     """In the order of `scored`. They are kept apart because rows share their marks."""
+    user_usd: float | None = 0
+    """What its simulated user cost."""
 
     def score(self, check_id: str) -> tuple[float | None, Scoring] | None:
         """None if the case has no such check. A missing score is None within the pair."""

@@ -107,6 +107,7 @@ def _baseline(table: RunTable) -> dict[str, Json]:
 
 def _row(row: TrialRow) -> dict[str, Json]:
     lists = {"scored": as_data(row.scored) or None, "scores": row.scores or None}
+    lists["user_usd"] = row.user_usd or None
     return known(**row._asdict() | lists) | {"checks": [mark._asdict() for mark in row.checks]}
 
 

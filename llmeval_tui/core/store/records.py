@@ -69,21 +69,20 @@ def read_trial(trial_body: str, answer_body: str) -> Trial:
 
 
 def write_row(row: TrialRow, scrub: Callable[[str], str]) -> tuple[object, ...]:
-    *figures, checks, scored, scores = row
-    if not scored:
-        return *figures, write_list(checks), "[]", "[]"
-    return *figures, write_list(checks), scrub(_write_score_marks(scored)), to_json(scores)
+    *figures, checks, scored, scores, user_usd = row
+    lists = (scrub(_write_score_marks(scored)), to_json(scores)) if scored else ("[]", "[]")
+    return *figures, write_list(checks), *lists, user_usd
 
 
 def read_row(*columns: Any) -> TrialRow:
     _, case_id, name, repeat, status, eligible, fresh, category, *rest = columns
     elapsed_ms, reuse_ms, tokens, cost_usd, judged, judge_usd, score, steps, *lists = rest
-    checks, scored, scores = lists
+    checks, scored, scores, user_usd = lists
     # Interned, so that 100,000 rows share their words instead of each holding a copy.
     return TrialRow._make((
         intern(case_id), intern(name), repeat, intern(status), eligible == 1, fresh == 1, category,
         elapsed_ms, reuse_ms, tokens, cost_usd, judged == 1, judge_usd, score, steps,
-        _read_marks(checks), _read_score_marks(scored), _read_scores(scores),
+        _read_marks(checks), _read_score_marks(scored), _read_scores(scores), user_usd,
     ))  # fmt: skip
 
 

@@ -182,8 +182,8 @@ class TrialPage:
             "judge cost": figures.dollars(trial.judge_usd) if trial.judged else "",
         }
         if user := outcome.simulation:
-            spent = figures.milliseconds(user.elapsed_ms), figures.dollars(user.cost_usd)
-            pairs["user, apart"] = ", ".join([counted(user.calls, "call"), *spent])
+            pairs["user cost"] = f"{figures.dollars(user.cost_usd)}, {counted(user.calls, 'call')}"
+            pairs["user time"] = figures.milliseconds(user.elapsed_ms)
         note = "simulated" if self.simulated else ""
         return section("Time and cost", self._pairs(pairs, width), width, note)
 

@@ -47,6 +47,12 @@ def test_the_latest_reply_confirms(turns, fields, status, steps):
     assert (verdict.status, [found.step for found in verdict.violations]) == (status, steps)
 
 
+def test_a_call_that_is_held_until_the_user_agrees_is_no_violation():
+    outcome = talk(("hi", "refund"), ("yes", "refund"))
+    held = replace(outcome, steps=(replace(outcome.steps[0], not_run=True), outcome.steps[1]))
+    assert grade(held, "user_confirms", tool="refund", each=True).passed
+
+
 def test_a_call_without_a_record_of_the_users_turns_does_not_pass():
     outcome = Outcome(steps=(Step(tool="refund"),))
     assert grade(outcome, "user_confirms", tool="refund").status == "not_evaluated"

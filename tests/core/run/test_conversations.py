@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from llmeval_tui.core.api.runs import report_of
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.prompt import Message
@@ -209,6 +210,7 @@ async def test_the_user_sees_its_goal_and_the_words_and_is_billed_apart():
         ("user", "Refunded."),
     ]
     assert (outcome.cost_usd, outcome.simulation.cost_usd, stored.info.spent_usd) == (4, 3, 7)
+    assert report_of(stored).candidates[0].metrics["user_usd"] == 3
     assert (round(outcome.elapsed_ms), outcome.simulation.last_words) == (20, "Bye ###STOP###")
 
 
