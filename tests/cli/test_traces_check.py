@@ -171,6 +171,7 @@ def test_two_releases_are_compared_the_older_first(llmeval, flags, unpaired):
     write_lines(Path("chats.jsonl"), *rows)
     graded = llmeval(f"{CHECK} --configuration v {flags} --format json -o r.html --with-outputs")
     run = graded.json["run_id"]
+    assert graded.status == 1
     for report in (graded.json, llmeval(f"rescore {run} --format json").json):
         rates = [
             (each["configuration_id"], each["cases_passed"], each["cases_total"])

@@ -56,7 +56,10 @@ def prepare_check(
     if fields.configuration is None:
         return imported_run(Store.default(), job, checks, _answers(traces, on_problem))
     with configurations_of(traces) as (names, traces):
-        split = settings.model_copy(update={"configurations": _recorded(names or [_CONFIGURATION])})
+        # These releases all served users, so one that is good does not excuse another.
+        gate = (settings.gate or Gate()).model_copy(update={"require": "all"})
+        configurations = _recorded(names or [_CONFIGURATION])
+        split = settings.model_copy(update={"configurations": configurations, "gate": gate})
         job = replace(job, suite=replace(suite, settings=split))
         return imported_run(Store.default(), job, checks, _answers(traces, on_problem))
 
