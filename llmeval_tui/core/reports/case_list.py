@@ -71,8 +71,11 @@ class CaseList:
             for case_id in failure.case_ids:
                 reasons[case_id].append(failure)
         order = {name: place for place, name in enumerate(page.side_names)}
+        beside = {trial.key for finding in page.findings for _, trial in finding.trials[:-1]}
         for finding in sorted(page.findings, key=lambda each: order[each.trials[-1][0]]):
-            findings[finding.case_id].append(finding)
+            _, trial = finding.trials[-1]
+            if trial.status != "passed" or trial.key not in beside:
+                findings[finding.case_id].append(finding)
         compared = page.comparisons if page.has_baseline else ()
         changes = {
             "regressed": {case_id for c in compared for case_id in c.regressed},
