@@ -1,7 +1,7 @@
 """A suite for a table of cases: guesses at what its columns are, and the suite's text."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -47,6 +47,7 @@ _WRITTEN: dict[str, list[dict[str, Json]]] = {
 }
 """Each is written as the first of these that fits the column."""
 
+_PROMPT_WIDTH = 64
 _ROWS_READ = 5000
 _LONGEST_LABEL = 60
 _MOST_LABELS = 200
@@ -114,11 +115,11 @@ class Table:
 
     def guess_prompt(self, column: str, check: str) -> str:
         if check == "label" and len(labels := self._labels(column)) <= _MOST_LABELS:
-            prompt = f"Reply with one of these labels, and nothing else: {', '.join(labels)}."
+            prompt = f"Reply with one of these labels, and nothing else:\n{_in_lines(labels)}"
         elif check.startswith("json"):
             values = (exact_json.parse(cell)[0] for cell in self.cells(column))
             names = dict.fromkeys(n for value in values if isinstance(value, dict) for n in value)
-            fields = f" Its fields are: {', '.join(names)}." if names else ""
+            fields = f" Its fields are:\n{_in_lines(names)}" if names else ""
             prompt = f"Reply with JSON, and nothing else.{fields}"
         elif check == "number":
             prompt = "Work out the answer, and end your reply with the number."
@@ -128,6 +129,17 @@ class Table:
 
     def _labels(self, column: str) -> list[str]:
         return sorted({label_key(cell): cell for cell in reversed(self.cells(column))}.values())
+
+
+def _in_lines(names: Iterable[str]) -> str:
+    """With commas between, in lines that fit the editor. No name is split."""
+    lines: list[str] = []
+    for name in names:
+        if lines and len(lines[-1]) + len(name) < _PROMPT_WIDTH:
+            lines[-1] += f", {name}"
+        else:
+            lines.append(name)
+    return ",\n".join(lines)
 
 
 def _named(columns: Sequence[str], names: Sequence[str]) -> str | None:
@@ -200,7 +212,7 @@ def _configurations(specs: Sequence[dict[str, Json]]) -> Iterator[Json]:
     names = [spec.get("column") or spec["model"].rpartition("/")[2] for spec in specs]
     for name, spec in zip(names, specs, strict=True):
         whole = spec.get("column") or f"{spec['provider']}/{spec['model']}"
-        yield {"id": name if names.count(name) == 1 else whole, "spec": OneLine(spec)}
+        yield {"id": name if names.count(name) == 1 else whole, "spec": spec}
 
 
 _PROMPT = "  # The prompt. It can use any column, as {{ column_name }}.\n"

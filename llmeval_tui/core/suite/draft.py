@@ -7,6 +7,7 @@ from pathlib import Path
 
 from llmeval_tui.core.files.document import read_document
 from llmeval_tui.core.files.source import Keys
+from llmeval_tui.core.files.splicing import child
 from llmeval_tui.core.model.errors import Diagnostic, SuiteError
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.suite.assembly import assemble
@@ -68,7 +69,11 @@ class Draft:
         if check_index is not None and check_index < self.default_checks:
             return "defaults", "checks", check_index
         if case.id not in self.case_indexes:
-            return ("datasets",)
+            # A row cannot be edited here, and the prompt that it is asked with can.
+            defaults = child(self._linked.data, "defaults")
+            return (
+                ("defaults", "instructions") if child(defaults, "instructions") else ("datasets",)
+            )
         keys = "cases", self.case_indexes[case.id]
         if check_index is None:
             return keys

@@ -91,7 +91,9 @@ def _findings(report: Report) -> Iterator[Content]:
     yield decision(report)
     for reason in dict.fromkeys(report.info.stopped.values()):
         yield mark("error", in_the_apps_words(reason))
-    yield mark("selected" if report.selection else "pending") + " " + shown(report.selection_note)
+    if len(report.candidates) > 1:
+        sign = mark("selected" if report.selection else "pending")
+        yield sign + " " + shown(report.selection_note)
     if dropouts := report.info.dropouts.values():
         yield shown(" ".join(f"{figures.name(d.configuration_id)} {d.account}." for d in dropouts))
     for comparison in report.comparisons[:_COMPARISONS_SHOWN]:

@@ -1,5 +1,6 @@
 """The tree of a suite. Only the rows in view are drawn, so any number of cases stays quick."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,9 @@ from llmeval_tui.tui.background import Latest
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.text import MUTED, mark, one_line, shown
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
+
+_ROW_ID = re.compile(r"row-[0-9a-f]{12}(-\d+)?")
+"""Made from a row's content, so it tells a reader less than the input does."""
 
 
 class CheckOf(NamedTuple):
@@ -212,7 +216,8 @@ class Outline(LineTable):
                 return sign + one_line(item.id)
             case Case():
                 lead = mark("critical") + " " if item.critical else Content("  ")
-                return lead + _arrow(item.id in self._unfolded_cases) + one_line(item.id)
+                name = item.input if item.input and _ROW_ID.fullmatch(item.id) else item.id
+                return lead + _arrow(item.id in self._unfolded_cases) + one_line(name)
             case CheckOf(case, place):
                 branch = "└" if place == len(case.checks) - 1 else "├"
                 return _muted(f"    {branch} ") + one_line(case.checks[place].id)

@@ -14,7 +14,7 @@ async def test_a_table_in_the_picker_becomes_a_suite(tmp_path):
         await sees(pilot, "end your reply with the number")
         assert "[/b] Where is it?" in screen_text(pilot.app)
         pilot.app.screen.query_one("#expected", Select).value = "Team"
-        await sees(pilot, "nothing else: billing,")
+        await sees(pilot, "billing, shipping")
         for text in "label: ", "OPENAI_API_KEY is not set", "tickets.yaml", "Write the suite":
             await sees(pilot, text)
         await fill(pilot, models="")
