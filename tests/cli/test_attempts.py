@@ -179,3 +179,15 @@ def test_the_prompts_diff_is_shown_only_with_outputs(llmeval, attempt, format):
         shown = llmeval(f"{line} --with-outputs").out
         assert "-Be curt." in shown
         assert "+Be brief." in shown
+
+
+@pytest.mark.parametrize(("said", "paired"), [("An example.", 2), ("{{ case_id }}", 0)])
+def test_examples_under_defaults_are_part_of_the_prompt(llmeval, write_suite, said, paired):
+    model = {"id": "m", "spec": {"provider": "scripted", "replies": [{"text": "yes"}]}}
+    cases = [{"id": name, "input": name} for name in "ab"]
+    write_suite([model], cases, defaults={"checks": CHECKS})
+    llmeval("run suite.json")
+    turns = [{"role": "user", "content": said}, {"role": "assistant", "content": "yes"}]
+    write_suite([model], cases, defaults={"checks": CHECKS, "messages": turns})
+    report = llmeval("run suite.json --baseline latest --format json").json
+    assert report["comparisons"][0]["cases"] == paired

@@ -78,6 +78,9 @@ class CaseBuilder:
         self._bad_files = 0
         self.cases: list[Case] = []
         self._defaults = defaults
+        self._has_examples = bool(defaults.messages) and not any(
+            is_template(turn.content) or turn.attachments for turn in defaults.messages
+        )
         self._pairs = pairs
         self._checks = checks
         self._conversations = conversations
@@ -207,6 +210,7 @@ class CaseBuilder:
             state=self._conversations.state(written),
             group=self._group(written, scope),
             own_text_digest=None if own == (text, instructions) else own_text_digest(*own),
+            has_examples=self._has_examples and not written.messages,
         )
 
     def _filled_checks(self, entry: Entry, scope: Variables) -> Iterator[Check]:

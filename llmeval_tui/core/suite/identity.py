@@ -16,7 +16,7 @@ OWN_TEXT = frozenset({"input", "instructions"})
 _LABELS = frozenset({"id", "tags", "critical", "complexity", "source", "group"})
 _ANSWERS = ("output", "fixtures")
 """They belong to a candidate, so they tell copies apart and leave a case paired."""
-_DIGESTED = frozenset({"variables", "own_text_digest", "variable_digests"})
+_DIGESTED = frozenset({"variables", "own_text_digest", "has_examples", "variable_digests"})
 _NOT_ASKED = _LABELS | _DIGESTED | {*_ANSWERS}
 _AFTER_DEFAULTS = OWN_TEXT | {"dependencies_sha256"}
 """An edit to the prompt under `defaults` changes these, and the case is still the same."""
@@ -29,7 +29,8 @@ def case_row(case: Case, data: Mapping[str, Json]) -> CaseRow:
     row = CaseRow(case.id, sha256, case.complexity, case.tags, case.critical, group=case.group)
     if case.variable_digests is None:
         return row
-    rest = short_digest({name: asked[name] for name in asked.keys() - _AFTER_DEFAULTS})
+    prompt = _AFTER_DEFAULTS | {"messages"} if case.has_examples else _AFTER_DEFAULTS
+    rest = short_digest({name: asked[name] for name in asked.keys() - prompt})
     text = case.own_text_digest or own_text_digest(case.input, case.instructions)
     read, every, answers = case.variable_digests
     return row._replace(

@@ -59,6 +59,8 @@ class Case:
     group: str = ""
     own_text_digest: str | None = None
     """Of its input and instructions before `defaults` wrapped them, if it did."""
+    has_examples: bool = False
+    """Its `messages` are the same fixed turns as every case's, and so are part of the prompt."""
     dependencies_sha256: str | None = None
     """Set by a run: of its judges, and of the variables that are read but fill no field here."""
     variable_digests: VariableDigests | None = None
@@ -70,7 +72,7 @@ class Case:
         return (*self.messages, self, *self.turns)
 
 
-_DERIVED = {"own_text_digest", "variable_digests"}
+_DERIVED = {"own_text_digest", "has_examples", "variable_digests"}
 CASES: Codec[Case] = Codec(Case)
 SETTINGS: Codec[SuiteSettings] = Codec(SuiteSettings)
 
