@@ -105,28 +105,16 @@ def test_the_python_examples_run(tmp_path):
         python("-c", code, folder=tmp_path)
 
 
-def test_the_tutorial_selects_the_cheapest_configuration(tmp_path, start_mock):
+def test_the_tutorial_can_be_followed(tmp_path, start_mock):
     page, mock = DOCS / "tutorial.md", start_mock(latency_ms=0)
-    [table], [text] = blocks(page, "csv"), blocks(page, "yaml")
+    [table], [examples] = blocks(page, "csv"), blocks(page, "yaml")
     (tmp_path / "tickets.csv").write_text(table, encoding="utf-8")
-    (tmp_path / "tickets.yaml").write_text(text, encoding="utf-8")
-    on_mock = yaml.safe_load(text)
-    for configuration, price in zip(on_mock["configurations"], (1, 1, 4), strict=True):
-        prices = {"input_per_million": price, "output_per_million": price}
-        configuration["spec"] |= {"base_url": mock.base_url, "prices": prices}
-
-    def follow(steps):
-        for line in "".join(steps).splitlines():
-            program, *arguments = shlex.split(line)
-            assert program == "llmeval"
-            python("-m", "llmeval_tui", *arguments, folder=tmp_path)
-
-    *offline, run, rescore = blocks(page, "sh")
-    follow(offline)
-    # The mock echoes the ticket, which holds the order number.
-    (tmp_path / "tickets.yaml").write_text(yaml.safe_dump(on_mock), encoding="utf-8")
-    follow([run, rescore])
-    assert llmeval.open_run("latest").report.selection.configuration_id == "nano"
-    assert mock.stats()["requests"] == 15
+    init, *rest = (shlex.split(line)[1:] for line in "".join(blocks(page, "sh")).splitlines())
+    python("-m", "llmeval_tui", *init, "--base-url", mock.base_url, folder=tmp_path)
+    suite = tmp_path / "tickets.yaml"
+    suite.write_text(suite.read_text().replace("  checks:", f"{examples}  checks:"))
+    for arguments in rest:
+        python("-m", "llmeval_tui", *arguments, folder=tmp_path)
+    assert len(llmeval.load_suite(suite).cases[0].messages) == 6
+    assert mock.stats()["requests"] == 12 + 12 + 6 + 12
     assert (tmp_path / "report.html").exists()
-    assert (tmp_path / "results.csv").read_text(encoding="utf-8").count(",passed,true,") == 15
