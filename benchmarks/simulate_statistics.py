@@ -37,7 +37,7 @@ from llmeval_tui.core.stats.pass_rate import rate_of
 from llmeval_tui.core.stats.ranking import rank
 from llmeval_tui.core.stats.rates import rate_interval, wilson
 from llmeval_tui.core.stats.regressions import regressed_tags
-from llmeval_tui.core.stats.scores import mean_interval, paired_scores
+from llmeval_tui.core.stats.scores import BoundedMean, paired_scores
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.suite.load import suite_from_data
 
@@ -236,8 +236,8 @@ def engine(runs: int, seed: int) -> Iterator[Row]:
         }
 
     for name, rates, cases, share in (
-        ("70, 80", (0.7, 0.8), 300, 20),
-        ("45 to 85", SPREAD, 600, 200),
+        ("70, 80", (0.7, 0.8), 300, 100),
+        ("45 to 85", SPREAD, 600, 800),
     ):
         count = max(1, runs // share)
         found = average(partial(one_run, rates, cases), count, f"{seed} race {rates} {cases}")
@@ -328,10 +328,12 @@ def scores(runs: int, seed: int) -> Iterator[Row]:
         draw, mean = SCORES[shape]
         a, b = ([draw(rng) for _ in range(cases)] for _ in "ab")
         lower = [score * (1 - GAIN / mean) for score in b]
+        # An interval is the means that are not ruled out, and asking about one is far quicker.
+        same, fallen = (BoundedMean.of(gaps(a, side), bounds=(-1, 1)) for side in (b, lower))
         return {
-            "mean covered": covers(mean_interval(a), mean),
-            "false verdicts": has_verdict(paired_scores(gaps(a, b))),
-            "a loss of 0.1 found": paired_scores(gaps(a, lower)).verdict == "worse",
+            "mean covered": not BoundedMean.of(a).rules_out(mean),
+            "false verdicts": same.rules_out(0),
+            "a loss of 0.1 found": fallen.mean < 0 and fallen.rules_out(0),
         }
 
     for shape in SCORES:
