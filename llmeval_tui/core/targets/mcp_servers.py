@@ -14,7 +14,7 @@ import anyio
 import httpx2
 from mcp import Client, types
 from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp.shared.message import SessionMessage
 
 from llmeval_tui.core.model.limits import too_deep
@@ -48,6 +48,8 @@ class McpConnection:
         self._folder = folder
         self._process: Process | None = None
         self._fault: BaseException | None = None
+        self._http_status = 200
+        """Of the last request."""
         self._client: Client | None = None
         self._ready, self._over = asyncio.Event(), asyncio.Event()
 
@@ -83,7 +85,9 @@ class McpConnection:
         except TimeoutError:
             raise timed_out(f"The MCP tool {step.tool}", self._resources.timeout_s) from None
         except Exception as fault:
-            if isinstance(fault, ConnectionClosedError) or not isinstance(fault, MCPError):
+            # Only an objection to the call is the model's doing. An outage must not fail a rule.
+            gone = isinstance(fault, ConnectionClosedError | SessionNotFoundError)
+            if gone or self._http_status > 400 or not isinstance(fault, MCPError):
                 raise await self._lost(fault) from None
             error = fault.message or "failed"
         elapsed_ms = (perf_counter() - start) * 1000
@@ -125,6 +129,9 @@ class McpConnection:
         if self._process and isinstance(fault, ConnectionClosedError | None):
             await self._process.exit_within(1)
             return CallError(f"{self.who} {self._process.ending()}")
+        if self._http_status >= 400:
+            fix = "Check its url and headers." if self._http_status < 429 else "Resume later."
+            return CallError(f"{self.who} answered with HTTP status {self._http_status}. {fix}")
         why = describe(fault.__cause__ or fault) if fault else "it closed the connection"
         return CallError(f"{self.who} failed: {excerpt(why, 500)}")
 
@@ -132,8 +139,15 @@ class McpConnection:
     async def _over_http(self) -> AsyncIterator[Any]:
         keys = self._resources.keys
         url, headers = keys.expand_url(self._server.url or ""), self._server.headers
+
+        async def note(response: Any) -> None:
+            if response.request.method == "POST":
+                self._http_status = response.status_code
+
         async with (
-            httpx2.AsyncClient(headers=keys.expand_headers(headers), timeout=None) as http,
+            httpx2.AsyncClient(
+                headers=keys.expand_headers(headers), timeout=None, event_hooks={"response": [note]}
+            ) as http,
             streamable_http_client(url, http_client=http, keep_open_on_network_error=True) as ends,
         ):
             yield ends

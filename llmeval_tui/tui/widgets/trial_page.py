@@ -25,6 +25,7 @@ _TWO_COLUMNS_FROM = 140
 _GUTTER = 4
 _WORST_FIRST = ("failed", "error", "not_evaluated", "passed")
 _DIFF_STYLES = {"+": "$text-error", "-": "$text-success"}
+_CHANGE_STYLES = {"+": "$text-success", "-": "$text-error"}
 _LABEL_STYLES = {"expected: ": "$text-success", "observed: ": "$text-error"}
 
 
@@ -216,8 +217,8 @@ def _detail(detail: str, width: int) -> Iterator[Content]:
 
 def _diff(text: str, width: int) -> Iterator[Content]:
     for line in text.split("\n"):
-        names_a_file = line[:1].isalpha()
-        yield from wrapped(line, width, "" if names_a_file else _DIFF_STYLES.get(line[:1], MUTED))
+        style = _CHANGE_STYLES.get(line[:1], MUTED)
+        yield from wrapped(line, width, "" if line[:1].isalpha() else style)
 
 
 def _tokens(usage: Usage | None) -> str:

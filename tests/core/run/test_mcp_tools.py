@@ -7,6 +7,8 @@ from pathlib import Path
 
 import psutil
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.extras import _is_installed
@@ -166,3 +168,38 @@ async def test_without_the_extra_nothing_runs(server, monkeypatch):
     monkeypatch.setattr(f"{_is_installed.__module__}._is_installed", lambda module: False)
     with pytest.raises(InputError, match='needs the "mcp" extra'):
         await outcomes([calling()], [server()])
+
+
+async def test_a_url_gets_its_headers_and_its_refusal_is_an_error(monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "abc123def456ghi789")
+    heard = []
+
+    async def refuse(request):
+        heard.append(request.headers["Authorization"])
+        return web.Response(status=401, text=heard[-1])
+
+    async with RawTestServer(refuse) as site:
+        server = {"url": str(site.make_url("/")), "headers": {"Authorization": "${SHOP_TOKEN}"}}
+        [outcome] = await outcomes([calling()], [{"mcp": server}])
+        with pytest.raises(InputError, match="--offline calls no one"):
+            await outcomes([calling()], [{"mcp": server}], offline=True)
+    assert set(heard) == {"abc123def456ghi789"}
+    assert "401" in outcome.failure.message and heard[0] not in outcome.failure.message
+
+
+async def test_an_outage_is_an_error_and_not_the_models_failed_step():
+    async def serve(request):
+        asked = await request.json() if request.method == "POST" else {}
+        about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "test", "version": "1"}}
+        result = {
+            "initialize": {"protocolVersion": "2025-06-18", **about},
+            "tools/list": {"tools": [{"name": "count", "inputSchema": {"type": "object"}}]},
+        }.get(method := asked.get("method"))
+        if result:
+            return web.json_response({"jsonrpc": "2.0", "id": asked["id"], "result": result})
+        return web.Response(status={"tools/call": 503, "server/discover": 400}.get(method, 202))
+
+    async with RawTestServer(serve) as site:
+        [outcome] = await outcomes([calling("count")], [{"mcp": {"url": str(site.make_url("/"))}}])
+    assert "HTTP status 503" in outcome.failure.message
+    assert results(outcome) == [None]
