@@ -14,7 +14,7 @@ from textual.widget import Widget
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.analysis.scores import ScoreSummary
-from llmeval_tui.core.api.runs import OpenRun
+from llmeval_tui.core.api.runs import OpenRun, StoredRun
 from llmeval_tui.core.model.score import BINS, on_scale
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import TrialKey, TrialRow
@@ -26,10 +26,11 @@ from llmeval_tui.tui.widgets.intervals import interval_bar
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 from llmeval_tui.tui.widgets.trial_screen import TrialScreen
 from llmeval_tui.tui.widgets.trial_view import TrialView
+from llmeval_tui.tui.wording import case_input
 
 _WIDEST_NAME = 24
 _BAR_WIDTHS = (10, 50)
-_TRIAL_COLUMNS = (Column("Case", 16, grows=True), Column("Score", 7), Column("", 16, grows=True))
+_TRIAL_COLUMNS = (Column("Case", 32, grows=True), Column("Score", 7), Column("", 16, grows=True))
 
 
 class _Line(NamedTuple):
@@ -128,7 +129,8 @@ class AveragesView(View):
     ) -> None:
         at = self.highlighted() if subject == self._listed and self._trials.row else None
         (rows, self._keys), self._listed = found, subject
-        self._trials.show(_TRIAL_COLUMNS, len(rows), lambda n: _trial_cells(rows[n], line))
+        run = self.opened.run
+        self._trials.show(_TRIAL_COLUMNS, len(rows), lambda n: _trial_cells(run, rows[n], line))
         self._trials.row = self._keys.index(at) if at in self._keys else 0
         order = "Highest" if self._highest_first else "Lowest"
         names = figures.name(line.check_id), figures.name(line.configuration_id)
@@ -169,12 +171,13 @@ def _by_score(
     return rows, [row.key for row in rows]
 
 
-def _trial_cells(row: TrialRow, line: _Line) -> list[Content]:
+def _trial_cells(run: StoredRun, row: TrialRow, line: _Line) -> list[Content]:
     found = row.score(line.check_id)
     assert found
     score, scoring = found
     case = mark(row.status) + " " + one_line(row.case_id)
     case += shown(f" #{row.repeat + 1}" if row.repeat else "", MUTED)
+    case += case_input(run, row.case_id).pad_left(2)
     if score is None:
         return [case, shown("missing", "$text-warning"), one_line(row.error_category or "")]
     note = f"wrong: {', '.join(scoring.wrong_fields)}" if scoring.wrong_fields else ""
