@@ -1,5 +1,6 @@
 """What tests and notebooks call: rows, the summary, assertions and single answers."""
 
+import csv
 from datetime import date
 from decimal import Decimal
 
@@ -33,6 +34,13 @@ def test_rows_make_a_data_frame():
     assert list(frame.loc["cuba", wanted]) == [0, "failed", "Cuba?", "No", "Havana", "failed", 0]
     assert (frame.loc["peru", "n"], frame.loc["cuba", "var:status"]) == ("[1]", "x")
     assert frame["cost_usd"].isna().all()
+
+
+def test_csv_has_a_column_for_each_check_after_the_others(tmp_path):
+    evaluated().export(tmp_path / "r.csv")
+    rows = list(csv.DictReader((tmp_path / "r.csv").read_text("utf-8-sig").splitlines()[:2]))
+    assert list(rows[0])[-3:] == ["check:contains", "check:near", "score:near"]
+    assert rows[0]["check:contains"] == "passed"
 
 
 def test_a_run_shows_its_summary_with_names_as_text():

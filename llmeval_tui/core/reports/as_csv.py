@@ -10,6 +10,7 @@ from llmeval_tui.core.files.spreadsheet import safe_cell
 from llmeval_tui.core.model.trial import CaseRow, Trial
 from llmeval_tui.core.reports import excerpts
 from llmeval_tui.core.reports.changes import CaseChange, Changes
+from llmeval_tui.core.reports.notebook import check_cells
 from llmeval_tui.core.reports.results import simulated_ids
 from llmeval_tui.core.store.stored_run import StoredRun
 
@@ -37,7 +38,7 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
     def row(trial: Trial) -> dict[str, object]:
         cells = _figures(trial, cases[trial.key.case_id])
         cells["simulated"] = trial.key.configuration_id in simulated
-        cells |= {f"score:{check.id}": check.verdict.score for check in trial.checks}
+        cells |= check_cells(trial)
         if with_outputs or trial.status != "passed":
             prompt = run.prompt(trial.key)
             cells["detail"] = excerpts.as_text(excerpts.problems(trial), _CELL_SIZE)
@@ -49,7 +50,8 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
         return cells
 
     scores = dict.fromkeys(f"score:{name}" for c in report.candidates for name in c.scores)
-    _write([*_TRIAL_COLUMNS, *scores], map(row, run.trials()), stream)
+    checks = dict.fromkeys(f"check:{mark.id}" for each in run.rows() for mark in each.checks)
+    _write([*_TRIAL_COLUMNS, *checks, *scores], map(row, run.trials()), stream)
 
 
 def write_comparison(
