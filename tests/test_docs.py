@@ -93,7 +93,9 @@ def test_relative_links_resolve(page):
     assert not broken
 
 
-@pytest.mark.parametrize("script", ["check_reference", "command_reference", "suite_reference"])
+@pytest.mark.parametrize(
+    "script", ["check_reference", "command_reference", "suite_reference", "provider_reference"]
+)
 def test_a_generated_reference_is_up_to_date(script):
     python("-m", f"scripts.{script}", "--check", folder=ROOT)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.providers.addresses import key_variables as key_variables
 from llmeval_tui.core.providers.addresses import required_key
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.providers.settings import spec_problems

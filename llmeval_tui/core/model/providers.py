@@ -4,7 +4,7 @@ An entry is data. It names its code, which is imported only when a run or a requ
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from llmeval_tui.core.model.attachment import Takes
@@ -48,6 +48,7 @@ class Quirks:
     key_header: str | None = None
     cap_field: str = "max_tokens"
     takes_json_schema: bool = True
+    takes_stream_options: bool = True
     attachments: Takes = field(default_factory=Takes)
 
 
@@ -57,9 +58,20 @@ class Vendor(ProviderKind):
 
     label: str
     base_url: str
-    key_variable: str
+    """It may name the spec's `{region}`. Empty if each user has an address of their own."""
+    regional_urls: Mapping[str, str] = field(default_factory=dict)
+    """For the regions that `base_url` does not fit. The first is the default region."""
+    default_path: str = ""
+    """Added to a `base_url` that has no path."""
+    needs: str = ""
+    """The fields that a spec must have besides `model`. `a|b` is either."""
+    key_variables: tuple[str, ...]
+    """The first that is set holds the key."""
     key_origin: str | None = None
-    """The only server that is sent that key unasked, if it is not the one in `base_url`."""
+    """A pattern for the only servers that are sent that key unasked, if not that of `base_url`."""
+    login: str | None = None
+    """The entry of `cloud_logins.LOGINS` that is used where there is no key."""
+    tested_with: str = "OpenAI's schema only"
     wire: str = "chat"
     """A module of `providers/wire`."""
     quirks: Quirks = Quirks()
@@ -74,6 +86,10 @@ class Vendor(ProviderKind):
     nests_effort: bool = False
     prefix_cache: Literal["key", "marker"] | None = None
     reports_cost: bool = False
+    priced_by_reply: bool = False
+    """`model` is a name of the user's choosing, and only a reply says which model it is."""
+    embeds: bool = True
+    """Where its wire format can."""
     thinks_by_budget: str | None = None
     """A pattern for the models that take a number of tokens instead of an effort."""
 
@@ -89,6 +105,12 @@ class Vendor(ProviderKind):
     def honoured(self) -> set[str]:
         return super().honoured | set(self.own_settings.split())
 
+    @property
+    def usual_fields(self) -> list[str]:
+        """Those that a short form asks for."""
+        needed = (name for name in self.needs.replace("|", " ").split() if name != "base_url")
+        return ["model", *needed, "base_url"]
+
 
 # Adaptive thinking came with 4.6: docs.aws.amazon.com/bedrock, "Adaptive thinking".
 _CLAUDE_TO_4_5 = r"claude-(3|4-|[a-z]+-4(-[015](?!\d)|-\d{8}|@|$))"
@@ -97,23 +119,50 @@ _ANTHROPIC = Vendor(
     label="Anthropic",
     example="claude-haiku-4-5",
     base_url="https://api.anthropic.com",
-    key_variable="ANTHROPIC_API_KEY",
+    key_variables=("ANTHROPIC_API_KEY",),
     wire="messages",
     quirks=Quirks(attachments=Takes(image_bytes=5 * MIB, image_side=8000, request_bytes=32 * MIB)),
     thinks_by_budget=_CLAUDE_TO_4_5,
+    tested_with="Anthropic's SDK types, and llama.cpp in its place",
 )
+_GEMINI = Vendor(
+    name="gemini",
+    label="Gemini",
+    example="gemini-2.5-flash",
+    base_url="https://generativelanguage.googleapis.com",
+    key_variables=("GOOGLE_API_KEY", "GEMINI_API_KEY"),  # In the order of google-genai.
+    wire="gemini",
+    quirks=Quirks(attachments=Takes(images="png jpeg webp", request_bytes=20 * MIB)),
+    thinks_by_budget=r"gemini-2\.5",
+    tested_with="Google's SDK types, and recorded replies",
+)
+_NO_PDF = Takes(pdf=False)
+_PHOTOS = Takes(images="png jpeg", pdf=False)
+
+
+def _compatible(name: str, label: str, base_url: str, example: str, **more: Json) -> Vendor:
+    """A server of Chat Completions, with a key in `NAME_API_KEY`."""
+    usual: dict[str, Json] = {
+        "key_variables": (f"{name.upper()}_API_KEY",),
+        "own_settings": "max_tokens_field",
+        "quirks": Quirks(attachments=_NO_PDF),
+    }
+    return Vendor(name=name, label=label, base_url=base_url, example=example, **usual | more)
+
+
 PROVIDERS: dict[str, ProviderKind] = {
     "openai": Vendor(
         name="openai",
-        label="OpenAI, or llama.cpp, vLLM and the like",
+        label="OpenAI, or a server like it",
         example="gpt-5-mini",
         base_url="https://api.openai.com/v1",
-        key_variable="OPENAI_API_KEY",
+        key_variables=("OPENAI_API_KEY",),
         # Its reasoning models reject `max_tokens`; Ollama and DeepSeek ignore the new name.
         quirks=Quirks(hosts=("api.openai.com",), cap_field="max_completion_tokens"),
         stands_for_others=True,
         own_settings="api max_tokens_field",
         prefix_cache="key",
+        tested_with="OpenAI's schema, and llama.cpp in its place",
     ),
     "anthropic": _ANTHROPIC,
     "claude": _ANTHROPIC,
@@ -122,8 +171,9 @@ PROVIDERS: dict[str, ProviderKind] = {
         label="Ollama",
         example="llama3.2",
         base_url="http://127.0.0.1:11434",
-        key_variable="OLLAMA_API_KEY",
-        key_origin="https://ollama.com",
+        key_variables=("OLLAMA_API_KEY",),
+        key_origin=r"https://ollama\.com",
+        tested_with="a running Ollama",
         wire="ollama",
         quirks=Quirks(attachments=Takes(images="png jpeg webp", pdf=False)),
         own_settings="ollama",
@@ -133,7 +183,7 @@ PROVIDERS: dict[str, ProviderKind] = {
         label="OpenRouter",
         example="meta-llama/llama-3.3-70b-instruct",
         base_url="https://openrouter.ai/api/v1",
-        key_variable="OPENROUTER_API_KEY",
+        key_variables=("OPENROUTER_API_KEY",),
         own_settings="openrouter max_tokens_field",
         block="order only ignore allow_fallbacks require_parameters data_collection zdr "
         "quantizations sort max_price",
@@ -152,10 +202,132 @@ PROVIDERS: dict[str, ProviderKind] = {
         label="SGLang",
         example="default",
         base_url="http://127.0.0.1:30000/v1",
-        key_variable="SGLANG_API_KEY",
+        key_variables=("SGLANG_API_KEY",),
         own_settings="sglang max_tokens_field",
         block="top_k min_p min_tokens repetition_penalty regex ebnf stop_token_ids ignore_eos "
         "skip_special_tokens separate_reasoning chat_template_kwargs lora_path cache_salt priority",
+    ),
+    "azure": Vendor(
+        name="azure",
+        label="Azure OpenAI",
+        example="gpt-5-mini",
+        base_url="",
+        default_path="/openai/v1",
+        needs="base_url",
+        key_variables=("AZURE_OPENAI_API_KEY",),
+        key_origin=r"https://[\w-]+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us)",
+        # The openai SDK's lib/azure.py; pydantic-ai's providers/azure.py for the lack of PDFs.
+        quirks=Quirks(
+            hosts=(".azure.com",),
+            key_header="api-key",
+            cap_field="max_completion_tokens",
+            attachments=_NO_PDF,
+        ),
+        own_settings="api max_tokens_field",
+        prefix_cache="key",
+        priced_by_reply=True,
+    ),
+    "gemini": _GEMINI,
+    "vertex": replace(
+        _GEMINI,
+        name="vertex",
+        label="Gemini on Vertex AI",
+        # The hosts of google-genai's _api_client.py.
+        base_url="https://{region}-aiplatform.googleapis.com",
+        regional_urls={
+            "global": "https://aiplatform.googleapis.com",
+            "us": "https://aiplatform.us.rep.googleapis.com",
+            "eu": "https://aiplatform.eu.rep.googleapis.com",
+        },
+        needs="project",
+        key_variables=(),
+        key_origin=r"https://[\w.-]*aiplatform[\w.-]*\.googleapis\.com",
+        login="gcp",
+        wire="vertex",
+        settings="model project region temperature max_output_tokens stream",
+        own_settings="base_url api_key_env",
+    ),
+    "bedrock": Vendor(
+        name="bedrock",
+        label="Amazon Bedrock",
+        example="us.amazon.nova-micro-v1:0",
+        base_url="https://bedrock-runtime.{region}.amazonaws.com",
+        needs="region|base_url",
+        key_variables=("AWS_BEARER_TOKEN_BEDROCK",),
+        key_origin=r"https://([\w-]+\.)?bedrock-runtime(-fips)?\.[a-z]+(-[a-z]+)+-\d+(\.vpce)?"
+        r"\.amazonaws\.com",
+        login="aws",
+        wire="converse",
+        # The limits are those of botocore's service model.
+        quirks=Quirks(
+            attachments=Takes(
+                image_bytes=3_750_000,
+                image_side=8000,
+                pdf_bytes=4_500_000,
+                images_a_turn=20,
+                pdfs_a_turn=5,
+            )
+        ),
+        thinks_by_budget=_CLAUDE_TO_4_5,
+        settings="model region base_url api_key_env temperature max_output_tokens stream",
+        tested_with="botocore's service model, and recorded replies",
+    ),
+    "groq": _compatible(
+        "groq",
+        "Groq",
+        "https://api.groq.com/openai/v1",
+        "llama-3.3-70b-versatile",
+        # Only a few of its models take a schema, and all take `json_object`.
+        quirks=Quirks(takes_json_schema=False, attachments=_NO_PDF),
+        embeds=False,
+    ),
+    "mistral": _compatible(
+        "mistral",
+        "Mistral",
+        "https://api.mistral.ai/v1",
+        "mistral-small-latest",
+        # It refuses fields that it does not know, and counts a stream's tokens unasked.
+        quirks=Quirks(takes_stream_options=False, attachments=_NO_PDF),
+    ),
+    "deepseek": _compatible(
+        "deepseek",
+        "DeepSeek",
+        "https://api.deepseek.com",
+        "deepseek-chat",
+        quirks=Quirks(
+            hosts=("api.deepseek.com",),
+            takes_json_schema=False,
+            attachments=Takes(images="", pdf=False),
+        ),
+        embeds=False,
+    ),
+    "together": _compatible(
+        "together", "Together", "https://api.together.xyz/v1", "openai/gpt-oss-120b"
+    ),
+    "xai": _compatible(
+        "xai",
+        "xAI",
+        "https://api.x.ai/v1",
+        "grok-4",
+        quirks=Quirks(attachments=_PHOTOS),
+        embeds=False,
+    ),
+    "vllm": _compatible("vllm", "vLLM", "http://127.0.0.1:8000/v1", "Qwen/Qwen3-8B"),
+    "llamacpp": _compatible(
+        "llamacpp",
+        "llama.cpp",
+        "http://127.0.0.1:8080/v1",
+        "default",
+        key_variables=("LLAMA_API_KEY",),  # The variable that its server reads.
+        quirks=Quirks(attachments=Takes(images="png jpeg gif", pdf=False)),
+        tested_with="a running llama.cpp",
+    ),
+    "lmstudio": _compatible(
+        "lmstudio",
+        "LM Studio",
+        "http://127.0.0.1:1234/v1",
+        "qwen/qwen3-8b",
+        quirks=Quirks(attachments=_PHOTOS),
     ),
     "scripted": ProviderKind(
         name="scripted",
@@ -198,8 +370,4 @@ PROVIDERS: dict[str, ProviderKind] = {
     ),
 }
 VENDORS = {name: kind for name, kind in PROVIDERS.items() if isinstance(kind, Vendor)}
-QUIRKS_BY_HOST = (
-    *(vendor.quirks for vendor in VENDORS.values()),
-    Quirks(hosts=(".azure.com",), key_header="api-key", cap_field="max_completion_tokens"),
-    Quirks(hosts=("api.deepseek.com",), takes_json_schema=False),
-)
+QUIRKS_BY_HOST = tuple(vendor.quirks for vendor in VENDORS.values())

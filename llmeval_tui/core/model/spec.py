@@ -54,6 +54,8 @@ class Spec(Strict):
     base_url: Name | None = Field(
         default=None, description="Another server, written as for the vendor's SDK."
     )
+    region: Name | None = Field(default=None, description="`bedrock`, `vertex`: the region.")
+    project: Name | None = Field(default=None, description="`vertex`: the Google Cloud project.")
     api_key_env: Name | None = Field(
         default=None, description="The environment variable that holds the key."
     )

@@ -11,9 +11,16 @@ from llmeval_tui.core.model.spec import Spec
 
 def endpoint_of(spec: Spec) -> str:
     """What answers `spec`. Specs with the same endpoint share its concurrency and rate limits."""
-    if isinstance(spec.kind, Vendor):
-        return (spec.base_url or spec.kind.base_url).strip().rstrip("/")
+    if isinstance(vendor := spec.kind, Vendor):
+        if spec.base_url:
+            return spec.base_url.strip().rstrip("/")
+        region = region_of(spec)
+        return vendor.regional_urls.get(region) or vendor.base_url.format(region=region)
     return spec.url or f"{spec.provider}:{spec.entry or ' '.join(spec.command)}".rstrip(":")
+
+
+def region_of(spec: Spec) -> str:
+    return spec.region or next(iter(VENDORS[spec.provider].regional_urls), "")
 
 
 @lru_cache(maxsize=256)
@@ -41,16 +48,27 @@ def is_local(spec: Spec) -> bool:
 def is_at_vendor(spec: Spec) -> bool:
     """Whether requests go to the provider's own server."""
     vendor = spec.kind
-    return isinstance(vendor, Vendor) and (
-        urlsplit(endpoint_of(spec).lower())[:2]
-        == urlsplit(vendor.key_origin or vendor.base_url)[:2]
-    )
+    if not isinstance(vendor, Vendor):
+        return False
+    origin = _origin_of(endpoint_of(spec))
+    return bool(re.fullmatch(vendor.key_origin or re.escape(_origin_of(vendor.base_url)), origin))
+
+
+def _origin_of(url: str) -> str:
+    return "://".join(urlsplit(url.lower())[:2])
+
+
+def key_variables(spec: Spec) -> tuple[str, ...]:
+    """Those that may hold the spec's key. The first that is set does."""
+    if spec.api_key_env:
+        return (spec.api_key_env,)
+    return VENDORS[spec.provider].key_variables if is_at_vendor(spec) else ()
 
 
 def required_key(spec: Spec) -> str | None:
-    """The variable that must hold a key for `spec` to be called, if one must."""
-    hosted = is_at_vendor(spec) and not is_local(spec)
-    return spec.api_key_env or (VENDORS[spec.provider].key_variable if hosted else None)
+    """The variable that is asked for if `spec` cannot be called without a key."""
+    hosted = is_at_vendor(spec) and not is_local(spec) and not VENDORS[spec.provider].login
+    return spec.api_key_env or (key_variables(spec)[-1] if hosted else None)
 
 
 def quirks_of(spec: Spec) -> Quirks:

@@ -1,6 +1,7 @@
 """Whether a server takes a conversation's attachments, and the tokens to allow for them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from llmeval_tui.core.model.attachment import Attachment, Takes
 from llmeval_tui.core.model.limits import MIB
@@ -32,7 +33,10 @@ def refusal(spec: Spec, turns: Sequence[Sequence[Attachment]]) -> str | None:
     """Why the spec's server would not take these, given by turn, as in `takes no PDF`."""
     if not isinstance(spec.kind, Vendor):
         return None
-    return next(_refusals(quirks_of(spec).attachments, turns), None)
+    takes = quirks_of(spec).attachments
+    # The servers of that format take PDFs, whatever their Chat Completions do.
+    takes = replace(takes, pdf=True) if spec.api == "responses" else takes
+    return next(_refusals(takes, turns), None)
 
 
 def _refusals(takes: Takes, turns: Sequence[Sequence[Attachment]]) -> Iterator[str]:

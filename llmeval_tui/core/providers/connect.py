@@ -12,8 +12,16 @@ from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.providers import VENDORS
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.providers.addresses import endpoint_of, is_at_vendor, quirks_of, required_key
+from llmeval_tui.core.providers.addresses import (
+    endpoint_of,
+    is_at_vendor,
+    key_variables,
+    quirks_of,
+    region_of,
+    required_key,
+)
 from llmeval_tui.core.providers.base import Bill, CallError, Completion, Reply, Request
+from llmeval_tui.core.providers.cloud_logins import LOGINS, Login
 from llmeval_tui.core.providers.faults import RejectedError, reported_error
 from llmeval_tui.core.providers.fix_ups import reviewed
 from llmeval_tui.core.providers.keys import Keys
@@ -22,7 +30,7 @@ from llmeval_tui.core.providers.transport import Http
 from llmeval_tui.core.providers.wire.base import OWN_PARAMS, Fields, Wire, wire_of
 from llmeval_tui.core.providers.wire.stream import Stream
 
-_KEY_HEADERS = frozenset({"authorization", "x-api-key", "api-key"})
+_KEY_HEADERS = frozenset({"authorization", "x-api-key", "api-key", "x-goog-api-key"})
 _UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
@@ -32,8 +40,12 @@ class Remote:
     def __init__(self, spec: Spec, keys: Keys, http: Http, wire: Wire | None = None) -> None:
         self._wire = wire or wire_of(spec)
         self._base_url = keys.expand_url(endpoint_of(spec))
+        if not urlsplit(self._base_url).path:
+            self._base_url += VENDORS[spec.provider].default_path
         self._given = keys.expand_headers(spec.headers)
-        self._key = _key(spec, keys, has_own=not _KEY_HEADERS.isdisjoint(self._given))
+        has_own = not _KEY_HEADERS.isdisjoint(self._given)
+        self._key = _key(spec, keys, has_own=has_own)
+        self._login = None if self._key or has_own else _login(spec, keys)
         self._key_header = self._wire.key_header or quirks_of(spec).key_header
         self._extras = _vendor_fields(spec)
         self._params = _expanded(spec.params, keys)
@@ -46,8 +58,14 @@ class Remote:
         content = to_json(body).encode()
         # Or each call in flight would hold its attachments twice.
         body = {name: value for name, value in body.items() if name not in OWN_PARAMS}
-        url = _url(self._base_url, wire.path, wire.path_starts, request.spec.model or "")
+        spec = request.spec
+        path = (spec.stream and wire.stream_path) or wire.path
+        url = _url(
+            self._base_url, path, wire.path_starts, spec.model, spec.project, region_of(spec)
+        )
         headers = {**wire.headers, **self._credentials(), **self._given}
+        if self._login:
+            headers |= await self._login.headers(url, content)
         stream = Stream(wire, request.on_text) if request.spec.stream else None
         reply = None
         try:
@@ -133,21 +151,31 @@ def _parsed(body: bytes) -> Json:
 
 
 @lru_cache(maxsize=256)
-def _url(base_url: str, path: str, path_starts: tuple[str, ...], model: str) -> str:
+def _url(base_url: str, path: str, path_starts: tuple[str, ...], *names: str | None) -> str:
     """Append a wire's path, without doubling a part of it that `base_url` already has."""
-    parts, path = urlsplit(base_url), path.format(model=quote(model, safe=""))
+    model, project, region = (quote(name or "", safe="") for name in names)
+    path, _, query = path.format(model=model, project=project, region=region).partition("?")
+    parts = urlsplit(base_url)
     start = parts.path.rstrip("/")
     for doubled in (path, *path_starts):
         start = start.removesuffix(doubled)
-    return parts._replace(path=start + path).geturl()
+    query = "&".join(filter(None, (parts.query, query)))
+    return parts._replace(path=start + path, query=query).geturl()
 
 
 def _key(spec: Spec, keys: Keys, *, has_own: bool) -> str | None:
     if has_own and not spec.api_key_env:
         return None
-    if variable := required_key(spec):
-        return keys.require(variable)
-    return keys.get(VENDORS[spec.provider].key_variable) if is_at_vendor(spec) else None
+    key = next(filter(None, map(keys.get, key_variables(spec))), None)
+    variable = required_key(spec)
+    return keys.require(variable) if variable and not key else key
+
+
+def _login(spec: Spec, keys: Keys) -> Login | None:
+    """A token goes only to the vendor. A signature also goes where `region` asks for one."""
+    name = VENDORS[spec.provider].login
+    wanted = is_at_vendor(spec) or (name == "aws" and spec.region)
+    return LOGINS[name](spec, keys) if name and wanted else None
 
 
 def _vendor_fields(spec: Spec) -> Fields:

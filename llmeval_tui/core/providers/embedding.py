@@ -50,14 +50,14 @@ def embedder_problems(spec: Spec) -> Iterator[Problem]:
     for field in _FOR_GENERATING:
         if getattr(spec, field) != Spec.model_fields[field].default:
             yield (field,), f'"{field}" has no effect on an embedder', "Remove it."
-    if not _embeds(spec.provider):
-        fix = f"Use one of: {', '.join(filter(_embeds, VENDORS))}."
+    if not embeds(spec.provider):
+        fix = f"Use one of: {', '.join(filter(embeds, VENDORS))}."
         yield ("provider",), f'provider "{spec.provider}" gives no embeddings', fix
 
 
-def _embeds(provider: str) -> bool:
+def embeds(provider: str) -> bool:
     spec = Spec(provider=provider)
-    return isinstance(spec.kind, Vendor) and wire_of(spec).embeddings is not None
+    return isinstance(spec.kind, Vendor) and spec.kind.embeds and bool(wire_of(spec).embeddings)
 
 
 def _cosine(vectors: Sequence[Json]) -> float:

@@ -50,7 +50,7 @@ class Keys:
     def get(self, name: str) -> str | None:
         """The key in a variable, which `scrub` removes from now on."""
         value = self._variables.get(name, "").strip()
-        self._hide(value)
+        self.hide(value)
         return value or None
 
     def require(self, name: str) -> str:
@@ -75,7 +75,7 @@ class Keys:
             self.get(name)
         expanded = self.expand(url)
         for secret in _login_in(expanded) if "//" in expanded else ():
-            self._hide(secret)
+            self.hide(secret)
         return expanded
 
     def settings_in(self, spec: Spec) -> dict[str, str]:
@@ -116,7 +116,8 @@ class Keys:
         logins = {secret for url in proxies for secret in _login_in(url)}
         return _spellings(found | {secret for secret in logins if not is_placeholder(secret)})
 
-    def _hide(self, value: str) -> None:
+    def hide(self, value: str) -> None:
+        """`scrub` removes this from now on."""
         if value in self._secrets or is_placeholder(value):
             return
         if looks_like_a_key(value) or value not in (self._names or ""):
@@ -128,7 +129,7 @@ class Keys:
             raise self._missing(name)
         # A tenant or a region may well be in a right answer, which must be stored as it was.
         if SECRET_NAME.search(name) or looks_like_a_key(value):
-            self._hide(value)
+            self.hide(value)
         return value
 
     def _missing(self, name: str) -> CallError:

@@ -36,6 +36,8 @@ def pricer_for(spec: Spec) -> Pricer | None:
     """The suite's prices, else the listed ones of a hosted model, else None for unknown."""
     if spec.prices is not None:
         return Pricer(spec.prices.cost_usd, listed=False)
+    if isinstance(spec.kind, Vendor) and spec.kind.priced_by_reply:
+        return None
     listing, terms = _listing_for(spec, spec.model), _terms_asked(spec)
     if listing is None or not _has_terms(listing, terms):
         return None
@@ -52,7 +54,7 @@ def billed_usd(spec: Spec, bill: Bill) -> float | None:
         return None
     if vendor.reports_cost and bill.cost_usd is not None:
         return bill.cost_usd
-    listing = _listing_for(spec, spec.model)
+    listing = _listing_for(spec, bill.model if vendor.priced_by_reply else spec.model)
     terms = _terms_asked(spec) | {name: term for name, term in bill.terms.items() if term}
     if listing is None or bill.usage is None or not _has_terms(listing, terms):
         return None

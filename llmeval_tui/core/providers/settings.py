@@ -23,8 +23,15 @@ _EVERYWHERE = _names(
 )
 _PARAMS_OF_FIELD = {
     "temperature": _names("temperature"),
-    "reasoning_effort": _names("reasoning_effort think"),
-    "max_output_tokens": _names("max_tokens max_completion_tokens max_output_tokens num_predict"),
+    "reasoning_effort": _names("reasoning_effort think thinkingConfig"),
+    "max_output_tokens": _names(
+        "max_tokens max_completion_tokens max_output_tokens num_predict maxTokens maxOutputTokens"
+    ),
+}
+_EXAMPLES = {
+    "base_url": "https://RESOURCE.openai.azure.com/openai/v1",
+    "region": "us-east-1",
+    "project": "my-project",
 }
 _ENTRY = re.compile(r".+:[^\W\d][\w.]*")
 
@@ -52,6 +59,11 @@ def _missing(spec: Spec) -> Iterator[Problem]:
         if not getattr(spec, field):
             fix = f"Add it, as in {field}: {spec.kind.example}"
             yield (), f'provider "{spec.provider}" needs "{field}"', fix
+    for either in spec.kind.needs.split() if isinstance(spec.kind, Vendor) else ():
+        if not any(getattr(spec, field) for field in either.split("|")):
+            field = either.partition("|")[0]
+            fix = f"Add it, as in {field}: {_EXAMPLES[field]}"
+            yield (), f'provider "{spec.provider}" needs "{field}"', fix
 
 
 def _unhonoured(spec: Spec) -> Iterator[Problem]:
@@ -78,6 +90,8 @@ def _malformed(spec: Spec) -> Iterator[Problem]:
         yield ("base_url",), '"base_url" is not an http or https address with a fixed host', fix
     if spec.url and not VARIABLE.match(spec.url) and not host_of(VARIABLE.sub("1", spec.url)):
         yield ("url",), '"url" is not an http or https address', fix
+    if spec.region and not re.fullmatch(r"[a-z0-9-]+", spec.region):
+        yield ("region",), '"region" is not the name of a region', "Write it as in us-east-1."
     if spec.entry and not _ENTRY.fullmatch(spec.entry):
         yield ("entry",), '"entry" names no function', "Write module:function or file.py:function."
     for name in spec.env:
@@ -104,8 +118,8 @@ def _params(spec: Spec) -> Iterator[Problem]:
         if name in OWN_PARAMS:
             message = f'"params" cannot set "{name}"'
             yield ("params", name), message, "Remove it: the spec, the case or --repeats sets it."
-    options = spec.params.get("options")
-    given = {*spec.params, *(options if isinstance(options, dict) else ())}
+    blocks = map(spec.params.get, ("options", "generationConfig", "inferenceConfig"))
+    given = set(spec.params).union(*(block for block in blocks if isinstance(block, dict)))
     for field, names in _PARAMS_OF_FIELD.items():
         if _is_set(spec, field) and names & given:
             yield (field,), f'"{field}" is also set in "params"', "Keep one of the two."

@@ -18,7 +18,15 @@ from llmeval_tui.core.traces.otlp import OTHER_ERROR, STATUS_ERROR, encodable, e
 
 _INTERNAL, _CLIENT = 1, 3
 _ROOT = "root"
-_WELL_KNOWN_PROVIDERS = {"claude": "anthropic", "gemini": "gcp.gemini", "azure": "azure.ai.openai"}
+_WELL_KNOWN_PROVIDERS = {
+    "claude": "anthropic",
+    "gemini": "gcp.gemini",
+    "vertex": "gcp.vertex_ai",
+    "bedrock": "aws.bedrock",
+    "mistral": "mistral_ai",
+    "xai": "x_ai",
+    "azure": "azure.ai.openai",
+}
 
 
 def trial_spans(

@@ -170,8 +170,10 @@ Tab and the arrows move between the fields, and Enter opens a list.
         if not self.rows.children:
             name = self._table.path.with_suffix(".yaml").name
             typed["file"] = unused_path(self._folder / name).name
-        [url] = fields_of(Spec, ["base_url"])
-        fields = [_MODELS, replace(url, default=vendor.base_url)] if vendor else [_ANSWERS]
+        fields = [_ANSWERS]
+        if vendor:
+            *where, url = fields_of(Spec, vendor.usual_fields[1:])
+            fields = [_MODELS, *where, replace(url, default=vendor.base_url)]
         await self.rows.show([*fields, _FILE], typed)
 
     @on(Input.Changed)
@@ -193,7 +195,7 @@ Tab and the arrows move between the fields, and Enter opens a list.
             raise InputError(f"Fill in “{field.name}”. {field.help}")
         if provider == _RECORDED:
             return [recorded(self._table, name) for name in names]
-        url = {"base_url": values["base_url"].strip()} if "base_url" in values else {}
+        url = {n: values[n].strip() for n in VENDORS[provider].usual_fields[1:] if n in values}
         return [{"provider": provider, "model": name, **url} for name in names]
 
     def result(self) -> Path:

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Select, Static
 
-from llmeval_tui.core.api.specs import is_set, required_key, valid_spec
+from llmeval_tui.core.api.specs import is_set, key_variables, required_key, valid_spec
 from llmeval_tui.core.api.starter import DEFAULT_NAME, write_starter
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.providers import VENDORS
@@ -44,9 +44,10 @@ class SetupDialog(Form[Path]):
     async def _provider_chosen(self, event: Select.Changed) -> None:
         vendor = VENDORS[str(event.value)]
         typed = {"model": vendor.example, "base_url": "", "api_key_env": ""}
-        model, url, key = fields_of(Spec, ["model", "base_url", "api_key_env"])
+        model, *where, url, key = fields_of(Spec, [*vendor.usual_fields, "api_key_env"])
         fields = [
             replace(model, required=True),
+            *where,
             replace(url, default=vendor.base_url),
             replace(key, help=_KEY_HELP, default="a variable's name"),
             _FILE,
@@ -80,7 +81,10 @@ class SetupDialog(Form[Path]):
 
 
 def key_status(spec: Spec, folder: Path) -> Content:
-    variable = required_key(spec)
+    found = (name for name in key_variables(spec) if is_set(name, folder))
+    variable = next(found, required_key(spec))
+    if variable is None and VENDORS[spec.provider].login:
+        return shown("Your cloud's own login is used, unless you name a key above.", MUTED)
     if variable is None:
         hint = " If this server wants one, name its variable above."
         return mark("passed", "No key is required.") + shown(hint, MUTED)

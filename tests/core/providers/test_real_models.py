@@ -3,6 +3,7 @@
 import pytest
 
 from llmeval_tui.core.model.prompt import Message
+from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.providers.base import CallError, Completion, ToolCall, ToolResult
 from llmeval_tui.core.providers.connect import Remote
 from llmeval_tui.core.providers.keys import Keys
@@ -27,6 +28,14 @@ async def ask(request, tmp_path):
 
     yield ask
     await http.aclose()
+
+
+async def test_the_provider_named_for_llama_cpp(llama_url, tmp_path):
+    spec, http = Spec(provider="llamacpp", model="default", base_url=f"{llama_url}/v1"), Http(1)
+    spec = spec.model_copy(update={"temperature": 0, "max_output_tokens": 3, "stream": True})
+    reply = await Remote(spec, Keys(tmp_path), http).complete(request_for(spec, QUESTION))
+    await http.aclose()
+    assert (reply.text, reply.usage.output_tokens) == ("The capital of", 3)
 
 
 async def test_answer(ask):

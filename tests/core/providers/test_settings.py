@@ -22,7 +22,8 @@ def problems(fields):
 @pytest.mark.parametrize("provider", get_args(ProviderName))
 def test_every_provider_names_what_it_needs(provider):
     found = problems({"provider": provider})
-    assert ["needs" in message for _, message, _ in found] == [True] * (provider != "recorded")
+    count = {"recorded": 0, "azure": 2, "vertex": 2, "bedrock": 2}.get(provider, 1)
+    assert ["needs" in message for _, message, _ in found] == [True] * count
 
 
 @pytest.mark.parametrize(

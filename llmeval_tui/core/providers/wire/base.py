@@ -21,7 +21,10 @@ Fields: TypeAlias = dict[str, Json]
 Problem: TypeAlias = tuple[tuple[str | int, ...], str, str]
 """A place in a spec, what is wrong there, and the fix."""
 
-OWN_PARAMS = frozenset({"model", "messages", "input", "instructions", "system", "stream", "n"})
+OWN_PARAMS = frozenset(
+    {"model", "stream", "n", "messages", "input", "contents"}
+    | {"instructions", "system", "systemInstruction"}
+)
 """Fields of a request that `params` cannot set."""
 
 
@@ -54,13 +57,13 @@ class Embeddings:
 @dataclass(frozen=True, slots=True)
 class Wire:
     path: str
-    """It may name the `{model}`."""
+    """It may name the `{model}`, the `{project}` and the `{region}`."""
     write: Callable[[Request], Fields]
     read: Callable[[Fields], Reply]
     bill: Callable[[Fields], Bill]
     """Apart from `read`, since a reply that gives no answer is charged for too."""
     joiner: Callable[[], Joiner]
-    framing: Literal["sse", "lines"] = "sse"
+    framing: Literal["sse", "lines", "frames"] = "sse"
     path_starts: tuple[str, ...] = ()
     """Left off the end of a `base_url`, so that they are not doubled."""
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -68,6 +71,8 @@ class Wire:
     """Where a key goes, if not in `Authorization: Bearer`."""
     problems: Callable[[Spec], Iterable[Problem]] = lambda _: ()
     embeddings: Embeddings | None = None
+    stream_path: str | None = None
+    """If a stream is asked for at another path."""
 
 
 def wire_of(spec: Spec) -> Wire:

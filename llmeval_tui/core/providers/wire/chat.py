@@ -46,7 +46,8 @@ def write(request: Request) -> Fields:
     if spec.max_output_tokens:
         body[spec.max_tokens_field or quirks_of(spec).cap_field] = spec.max_output_tokens
     if spec.stream:
-        body |= {"stream": True, "stream_options": {"include_usage": True}}
+        options = {"include_usage": True} if quirks_of(spec).takes_stream_options else None
+        body |= only_set(stream=True, stream_options=options)
     if spec.cache_mode == "prefix" and vendor.prefix_cache == "key":
         body["prompt_cache_key"] = sha256_of(request.instructions)
     if vendor.nests_effort and (effort := body.pop("reasoning_effort", None)):

@@ -7,16 +7,18 @@ from codecs import BOM_UTF8
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.base import CallError, OnText
 from llmeval_tui.core.providers.wire.base import Fields, Wire
+from llmeval_tui.core.providers.wire.frames import take_events
 
 
 class Stream:
-    """Reads server-sent events, or one JSON object a line. Create it as the request is sent."""
+    """Reads server-sent events, JSON lines or binary frames. Create it as the request is sent."""
 
     def __init__(self, wire: Wire, on_text: OnText | None) -> None:
         self.first_token_ms: float | None = None
         self._started = time.perf_counter()
         self._joiner = wire.joiner()
         self._on_line = self._sse_line if wire.framing == "sse" else self._event
+        self._has_frames = wire.framing == "frames"
         self._on_text = on_text
         self._unfinished = bytearray()
         self._data: list[bytes] = []
@@ -25,6 +27,11 @@ class Stream:
 
     def feed(self, chunk: bytes) -> bool:
         """Take a chunk, and say whether the stream is over."""
+        if self._has_frames:
+            self._unfinished += chunk
+            for event in take_events(self._unfinished):
+                self._add(event)
+            return self._joiner.ended
         head, line_end, tail = chunk.rpartition(b"\n")
         if line_end:
             lines = (bytes(self._unfinished) + head).removeprefix(BOM_UTF8).split(b"\n")
@@ -37,7 +44,7 @@ class Stream:
     def reply(self) -> Fields:
         """The whole reply, once the server has no more to send."""
         try:
-            self.feed(b"\n\n")
+            self.feed(b"" if self._has_frames else b"\n\n")
         except json.JSONDecodeError:
             reply = None
         else:
@@ -64,7 +71,9 @@ class Stream:
         if data == b"[DONE]":
             self._joiner.ended = True
             return
-        event = json.loads(data.decode(errors="replace"))
+        self._add(json.loads(data.decode(errors="replace")))
+
+    def _add(self, event: Fields) -> None:
         if event.get("error") or "error" in (event.get("type"), event.get("object")):
             self._error, self._joiner.ended = event.get("error") or event, True
             return
