@@ -4,12 +4,13 @@ import asyncio
 import atexit
 import functools
 import json
+import os
 import re
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Literal, Self, cast
@@ -48,7 +49,7 @@ def _reaper_input() -> IO[bytes]:
     return process.stdin
 
 
-def tell_reaper(sign: Literal["+", "-"], held: int | str) -> None:
+def tell_reaper(sign: Literal["+", "-", "?"], held: int | str) -> None:
     """Add a process group or a folder to what is cleared away after the engine, or take it off."""
     with suppress(OSError):
         _reaper_input().write(f"{sign}{json.dumps(held)}\n".encode())
@@ -87,10 +88,18 @@ class Process(asyncio.SubprocessProtocol):
         directory: Path,
         environment: Mapping[str, str],
         pass_fds: Sequence[int] = (),
+        first: Callable[[], None] | None = None,
     ) -> Self:
+        """`first` is called in the new process, before it becomes the program."""
         _reaper_input()
         _, process = await asyncio.get_running_loop().subprocess_exec(
-            cls, *command, cwd=directory, env=environment, pass_fds=pass_fds, **_OWN_GROUP
+            cls,
+            *command,
+            cwd=directory,
+            env=environment,
+            pass_fds=pass_fds,
+            preexec_fn=first,
+            **_OWN_GROUP,
         )
         return process
 
@@ -160,9 +169,12 @@ async def start_command(
     if folder:
         command = [_from_suite(word, directory, folder, at == 0) for at, word in enumerate(command)]
         environment = {**environment, "PWD": folder}
+    # It names itself to the reaper: the engine learns its id late, and may be killed by then.
+    first = None if sys.platform == "win32" else lambda: tell_reaper("+", os.getpid())
     try:
-        return await Process.start(command, Path(folder or directory), environment)
+        return await Process.start(command, Path(folder or directory), environment, first=first)
     except OSError as error:
+        tell_reaper("?", 0)
         message = f"{command[0]} cannot be started: {error.strerror}."
         if error.filename != command[0]:  # Not the program: the machine is short.
             raise CallError(f"{message} Try a lower --concurrency.") from None

@@ -1,8 +1,8 @@
 """A script that ends the engine's process groups and removes its folders, however the engine went.
 
-It reads `+PID`, `-PID`, `+"folder"` and `-"folder"` lines until its input closes. A thread in each
-child would not do: a command has none of our code in it, and Python stuck in a C call never lets
-another thread run.
+It reads `+PID`, `-PID`, `+"folder"` and `-"folder"` lines until its input closes. After `?` it
+forgets the groups that are gone, whose ids may be given out again. A thread in each child would not
+do: a command has none of our code in it, and Python stuck in a C call never lets another run.
 """
 
 import json
@@ -38,10 +38,22 @@ def remove_folder(folder: str) -> None:
                         path.chmod(0o700)
 
 
+def _may_exist(held: int | str) -> bool:
+    try:
+        if isinstance(held, int) and sys.platform != "win32":
+            os.killpg(held, 0)
+    except OSError:
+        return False
+    return True
+
+
 def main() -> None:
     held: set[int | str] = set()
     for line in sys.stdin:
-        (held.add if line[0] == "+" else held.discard)(json.loads(line[1:]))
+        if line[0] == "?":
+            held = set(filter(_may_exist, held))
+        else:
+            (held.add if line[0] == "+" else held.discard)(json.loads(line[1:]))
     for pid in held:
         if isinstance(pid, int):
             kill_group(pid)
