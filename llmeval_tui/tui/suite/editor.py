@@ -9,6 +9,7 @@ from rich.text import Text
 from textual import events
 from textual.binding import BindingType
 from textual.color import Color
+from textual.geometry import Offset
 from textual.widgets import TextArea
 from textual.widgets.text_area import TextAreaTheme
 
@@ -112,6 +113,13 @@ class Editor(TextArea):
         self.move_cursor(self.clamp_visitable((line - 1, column - 1)))
         if not self.soft_wrap:
             self.scroll_to(y=max(0, line - 4), animate=False)
+
+    def scroll_cursor_visible(self, center: bool = False, animate: bool = False) -> Offset:
+        """Back to the left edge as soon as the cursor allows, where a suite's keys are."""
+        moved = super().scroll_cursor_visible(center, animate)
+        if self.scroll_x and self._cursor_offset[0] < self.size.width - self.gutter_width - 2:
+            self.scroll_to(x=0, animate=False, force=True, immediate=True)
+        return moved
 
     def get_line(self, line_index: int) -> Text:
         line = plain(self.document.get_line(line_index)).translate(_SHOWN)
