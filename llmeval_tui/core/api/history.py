@@ -3,13 +3,18 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.analysis.scores import ScoreSummary, summarise_scores
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.core.model.text import plain
+from llmeval_tui.core.providers.keys import Keys
+from llmeval_tui.core.store.recorder import Batch
 from llmeval_tui.core.store.store import RunListing, Store
 from llmeval_tui.core.suite.load import load_suite
 
@@ -21,6 +26,17 @@ def runs_of(suite: str, limit: int | None = None) -> list[RunListing]:
     store, path = Store.default(), Path(os.path.realpath(suite))
     runs = (run for run in store.runs() if run.info.suite_id == suite or run.suite_path == path)
     return [store.listing(run) for run in islice(runs, limit)]
+
+
+def set_note(run_id: str, note: str) -> None:
+    """Refuses a run that is still being written."""
+    store, note = Store.default(), plain(RunOptions(note=note).note).strip()
+    run = store.find(run_id)
+    before = run.info
+    with store.reopen(run, str) as recorder:
+        # With the lock held, a run that was killed would read as running.
+        info = before if (now := run.info).status == "running" else now
+        recorder.commit(Batch(info=replace(info, note=Keys(run.directory).scrub(note))))
 
 
 def suite_has_changed(info: RunInfo, path: Path) -> bool:

@@ -24,7 +24,7 @@ class LastChange:
         """Such as `+13 points: 64 fixed, 12 regressed`, with how far to trust it."""
         counts = f"{len(comparison.fixed):,} fixed, {len(comparison.regressed):,} regressed"
         if self.on_failures:
-            return f"{counts} among chosen failures, some perhaps by chance"
+            return f"{counts} among chosen failures" + " (could be chance)" * bool(comparison.fixed)
         scores = (
             f"{figures.name(name)} {figures.score_change(gap * (s.scale[1] - s.scale[0]))}"
             for name, s in comparison.scores.items()

@@ -11,7 +11,7 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Input
 
-from llmeval_tui.core.api.history import over_time
+from llmeval_tui.core.api.history import over_time, set_note
 from llmeval_tui.core.api.runs import RunListing, StoredRun, delete_run, find_run, list_runs
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.text import counted
@@ -27,6 +27,7 @@ from llmeval_tui.tui.text import tell
 from llmeval_tui.tui.widgets.dialogs import Ask, Choose
 from llmeval_tui.tui.widgets.empty import Empty
 from llmeval_tui.tui.widgets.line_table import LineTable
+from llmeval_tui.tui.wording import in_the_apps_words
 from llmeval_tui.tui.workspace import Workspace
 from llmeval_tui.worker import Rescore
 
@@ -48,6 +49,7 @@ mean scores, with the range in which the truth likely lies. Runs of only some ca
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("history.resume", "u", "resume", "Resume", "Ask what is missing"),
         bind("history.compare", "c", "compare", "Compare", "Pick one of two runs"),
+        bind("history.note", "n", "note", "Note", "Say what this attempt tried"),
         bind("history.rescore", "R", "rescore", "Rescore", "Apply edited checks"),
         bind("history.review", "l", "review", "Review", "Label its trials"),
         bind("history.delete", "d,delete", "delete", "Delete", "Delete the run"),
@@ -97,6 +99,7 @@ mean scores, with the range in which the truth likely lies. Runs of only some ca
             "compare": scored and len(self._listings or ()) > 1,
             "rescore": ended and scored,
             "review": scored,
+            "note": ended,
             "delete": ended,
             "filter": bool(self._listings),
             "clear": bool(self._filter.value or self._list.baseline),
@@ -190,6 +193,18 @@ mean scores, with the range in which the truth likely lies. Runs of only some ca
             edited = at_hand is not None and path == at_hand.resolve()
             if not edited or await orders.edits_are_settled(self.workspace):
                 self.workspace.start(Rescore(run.id, str(path)))
+
+    @work(group="action", exclusive=True)
+    async def action_note(self) -> None:
+        if (listing := self._list.highlighted) is None:
+            return
+        question = Ask(f"Run {listing.info.id}", "What did this attempt try?", listing.info.note)
+        if note := await self.app.push_screen_wait(question):
+            try:
+                await asyncio.to_thread(set_note, listing.info.id, note)
+            except LlmevalError as error:
+                tell(self, in_the_apps_words(error), "error")
+            self._read()
 
     @work(group="action", exclusive=True)
     async def action_review(self) -> None:

@@ -33,7 +33,7 @@ _TYPED = {
     "concurrency": ("Concurrency", ""),
     "cap": ("Spend cap", "none, or dollars"),
 }
-_RUN_NAME_WIDTH = 48
+_RUN_NAME_WIDTH = 28
 _MODES = [("Live: ask each configuration", False), ("Fixtures: simulated, free", True)]
 
 
@@ -158,5 +158,5 @@ class Fields(Horizontal):
 
 
 def _run_name(info: RunInfo) -> Content:
-    name = one_line(f"{info.id} {when(info.created_at)} {info.note or revision(info.revision)}")
-    return name.truncate(_RUN_NAME_WIDTH, ellipsis=True)
+    about = info.note or f"{when(info.created_at)} {revision(info.revision)}"
+    return one_line(f"{info.id} {about}", _RUN_NAME_WIDTH)

@@ -62,6 +62,11 @@ async def test_notes_and_means_are_charted(tmp_path):
         await sees(pilot, "100%  [/b] one field")
         pilot.app.query_one("Trend").styles.height = 12
         await sees(pilot, "0.500")
+        await pilot.press("n")
+        await sees(pilot, "What did this attempt try?")
+        await pilot.press(*"both", "enter")
+        await sees(pilot, "100%  both")
+    assert [run.info.status for run in list_runs()] == ["finished", "finished"]
 
 
 async def test_it_follows_a_run_of_another_process_without_moving_the_cursor(tmp_path):

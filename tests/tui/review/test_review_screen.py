@@ -1,12 +1,16 @@
 import re
+import shutil
+from pathlib import Path
 
 from llmeval_tui.core.api.reviewing import Review
 from llmeval_tui.core.api.runs import find_run
+from llmeval_tui.core.api.samples import samples_directory
 from llmeval_tui.core.importers.golden_set import read_golden_set
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.suite.load import load_suite
 from llmeval_tui.tui.app import LlmevalApp
 from llmeval_tui.tui.review.screen import ReviewScreen
+from llmeval_tui.worker import Rescore
 from tests.support.app import screen_text, sees, until
 from tests.support.judges import REPLIES, STRICT, write_judged_suite
 from tests.support.runs import cases, run, scripted, suite_of
@@ -81,3 +85,19 @@ async def test_a_run_without_answers_says_so(tmp_path):
         await review(pilot, stored, "no complete answer")
         await pilot.press("p", "s", "m")
     assert not Review(stored).labelled
+
+
+async def test_a_sample_is_rescored_by_its_open_copy(tmp_path):
+    sample = samples_directory() / "judged.yaml"
+    stored = await run(load_suite(sample), fixtures=True)
+    copy = Path(shutil.copy(sample, tmp_path / "mine.yaml"))
+    app, orders = LlmevalApp(copy), []
+    async with app.run_test(size=(120, 36)) as pilot:
+        await until(pilot, lambda: app.workspace.suite)
+        app.workspace.start = orders.append
+        await review(pilot, stored, "R rescore")
+        await pilot.press("R")
+        await sees(pilot, "Judges may")
+        await pilot.press("enter")
+        await until(pilot, lambda: orders)
+    assert orders == [Rescore(stored.id, str(copy))]
