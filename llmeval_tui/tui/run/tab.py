@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 from typing import ClassVar
 
 from textual import on, work
@@ -181,7 +182,9 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
             self._compare_suites()
             self._paint()
             self._grouping.ask(None, lambda: opened.failure_groups, lambda _: self._group(opened))
-            self._comparing.ask(None, lambda: last_change(opened.run, opened.table), self._changed)
+            if not opened.report.baseline:  # Its verdict is a comparison already.
+                change = partial(last_change, opened.run, opened.table)
+                self._comparing.ask(None, change, self._changed)
 
     def _changed(self, change: LastChange | None) -> None:
         self._change, self._laid_out_for = change, None

@@ -89,7 +89,7 @@ async def test_a_run_without_answers_says_so(tmp_path):
 
 async def test_a_sample_is_rescored_by_its_open_copy(tmp_path):
     sample = samples_directory() / "judged.yaml"
-    stored = await run(load_suite(sample), fixtures=True)
+    stored = await run(load_suite(sample))
     copy = Path(shutil.copy(sample, tmp_path / "mine.yaml"))
     app, orders = LlmevalApp(copy), []
     async with app.run_test(size=(120, 36)) as pilot:

@@ -39,7 +39,7 @@ async def test_every_field_reaches_the_run(tmp_path):
         await pilot.press("up", "enter", "down", "enter")
         await sees(pilot, "12 calls · free")
         await pilot.click("#start")
-        await sees(pilot, "The gate holds")
+        await sees(pilot, "No regression is shown")
     assert find_run("latest").options == RunOptions(
         configurations=("a", "c"),
         cases=("c1*", "c2"),
