@@ -17,14 +17,14 @@ def test_a_vision_model_sees_the_picture(llmeval, folder, write_suite, vision_ur
         "model": "smolvlm-256m",
         "base_url": vision_url.removesuffix("/v1") + "/v1",
         "temperature": 0,
-        "max_output_tokens": 16,
+        "max_output_tokens": 128,
     }
     cases = []
     for colour in "red", "blue":
         (folder / f"{colour}.png").write_bytes(image(colour, size=(64, 64)))
         check = {"kind": "contains", "text": colour, "ignore_case": True}
-        asked = {"input": "What colour is this image?", "attachments": [f"{colour}.png"]}
+        asked = {"input": "Which colour is it? One word.", "attachments": [f"{colour}.png"]}
         cases.append({"id": colour, **asked, "checks": [check]})
     write_suite([{"id": "vision", "spec": spec}], cases, run={"timeout": 900})
     results = llmeval("run suite.json --format json --with-outputs").json["results"]
-    assert [each["passed"] for each in results] == [True, True], results
+    assert [each["passed"] for each in results] == [True, True], [r["output"] for r in results]
