@@ -149,11 +149,14 @@ def entries(shelf: Shelf, folder: Path) -> Iterator[Entry]:
             name = short_path(path, folder)
             about = "write a suite for its rows" if is_table(path) else _about(path)
             yield Entry(group, path, name if len(name) <= 40 else f"…{name[-39:]}", about)
-    for path in shelf.samples:
-        yield Entry("Samples", path, short_path(path, samples_directory()), _about(path))
+    samples = [
+        Entry("Samples", path, short_path(path, samples_directory()), _about(path))
+        for path in shelf.samples
+    ]
     steps: list[Step] = ["table", "new", "setup", "tour", "path"]
-    for step in steps:
-        yield Entry("Or", step, *_STEPS[step])
+    others = [Entry("Or", step, *_STEPS[step]) for step in steps]
+    # The samples are many, and would push these out of sight of someone who has their own work.
+    yield from [*others, *samples] if any(groups.values()) else [*samples, *others]
 
 
 def _about(path: Path) -> str:

@@ -39,7 +39,7 @@ async def test_the_picker_offers_files_here_recent_ones_samples_and_a_typed_path
     async with app_on(here, "In this folder") as pilot:
         for text in "[/bold] first", "b.yaml", "far.yaml", "quickstart.yaml", "Write a new suite":
             assert text in screen_text(pilot.app)
-        await pilot.press("end", "enter")
+        await pilot.press(*["down"] * 7, "enter")
         await answer(pilot, "A suite, a table, or", "c.yaml")
         await sees(pilot, "cannot read")
         await pilot.press("enter")
