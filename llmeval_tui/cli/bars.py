@@ -58,7 +58,7 @@ def _standing(progress: ConfigurationProgress) -> Text:
     done = f"{progress.done:,}/{progress.total:,}"
     if progress.stopped:
         return styled(f"{done}  stopped", "yellow")
-    if progress.pass_rate is None:
+    if progress.pass_rate is None or progress.only_measured:
         return styled(done)
     rate, interval = figures.rate(progress.pass_rate), figures.interval(progress.pass_interval)
     if progress.dropout:

@@ -61,6 +61,50 @@ def test_a_lower_mean_fails_against_a_report_and_shows_in_every_export(llmeval, 
     assert (row["a_score:recall"], row["b_score:recall"]) == ("1.0", "0.5")
 
 
+def measured_cases(**check):
+    check = {"kind": "similar", "id": "s", "text": "red green blue", **check}
+    answers = {"bad": "x", "good": "red green"}
+    return [
+        {"id": f"c{n}", "input": f"q{n}", "vars": answers, "checks": [check]} for n in range(20)
+    ]
+
+
+def test_checks_that_only_measure_give_no_pass_rate_to_show_or_select_by(llmeval, write_suite):
+    cases = measured_cases()
+    cases[0]["critical"] = True
+    write_suite(recorded("bad", "good"), cases, objective="pass_rate")
+    result = llmeval("run suite.json -o r.json -o r.md -o r.html")
+    assert "the objective is score:s" in result.words
+    assert "No score could fail 1 critical case (c0)" in result.words
+    report = json.loads(Path("r.json").read_text())
+    assert not report.get("selection")
+    assert not any("pass_rate" in c or "rank_interval" in c for c in report["candidates"])
+    pages = (Path(f"r.{suffix}").read_text() for suffix in ("md", "html"))
+    for text in (result.out, llmeval("runs").out, *pages):
+        assert "only measured" in text and "–100%" not in text
+    race = llmeval("run suite.json --stop-early")
+    assert race.status == 2 and "no check passes or fails" in race.err
+
+
+def test_the_selection_says_when_its_mean_is_surely_lower(llmeval, write_suite):
+    write_suite(recorded("bad", "good"), measured_cases(threshold=0), objective="pass_rate")
+    note = llmeval("run suite.json --format json").json["selection_note"]
+    assert "surely lower mean on s than good (0.000 against 0.800)" in note
+
+
+def test_an_error_gives_a_gate_on_the_pass_rate_nothing_to_test(llmeval, write_suite):
+    Path("own.py").write_text("def score(answer):\n    return float(answer)\n")
+    check = {"kind": "python", "entry": "own.py:score"}
+    cases = [
+        {"id": f"c{n}", "input": f"q{n}", "output": output, "checks": [check]}
+        for n, output in enumerate(["0.0", "0.0", "raises"])
+    ]
+    configurations = [{"id": "a", "spec": {"provider": "recorded"}}]
+    write_suite(configurations, cases, gate={"min_pass_rate": 0.5})
+    result = llmeval("run suite.json")
+    assert result.status == 3 and "nothing in this run could fail" in result.words
+
+
 def test_merged_shards_give_the_scores_of_one_run(llmeval, write_suite):
     cases = [
         {

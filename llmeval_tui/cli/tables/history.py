@@ -33,7 +33,8 @@ def _cells(run: RunListing) -> Iterator[Cell]:
     yield styled(info.id, "cyan")
     yield f"{datetime.fromtimestamp(info.created_at):%Y-%m-%d %H:%M}"
     yield excerpt(figures.name(info.suite_id), _SUITE_WIDTH)
-    yield f"{passed:,} of {run.done:,}"
+    measured = any(counts.only_measured for counts in run.counts.values())
+    yield figures.NO_PASS_RATE if measured else f"{passed:,} of {run.done:,}"
     if status == "finished":
         yield "simulated" if info.simulated else status
     else:

@@ -67,8 +67,9 @@ def _cells(line: CandidateLine, headings: list[str], mark_simulated: bool) -> It
     name = figures.name(candidate.configuration_id) + (" (simulated)" if mark_simulated else "")
     weight = "bold " if line.selected else ""
     yield styled(f"{SIGNS[status]} {name}", weight + COLOURS[status])
-    yield styled(figures.rate(candidate.pass_rate), "bold")
-    yield figures.interval(candidate.pass_interval)
+    rate, interval = candidate.shown_rate
+    yield styled(rate, "dim" if candidate.only_measured else "bold")
+    yield interval
     yield from (line.cells[heading] for heading in headings)
 
 

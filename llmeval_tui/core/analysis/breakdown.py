@@ -147,6 +147,8 @@ def frontier(candidates: Sequence[Candidate], axis: str) -> list[Point]:
 def _rates_by(
     side: ConfigurationResults, names_of: Callable[[CaseRow], Iterable[str]]
 ) -> list[GroupRate]:
+    if side.has_no_pass_rate:
+        return []
     groups: defaultdict[str, dict[str, CaseCounts]] = defaultdict(dict)
     for case in side.table.cases:
         if tally := side.due.get(case.id):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.decision import Decision, unless_unread
 from llmeval_tui.core.analysis.gate import GateTest
 from llmeval_tui.core.analysis.judge_error import correct
@@ -56,6 +57,8 @@ class Candidate:
     corrected_pass_rate: float | None = None
     """As a person would grade it, by their labels on a random sample of the judged answers."""
     corrected_interval: tuple[float, float] | None = None
+    only_measured: bool = False
+    """Nothing in the run was passed or failed, so it has no pass rate."""
     scores: Mapping[str, ScoreSummary] = field(default_factory=dict, hash=False)
     """By check id."""
     metrics: Mapping[str, float | None] = field(default_factory=dict, hash=False)
@@ -64,6 +67,13 @@ class Candidate:
     @property
     def finished(self) -> int:
         return self.scored + self.errors
+
+    @property
+    def shown_rate(self) -> tuple[str, str]:
+        """The pass rate and its interval, as two cells."""
+        if self.only_measured:
+            return figures.NO_PASS_RATE, ""
+        return figures.rate(self.pass_rate), figures.interval(self.pass_interval)
 
     @property
     def usd_per_trial(self) -> float | None:
@@ -77,7 +87,7 @@ def assess(side: ConfigurationResults) -> Candidate:
     """A side's figures. Its standing covers the gate alone, until the selection is made."""
     rows, tallies = side.rows, side.due.values()
     alike = Counter(tallies).items()
-    rate = side.observed_rate(side.due)
+    rate = None if side.has_no_pass_rate else side.observed_rate(side.due)
     repeats: list[tuple[int, int]] = []
     for tally, cases in alike:
         if rate and tally.finished:
@@ -114,6 +124,7 @@ def assess(side: ConfigurationResults) -> Candidate:
         mean_reuse_ms=mean(reuses),
         **in_fields,
         metrics=measured,
+        only_measured=side.has_no_pass_rate,
         scores=summarise_scores(side),
         standing=f"{side.name} {side.dropout.account}." if side.dropout else standing,
         dropped_after=side.dropout.cases if side.dropout else None,

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from llmeval_tui.core.model.text import excerpt, plain
 
 UNKNOWN = "unknown"
+NO_PASS_RATE = "only measured"
+"""In place of a pass rate, where nothing was passed or failed."""
 
 _NAME_WIDTH = 48
 _NAMES_SHOWN = 3

@@ -60,9 +60,10 @@ class GateTest:
         if not (self.could_fail or subset.critical_left_out):
             return decision
         rest = counted(subset.of - subset.cases, "case")
-        passed = f"{figures.rate(self._rate(_WORST).mean)} of {counted(len(self._tallies), 'case')}"
+        rate, cases = figures.rate(self._rate(_WORST).mean), counted(len(self._tallies), "case")
+        did = "was measured on" if self._side.has_no_pass_rate else f"passed {rate} of"
         return Decision(
-            "undecided", f"{self._side.name} passed {passed}, and the gate needs the other {rest}."
+            "undecided", f"{self._side.name} {did} {cases}, and the gate needs the other {rest}."
         )
 
     def _fails_whatever_the_rest(self, subset: Subset) -> bool:
@@ -76,7 +77,8 @@ class GateTest:
         if not self._gate.has_score_bars:
             return on_passes
         on_scores = list(score_decisions(self._side, self._gate, self._z))
-        return all_of([on_passes, *on_scores] if self._bars_failures else on_scores)
+        idle = on_passes.status == "holds" and self._side.has_no_pass_rate
+        return all_of([on_passes, *on_scores] if self._bars_failures and not idle else on_scores)
 
     def _on_passes(self) -> Decision:
         name, tallies = self._side.name, self._tallies.values()
@@ -86,6 +88,8 @@ class GateTest:
         if not any(tally.passed or tally.failed for tally in tallies):
             return Decision("undecided", f"{name} has no scored trial, with {unknown}.")
         if self._met(_WORST):
+            if self._side.has_no_pass_rate:
+                return Decision("holds", f"{name} was only measured.")
             return Decision("holds", f"{name} {self._success(bool(unknown))}.")
         if not unknown or not self._could_be_met():
             return Decision("fails", f"{name} {self._failure(bool(unknown))}.")

@@ -28,7 +28,9 @@ class Correction:
 def rests_on_a_judge(row: TrialRow) -> bool:
     """Whether the trial would have gone the other way, had its judges said otherwise."""
     said = {mark.status for mark in row.checks if mark.kind == "judge"} - {"not_evaluated"}
-    return bool(said) and (row.status == "passed" or said != {"passed"})
+    # With `always`, a judge is asked even of an answer that a code check has settled.
+    settled = any(mark.status != "passed" for mark in row.checks if mark.kind != "judge")
+    return bool(said) and not settled and (row.status == "passed" or said != {"passed"})
 
 
 def correct(side: ConfigurationResults, labels: Iterable[TrialLabel]) -> Correction | None:

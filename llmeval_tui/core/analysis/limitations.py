@@ -12,7 +12,7 @@ from llmeval_tui.core.stats.f1 import FEW_CASES
 from llmeval_tui.core.stats.rates import wilson
 
 _SMALL_SUITE = 30
-_NO_THRESHOLD = "No check has a threshold, so a pass means only that the answer was scored."
+_NO_THRESHOLD = "No check has a threshold, so no answer was passed or failed on its score."
 
 
 def limitations(table: RunTable, candidates: Sequence[Candidate], only_measures: bool) -> list[str]:
@@ -22,6 +22,7 @@ def limitations(table: RunTable, candidates: Sequence[Candidate], only_measures:
         *_simulated(info),
         *_missing(info, candidates),
         *_scores(candidates),
+        *_critical_unguarded(table),
         *_retried(info),
         *_related(table),
         *([_NO_THRESHOLD] if only_measures else _sample(candidates)),
@@ -92,6 +93,16 @@ def _scores(candidates: Sequence[Candidate]) -> Iterator[str]:
                 f"Some classes of {name} have fewer than {FEW_CASES} cases, so the interval of "
                 "its macro-F1 is rough."
             )
+
+
+def _critical_unguarded(table: RunTable) -> Iterator[str]:
+    critical = {case.id for case in table.cases if case.critical and table.info.scored_checks}
+    rows = (row for row in table.rows if row.case_id in critical) if critical else ()
+    if ids := list(dict.fromkeys(row.case_id for row in rows if row.only_measures)):
+        yield (
+            f"No score could fail {counted(len(ids), 'critical case')} ({figures.names(ids)}): "
+            "give a check a threshold."
+        )
 
 
 def _retried(info: RunInfo) -> Iterator[str]:

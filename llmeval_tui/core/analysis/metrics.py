@@ -1,7 +1,7 @@
 """A candidate's figures. One entry feeds JSON, every table, the plots and the objective."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from llmeval_tui.core.analysis.figures import (
@@ -15,7 +15,7 @@ from llmeval_tui.core.analysis.figures import (
 )
 from llmeval_tui.core.analysis.results import ConfigurationResults, mean
 from llmeval_tui.core.model.run import RunInfo, objective_check
-from llmeval_tui.core.model.score import on_scale
+from llmeval_tui.core.model.score import graders, on_scale
 from llmeval_tui.core.model.trial import TrialRow
 from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.stats.percentiles import percentile
@@ -243,6 +243,9 @@ def columns(
                 highest_first=True,
             )
         telling = any(metric.of(candidate) not in metric.usual for candidate in candidates)
-        applies = metric.key != "judge_usd" or info.judges or any(map(metric.of, candidates))
-        if telling and applies and metric.only_in in (None, where):
+        if metric.key == "judge_usd":
+            judges, embeds = bool(info.judges), any(c.embeds for c in info.scored_checks)
+            telling &= judges or embeds or any(map(metric.of, candidates))
+            metric = replace(metric, heading=f"{graders(judges=judges, embedders=embeds)} cost")
+        if telling and metric.only_in in (None, where):
             yield metric

@@ -1,7 +1,7 @@
 """One configuration's part of a run, counted case by case."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -14,7 +14,7 @@ from llmeval_tui.core.model.race import Dropout
 from llmeval_tui.core.model.run import ConfigurationInfo, RunTable
 from llmeval_tui.core.model.score import ScoreInfo
 from llmeval_tui.core.model.text import counted
-from llmeval_tui.core.model.trial import TrialRow, shared_units
+from llmeval_tui.core.model.trial import TrialRow, nothing_graded, shared_units
 from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.stats.differences import Mean
 from llmeval_tui.core.stats.pass_rate import pass_rate, rate_of
@@ -168,17 +168,24 @@ class ConfigurationResults:
     @cached_property
     def measuring(self) -> set[str]:
         """The ids of the checks that could not fail, whose pass rates therefore say nothing."""
-        shared = {id(row.scored): row.scored for row in self.rows} if self.scored_checks else {}
+        shared = {id(row.scored): row.scored for row in self._graded} if self.scored_checks else {}
         kinds = {(m.id, m.scoring.only_measures) for marks in shared.values() for m in marks}
         return {name for name, _ in kinds if (name, False) not in kinds}
 
     @cached_property
     def only_measures(self) -> bool:
         """No check of any trial could have failed."""
-        return bool(self.rows) and all(
-            0 < len(row.checks) == sum(mark.scoring.only_measures for mark in row.scored)
-            for row in self.rows
-        )
+        return any(self._graded) and all(row.only_measures for row in self._graded)
+
+    @property
+    def _graded(self) -> Iterator[TrialRow]:
+        """A function that raised, or was given no answer, does not show whether it could fail."""
+        return (row for row in self.rows if not row.error_category)
+
+    @cached_property
+    def has_no_pass_rate(self) -> bool:
+        """It goes by the whole run, so that one configuration's rate has the others' beside it."""
+        return nothing_graded(self.table.rows)
 
     @cached_property
     def critical(self) -> frozenset[str]:

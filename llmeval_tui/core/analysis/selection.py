@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Literal, NamedTuple
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.candidates import Candidate
 from llmeval_tui.core.analysis.gate import GateTest
-from llmeval_tui.core.analysis.metrics import PASS_RATE, objective_of
+from llmeval_tui.core.analysis.metrics import PASS_RATE, mean_score, objective_of
 from llmeval_tui.core.analysis.ranking import ranks, surely_beats
 from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.model.run import RunInfo
@@ -41,7 +41,8 @@ def select(
     if info.subset and info.subset.failed_in:
         note = "Nothing is selected: these cases were chosen for failing."
         return SelectionResult(tuple(candidates), None, note)
-    if info.seeks_quality and len(sides) > 1:
+    unrated = objective_of(info) is PASS_RATE and any(c.only_measured for c in candidates)
+    if info.seeks_quality and len(sides) > 1 and not unrated:
         candidates = [
             replace(candidate, rank_interval=rank.interval, could_be_best=rank.could_be_best)
             for candidate, rank in zip(candidates, ranks(objective_of(info), sides), strict=True)
@@ -90,7 +91,7 @@ class _Selector:
         """Why the winner won, without its name, and then what to know before using it."""
         yield self._why_selected()
         yield from self._too_close()
-        yield from self._passes_less()
+        yield from islice(self._answers_worse(), 1)
         if self._info.objective == "latency":
             yield from self._timeouts()
         left = [c for c in self._candidates if c.dropped_after is None]
@@ -111,7 +112,8 @@ class _Selector:
         its = f"{name} {'meets the gate' if has_gate else 'is not selected'}"
         its += f"{', but' if has_gate else ':'} its {metric.noun} is"
         if value is None:
-            return f"{its} unknown."
+            unrated = candidate.only_measured and metric is PASS_RATE
+            return f"{name} has no pass rate." if unrated else f"{its} unknown."
         winner, shown = self._contenders[0], metric.show(value)
         if candidate is winner:
             return f"{name} {self._why_selected()}"
@@ -127,6 +129,10 @@ class _Selector:
 
     def why_none(self) -> str:
         noun, eligible = self._metric.noun, [c.configuration_id for c in self._eligible]
+        first = self._eligible[0] if self._eligible else None
+        if first and first.only_measured and self._metric is PASS_RATE:
+            objective = f"score:{figures.name(next(iter(first.scores), 'CHECK_ID'))}"
+            return f"no check passes or fails. For the highest mean, the objective is {objective}."
         if len(eligible) == 1:
             return f"only {figures.name(eligible[0])} qualifies, and its {noun} is unknown."
         if eligible:
@@ -171,18 +177,24 @@ class _Selector:
         if ids := [side.configuration_id for side in close]:
             yield f"It cannot be told from {figures.names(ids)}: the gap could be noise."
 
-    def _passes_less(self) -> Iterator[str]:
+    def _answers_worse(self) -> Iterator[str]:
+        """Where another that qualifies is surely better, on the pass rate and then on each mean."""
         winner, rivals = self._contenders[0], len(self._eligible) - 1
-        for other in sorted(self._eligible, key=lambda c: -(c.pass_rate or 0)):
-            if (other.pass_rate or 0) <= (winner.pass_rate or 0):
-                return
-            if surely_beats(PASS_RATE, self._side(other), self._side(winner), rivals):
-                yield (
-                    f"It passes surely less often than {self._side(other).name} "
-                    f"({figures.rate(winner.pass_rate)} against {figures.rate(other.pass_rate)}), "
-                    "which the objective pass_rate would prefer."
-                )
-                return
+        for metric in (PASS_RATE, *map(mean_score, winner.scores)):
+            if (own := metric.of(winner)) is None:
+                continue
+            values = ((metric.of(c), c) for c in self._eligible)
+            ahead = [(value, c) for value, c in values if value is not None and value > own]
+            for value, other in sorted(ahead, key=lambda pair: -pair[0]):
+                if surely_beats(metric, self._side(other), self._side(winner), rivals):
+                    worse = "passes surely less often"
+                    if metric.check_id:
+                        worse = f"has a surely lower {metric.noun}"
+                    yield (
+                        f"It {worse} than {self._side(other).name} ({metric.show(own)} against "
+                        f"{metric.show(value)}), which the objective {figures.name(metric.key)} "
+                        "would prefer."
+                    )
 
     def _timeouts(self) -> Iterator[str]:
         if count := sum(self._side(candidate).timeouts for candidate in self._contenders):

@@ -28,6 +28,11 @@ class ScoredCheck(AnswerCheck):
     def score_info(self) -> ScoreInfo:
         return shared_info(id=self.id, kind=self.kind)
 
+    @property
+    def only_measures(self) -> bool:
+        """It is known before it runs that no score fails it."""
+        return self._scoring.only_measures and not self.score_info().tentative
+
     def result(self, verdict: Verdict, outcome: Outcome) -> CheckResult:
         if verdict.scoring is None:
             # What the candidate itself left unanswered is wrong. Anything else is unknown.
@@ -92,7 +97,8 @@ def _joined(infos: list[ScoreInfo]) -> ScoreInfo:
     for label in (label for info in infos for label in info.labels):
         labels.setdefault(label_key(label), label.strip())
     tentative = all(info.tentative for info in infos)
-    return replace(infos[0], labels=tuple(labels.values()), tentative=tentative)
+    embeds = any(info.embeds for info in infos)
+    return replace(infos[0], labels=tuple(labels.values()), tentative=tentative, embeds=embeds)
 
 
 class KnownLabels:

@@ -9,9 +9,10 @@ from llmeval_tui.core.checks import similarity
 from llmeval_tui.core.checks.base import Kind, Needs, NotBlank, Stage
 from llmeval_tui.core.checks.calling import CallingCheck, Evidence, Services
 from llmeval_tui.core.checks.quoting import quoted
-from llmeval_tui.core.checks.scored import ThresholdCheck
+from llmeval_tui.core.checks.scored import ThresholdCheck, shared_info
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Message, Prompt
+from llmeval_tui.core.model.score import ScoreInfo
 from llmeval_tui.core.model.verdict import Verdict
 
 _LONGEST = 200_000
@@ -45,6 +46,9 @@ class Similar(CallingCheck, ThresholdCheck):
     @property
     def stage(self) -> Stage:  # type: ignore[override]
         return "code" if self.method == "embedding" else "pure"
+
+    def score_info(self) -> ScoreInfo:
+        return shared_info(id=self.id, kind=self.kind, embeds=self.method == "embedding")
 
     def bind(self, directory: Path) -> Self:
         if self.method != "embedding":

@@ -36,6 +36,8 @@ class ConfigurationProgress:
     cost_usd: float | None
     stopped: str | None
     dropout: Dropout | None = None
+    only_measured: bool = False
+    """No answer so far was passed or failed, so the pass rate says nothing."""
 
     @property
     def done(self) -> int:

@@ -45,6 +45,8 @@ class ScoreInfo:
     """Those that an answer can be, if the check classifies."""
     tentative: bool = False
     """The user's function may give numbers, or may only ever pass and fail."""
+    embeds: bool = False
+    """It calls an embedder."""
 
     def on_scale(self, score: float) -> float:
         return on_scale(score, self.scale)
@@ -52,6 +54,11 @@ class ScoreInfo:
     def off_scale(self, value: float) -> float:
         low, high = self.scale
         return (value - low) / (high - low)
+
+
+def graders(*, judges: bool, embedders: bool) -> str:
+    """What to call the calls that checks make, and their cost."""
+    return "Judge" if not embedders else "Grading" if judges else "Embedding"
 
 
 def on_scale(score: float, scale: tuple[int, int]) -> float:

@@ -1,7 +1,7 @@
 """One case, asked once of one configuration, and graded."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -137,6 +137,20 @@ class TrialRow(NamedTuple):
     @property
     def key(self) -> TrialKey:
         return TrialKey(self.case_id, self.configuration_id, self.repeat)
+
+    @property
+    def only_measures(self) -> bool:
+        """It has checks, and none of them could have failed."""
+        return 0 < len(self.checks) == sum(mark.scoring.only_measures for mark in self.scored)
+
+
+def nothing_graded(rows: Iterable[TrialRow]) -> bool:
+    """Answers were scored, but none was passed or failed, so a pass rate would say nothing."""
+    found = False
+    for row in (row for row in rows if row.status != "error"):
+        if not (found := row.status == "passed" and row.only_measures):
+            break
+    return found
 
 
 class CaseRow(NamedTuple):

@@ -120,7 +120,7 @@ def _decision(decision: Decision) -> dict[str, Json]:
 
 
 def _candidate(candidate: Candidate, simulated: bool) -> dict[str, Json]:
-    fields = _without(candidate, "metrics", "scores")
+    fields = _without(candidate, "metrics", "scores", "only_measured")
     fields |= known(**candidate.metrics, scores=as_data(candidate.scores) or None)
     return fields | {"gate": _decision(candidate.gate), "simulated": simulated}
 

@@ -106,8 +106,7 @@ def _candidates(page: ReportView) -> Iterator[str]:
 def _candidate(line: CandidateLine) -> str:
     candidate = line.candidate
     name = figures.name(candidate.configuration_id) + (" (simulated)" if line.simulated else "")
-    rate = figures.rate(candidate.pass_rate), figures.interval(candidate.pass_interval)
-    cells = [_text(cell) for cell in (name, *rate, *line.cells.values())]
+    cells = [_text(cell) for cell in (name, *candidate.shown_rate, *line.cells.values())]
     return _row([*cells, f"**{line.badge}**" if line.selected else line.badge])
 
 

@@ -12,14 +12,15 @@ def estimate_table(estimate: Estimate, *, judges_apart: bool) -> list[list[str]]
     Judges and simulated users have columns, or are in its cost.
     """
     rows = [["", "Calls", "Tokens in", "Tokens out", "Cost"]]
-    apart = {"Judge": estimate.judge_calls, "User": estimate.user_calls} if judges_apart else {}
+    graders = estimate.graders
+    apart = {graders: estimate.judge_calls, "User": estimate.user_calls} if judges_apart else {}
     shown = [name for name, calls in apart.items() if calls]
     rows[0] += [f"{name} {what}" for name in shown for what in ("calls", "cost")]
     for each in estimate.configurations:
         counts = map(figures.tokens, (each.calls, each.input_tokens, each.output_tokens))
         usd = each.cost_usd if apart else total_of([each.cost_usd, each.judge_usd, each.user_usd])
         others = {
-            "Judge": (f"{each.judge_calls:,}", figures.dollars(each.judge_usd)),
+            graders: (f"{each.judge_calls:,}", figures.dollars(each.judge_usd)),
             "User": (f"{each.user_calls:,}", figures.dollars(each.user_usd)),
         }
         cells = (cell for name in shown for cell in others[name])
@@ -28,6 +29,6 @@ def estimate_table(estimate: Estimate, *, judges_apart: bool) -> list[list[str]]
 
 
 def estimated_calls(estimate: Estimate, noun: str = "call") -> str:
-    others = {"judge call": estimate.judge_calls, "user call": estimate.user_calls}
-    more = (f" and up to {counted(calls, name)}" for name, calls in others.items() if calls)
+    others = {estimate.graders.lower(): estimate.judge_calls, "user": estimate.user_calls}
+    more = (f" and up to {counted(n, f'{name} call')}" for name, n in others.items() if n)
     return counted(estimate.calls, noun) + "".join(more)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from html import escape
 
-from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.model.text import plain
@@ -54,10 +53,7 @@ def check_cells(trial: Trial) -> dict[str, Json]:
 
 def summary_html(report: Report) -> str:
     info, ranked = report.info, report.ranked()
-    rates = [
-        (each.configuration_id, figures.rate(each.pass_rate), figures.interval(each.pass_interval))
-        for each in ranked
-    ]
+    rates = [(each.configuration_id, *each.shown_rate) for each in ranked]
     notes = [report.selection_note, *(each.headline for each in report.comparisons)]
     parts = [
         _tag("h4", f"{info.suite_id} · run {info.id}" + " · simulated" * info.simulated),

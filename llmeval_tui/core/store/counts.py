@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from llmeval_tui.core.model.codec import Codec
+from llmeval_tui.core.model.trial import TrialRow, nothing_graded
 from llmeval_tui.core.stats.pass_rate import pass_rate
 from llmeval_tui.core.store.database import Database
+from llmeval_tui.core.store.records import read_marks
 
 _BY_CASE = (
     "SELECT configuration_id, sum(status = 'passed'), sum(status = 'failed'),"
     " sum(status = 'error') FROM trials WHERE run = ? GROUP BY configuration_id, case_id"
 )
+_MARKS_OF_PASSES = "SELECT DISTINCT checks, scored FROM trials WHERE run = ? AND status = 'passed'"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +25,8 @@ class Counts:
     pass_rate: float | None = None
     """As in the report: every case weighs the same. None if no trial was scored."""
     pass_interval: tuple[float, float] = (0, 1)
+    only_measured: bool = False
+    """Nothing in the run was passed or failed, so it has no pass rate."""
 
     @property
     def done(self) -> int:
@@ -38,7 +43,12 @@ def read(database: Database, run: int) -> dict[str, Counts]:
     cases = defaultdict(list)
     for row in database.query(_BY_CASE, (run,)):
         cases[row[0]].append(row[1:])
-    return {name: _counted(each) for name, each in cases.items()}
+    found = {name: _counted(each) for name, each in cases.items()}
+    if any(each.failed for each in found.values()) or not _only_measured(database, run):
+        return found
+    return {
+        name: Counts(c.passed, errors=c.errors, only_measured=True) for name, c in found.items()
+    }
 
 
 def keep(database: Database, run: int) -> None:
@@ -48,6 +58,11 @@ def keep(database: Database, run: int) -> None:
 
 def forget(database: Database, run: int) -> None:
     database.query("DELETE FROM counts WHERE run = ?", (run,))
+
+
+def _only_measured(database: Database, run: int) -> bool:
+    marks = (read_marks(*each) for each in database.query(_MARKS_OF_PASSES, (run,)))
+    return nothing_graded(TrialRow("", "", 0, "passed", checks=c, scored=s) for c, s in marks)
 
 
 def _counted(cases: Sequence[tuple[int, int, int]]) -> Counts:

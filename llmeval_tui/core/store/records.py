@@ -86,6 +86,10 @@ def read_row(*columns: Any) -> TrialRow:
     ))  # fmt: skip
 
 
+def read_marks(checks: str, scored: str) -> tuple[tuple[CheckMark, ...], tuple[ScoreMark, ...]]:
+    return _read_marks(checks), _read_score_marks(scored)
+
+
 CASE_COLUMNS = (
     "id",
     "sha256",

@@ -31,8 +31,11 @@ def goal_problems(objective: str, gate: Gate | None, checks: Iterable[Check]) ->
                 f"macro-F1 needs a label check with two labels, which {quoted(check_id)} is not"
             )
             yield Problem(keys, message, 'Put it under "min_mean".')
-        elif gate and keys[:2] == ("gate", "min_mean"):
-            (low, high), bar = check.scale, gate.min_mean[check_id]
+        elif keys[0] == "gate":
+            (low, high), bar = check.scale, getattr(gate, keys[1])[check_id]
             if not low <= bar <= high:
                 message = f"a mean of {bar:g} is off the scale of {quoted(check_id)}"
                 yield Problem(keys, message, f"Give one from {low} to {high}.")
+            elif bar == low:
+                message = f"every run reaches {bar:g}, the lowest score on {quoted(check_id)}"
+                yield Problem(keys, message, f"Give a bar above that, up to {high}, or remove it.")

@@ -33,6 +33,8 @@ def state(listing: RunListing) -> Content:
 
 
 def pass_rates(listing: RunListing, *, named: bool) -> Content:
+    if any(counts.only_measured for counts in listing.counts.values()):
+        return shown(figures.NO_PASS_RATE, MUTED)
     return Content("  " if named else " ").join(
         (one_line(name, 24, MUTED) + " " if named else Content())
         + ("?" if counts.pass_rate is None else figures.rate(counts.pass_rate))

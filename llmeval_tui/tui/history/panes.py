@@ -71,8 +71,11 @@ def _facts(listing: RunListing) -> Iterator[Content]:
     yield shown(" · ".join(filter(None, [*facts, attempt.commit(info)])), MUTED)
     width = min(16, max(map(len, listing.counts), default=0))
     for name, counts in listing.counts.items():
-        line = fitted(one_line(name), width) + shown(f"{figures.rate(counts.pass_rate):>5}", "bold")
+        rate = shown(f"{figures.rate(counts.pass_rate):>5}", "bold")
         tallies = {"passed": counts.passed, "failed": counts.failed, "error": counts.errors}
+        if counts.only_measured:
+            rate, tallies = shown(f"  {figures.NO_PASS_RATE}", MUTED), {"error": counts.errors}
+        line = fitted(one_line(name), width) + rate
         marks = (mark(status, f"{count:,}") for status, count in tallies.items() if count)
         yield Content("  ").join([line, *marks])
     for reason in dict.fromkeys(info.stopped.values()):

@@ -89,7 +89,8 @@ class Trend(VerticalScroll):
                 for run in self._runs
                 if (c := run.counts.get(name)) and c.pass_rate is not None
             ]
-            yield heading + shown("  pass rate", MUTED), rates
+            if rates or not any(c.only_measured for run in self._runs for c in run.counts.values()):
+                yield heading + shown("  pass rate", MUTED), rates
             for check in info.scored_checks:
                 points = [
                     _Point(run, s.mean, s.interval, s.shown_mean, s.missing > 0)

@@ -86,6 +86,8 @@ class BreakdownView(View):
             sides = (_cell(rates.get(side), bar) for side in names)
             return [shown(kind, MUTED), one_line(name), *sides]
 
+        if any(candidate.only_measured for candidate in self.opened.report.candidates):
+            self._table.border_title = "No pass rates: the checks only measure"
         self._table.show(columns, len(lines), cells)
         self._table.row = next((n for n, line in enumerate(lines) if line[:2] == at), 0)
 

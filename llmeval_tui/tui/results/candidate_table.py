@@ -73,7 +73,7 @@ class CandidateTable(LineTable):
         ]
         columns = [self._column(n, [row[n] for row in rows]) for n in range(len(self._titles))]
         room = self.size.width - 3 - sum(column.width + 2 for column in columns)
-        if room >= _BAR_WIDTHS[0]:
+        if room >= _BAR_WIDTHS[0] and not any(c.only_measured for c in self._order):
             width = min(room, _BAR_WIDTHS[1])
             self._titles.insert(2, "Pass")
             columns.insert(2, Column("0 to 100%", width))
@@ -136,7 +136,7 @@ class CandidateTable(LineTable):
 
     def _rate(self, candidate: Candidate) -> Content:
         if candidate.pass_rate is None:
-            return shown(figures.UNKNOWN, MUTED)
+            return shown(candidate.shown_rate[0], MUTED)
         rate = shown(f"{figures.rate(candidate.pass_rate):>5} ", "bold")
         return rate + shown(f"[{figures.interval(candidate.pass_interval)}]", MUTED)
 

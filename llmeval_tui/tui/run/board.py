@@ -99,8 +99,9 @@ class Board(ScrollableContainer, can_focus=False):
 
 def _head(progress: ConfigurationProgress, width: int) -> list[Content]:
     errors = mark("error", f"{progress.errors:,}").pad_left(1) if progress.errors else Content()
-    if progress.pass_rate is None:
-        rate = fitted(shown("nothing scored yet", MUTED), width - errors.cell_length)
+    if progress.pass_rate is None or progress.only_measured:
+        words = figures.NO_PASS_RATE if progress.only_measured else "nothing scored yet"
+        rate = fitted(shown(words, MUTED), width - errors.cell_length)
     else:
         low, high = progress.pass_interval
         figure = shown(figures.rate(progress.pass_rate), "bold")

@@ -180,7 +180,7 @@ class TrialPage:
             "attempts": str(outcome.attempts),
             "tokens": _tokens(outcome.usage),
             "cost": figures.dollars(outcome.cost_usd) + ("" if trial.fresh else ", not paid again"),
-            "judge cost": figures.dollars(trial.judge_usd) if trial.judged else "",
+            "grading cost": figures.dollars(trial.judge_usd) if trial.judged else "",
         }
         if user := outcome.simulation:
             pairs["user cost"] = f"{figures.dollars(user.cost_usd)}, {counted(user.calls, 'call')}"

@@ -38,6 +38,14 @@ def test_what_no_judge_saw_keeps_its_result():
     assert correct(side_of("P" * 50 + "C" * 50), labels("PF" * 10)).rate == pytest.approx(0.25)
 
 
+def test_no_label_passes_what_a_code_check_failed_though_a_judge_saw_it_too():
+    table = side_of("PF" * 50).table
+    both = CheckMark("c", "contains", "failed"), CheckMark("j", "judge", "failed")
+    rows = [row._replace(checks=both) if row.status == "failed" else row for row in table.rows]
+    side = ConfigurationResults(replace(table, rows=rows), "a")
+    assert correct(side, labels("P" * 40)).rate == pytest.approx(0.5)
+
+
 def test_a_chosen_label_speaks_only_for_its_own_trial():
     side, chosen = side_of("P" * 100), labels("." * 90 + "F" * 10, sampled=False)
     assert correct(side, chosen) is None

@@ -7,6 +7,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from llmeval_tui.core.analysis.metrics import columns
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.api.traces import prepare_check
 from llmeval_tui.core.model.errors import InputError
@@ -51,6 +52,11 @@ async def test_it_is_retried_priced_and_reused(server):
     report = await report_on(suite)
     assert server.asked == [["reference", "answer"]] * 2
     assert (report.candidates[0].scores["meaning"].mean, report.info.spent_usd) == (0.6, 0.02)
+    cells = {
+        m.heading: m.of(report.candidates[0])
+        for m in columns(report.info, report.candidates, "app")
+    }
+    assert cells["Embedding cost"] == 0.02 and "Judge cost" not in cells
     again = await report_on(suite, offline=True)
     assert (again.candidates[0].scores["meaning"].mean, again.info.spent_usd) == (0.6, 0)
     assert len(server.asked) == 2

@@ -15,6 +15,7 @@ RECALL = {"kind": "retrieval", "id": "recall", "relevant": ["a"], "metric": "rec
         ({"objective": "score:"}, '"objective" cannot be "score:"'),
         ({"gate": {"min_mean": {"other": 0.5}}}, 'Those that do: "recall"'),
         ({"gate": {"min_mean": {"recall": 80}}}, "off the scale"),
+        ({"gate": {"min_mean": {"recall": 0}}}, "every run reaches 0"),
         ({"gate": {"min_macro_f1": {"recall": 0.5}}}, "macro-F1 needs a label check"),
     ],
 )

@@ -16,7 +16,7 @@ from llmeval_tui.core.model.events import (
 from llmeval_tui.core.model.failure import causes_of
 from llmeval_tui.core.model.score import BINS, ScoreInfo, bin_of
 from llmeval_tui.core.model.text import excerpt
-from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow
+from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow, nothing_graded
 from llmeval_tui.core.providers.base import OnText
 from llmeval_tui.core.run.spending.budget import Budget
 from llmeval_tui.core.stats.differences import Mean
@@ -58,9 +58,12 @@ class _ConfigurationTally:
         self._cost_usd: float | None = 0
         self._rate: Mean | None = None
         self._rated = 0
+        self._only_measured = bool(scored)
 
     def add(self, row: TrialRow) -> None:
         self.statuses[row.status] += 1
+        if self._only_measured and row.status != "error":
+            self._only_measured = nothing_graded([row])
         passes, trials = self._cases[row.case_id]
         self._cases[row.case_id] = passes + (row.status == "passed"), trials + 1
         if row.elapsed_ms is not None:
@@ -105,6 +108,7 @@ class _ConfigurationTally:
             recent_ms=tuple(self.times_ms)[-_TIMES_SHOWN:],
             cost_usd=self._cost_usd if scored else None,
             stopped=stopped,
+            only_measured=scored and self._only_measured,
         )
 
 

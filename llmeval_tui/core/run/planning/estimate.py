@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from llmeval_tui.core.model.score import graders
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.usage import Usage, total_of
 from llmeval_tui.core.providers.attachments import ALLOWANCE, attachment_tokens
@@ -39,6 +40,8 @@ class ConfigurationEstimate:
 class Estimate:
     configurations: tuple[ConfigurationEstimate, ...]
     notes: tuple[str, ...]
+    graders: str = "Judge"
+    """What to call the calls that checks make."""
 
     @property
     def calls(self) -> int:
@@ -78,7 +81,11 @@ def estimate(suite: Suite, *, free: bool, reuses: bool) -> Estimate:
             "Each simulated user is taken to go on to its max_turns, "
             f"with messages of {_USER_TOKENS} tokens."
         )
-    return Estimate(tuple(_estimate(suite, c, free) for c in suite.configurations), tuple(notes))
+    return Estimate(
+        tuple(_estimate(suite, c, free) for c in suite.configurations),
+        tuple(notes),
+        graders(judges=bool(suite.settings.judges), embedders=bool(suite.settings.embedders)),
+    )
 
 
 def has_attachments(suite: Suite) -> bool:

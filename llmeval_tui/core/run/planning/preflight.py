@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 
 from llmeval_tui.core.checks.base import Needs
-from llmeval_tui.core.checks.scored import scored_checks
+from llmeval_tui.core.checks.scored import ScoredCheck, scored_checks
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.extras import missing_extra, require_extra
 from llmeval_tui.core.model.run import OBJECTIVES, objective_check
@@ -38,7 +38,13 @@ def preflight(job: Job, *, generates: bool = True, judges: Sequence[JudgeSpec] =
         problems += _cluster_problems(job)
     if options.stop_early and len(job.suite.configurations) < 2:
         problems.append("--stop-early races two or more configurations, and this run has 1.")
-    if options.stop_early and objective_check(job.suite.settings.objective):
+    checks = (check for case in job.suite.cases for check in case.checks)
+    if options.stop_early and all(isinstance(c, ScoredCheck) and c.only_measures for c in checks):
+        problems.append(
+            "--stop-early races on the pass rate, and no check passes or fails. "
+            "Leave it out, or give a check a threshold."
+        )
+    elif options.stop_early and objective_check(job.suite.settings.objective):
         problems.append(
             "--stop-early races on the pass rate, and could drop the one with the best score. "
             "Leave it out, or give --objective pass_rate."
