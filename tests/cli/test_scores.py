@@ -105,6 +105,27 @@ def test_an_error_gives_a_gate_on_the_pass_rate_nothing_to_test(llmeval, write_s
     assert result.status == 3 and "nothing in this run could fail" in result.words
 
 
+def test_a_function_that_now_only_measures_cannot_hold_against_its_passes(llmeval, write_suite):
+    check = {"kind": "python", "entry": "own.py:grade"}
+    cases = [{"id": "c", "input": "q", "output": "x", "checks": [check]}]
+    write_suite([{"id": "a", "spec": {"provider": "recorded"}}], cases)
+    Path("own.py").write_text("def grade(answer):\n    return True\n")
+    assert llmeval("run suite.json -o old.json").status == 0
+    Path("own.py").write_text("def grade(answer):\n    return 0\n")
+    result = llmeval("run suite.json --baseline old.json")
+    assert result.status == 3 and "now only measures" in result.words
+
+
+def test_a_report_names_what_it_did_not_hold_to_anything(llmeval, write_suite):
+    cases = measured_cases()
+    for case, text in zip(cases, "x" * 5 + "y" * 15, strict=True):
+        case["checks"] = [*case["checks"], {"kind": "contains", "text": text}]
+    write_suite(recorded("bad"), cases[:5])
+    assert "even a score of 0 on s fails neither" in llmeval("run suite.json -o old.json").words
+    write_suite(recorded("bad"), cases)
+    assert "not compared, and it fails 15" in llmeval("run suite.json --baseline old.json").words
+
+
 def test_merged_shards_give_the_scores_of_one_run(llmeval, write_suite):
     cases = [
         {

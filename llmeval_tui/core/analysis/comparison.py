@@ -20,7 +20,13 @@ from llmeval_tui.core.analysis.headline import (
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.analysis.results import ConfigurationResults, mean, unknown_trials
 from llmeval_tui.core.analysis.score_comparison import ScoreDifference, compare_scores
-from llmeval_tui.core.analysis.score_wording import means_named, score_caveats, surely, with_scores
+from llmeval_tui.core.analysis.score_wording import (
+    lower_f1,
+    means_named,
+    score_caveats,
+    surely,
+    with_scores,
+)
 from llmeval_tui.core.analysis.tags import fallen_tags
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.text import counted
@@ -224,7 +230,9 @@ def decide(
         return Decision("undecided", f"{b} cannot be judged against {a} on {subset}.")
     if lower := surely(scores, "worse"):
         return Decision("fails", f"{b} scores lower than {a} on {means_named(scores, lower)}.")
-    if doubt := _doubt(pairing, evidence, max_regressions) or _score_doubt(scores):
+    if lower := lower_f1(scores):
+        return Decision("fails", f"{b} has a lower macro-F1 than {a} on {figures.names(lower)}.")
+    if doubt := _doubt(pairing, evidence, max_regressions) or _score_doubt(pairing, scores):
         return Decision("undecided", f"{b} cannot be judged against {a}: {doubt}.")
     better = evidence.estimate.verdict == "better" and evidence.settled
     finding = f"is better than {a}" if better else f"is not shown to be worse than {a}"
@@ -235,6 +243,9 @@ def decide(
     if tags:
         finding += f", and {tags_named(tags)} fell"
     aside = f" The {evidence.unknown} could not change that." if evidence.unknown else ""
+    added = pairing.only_in_b if pairing.shared and len(pairing.only_in_b) > evidence.cases else ()
+    if failing := sum(bool(pairing.b.tallies[case_id].failed) for case_id in added):
+        aside += f" Most of its cases are new and not compared, and it fails {failing:,} of those."
     return Decision("holds", f"{b} {finding}.{aside}")
 
 
@@ -269,7 +280,16 @@ def _why_changed(pairing: Pairing) -> str:
     )
 
 
-def _score_doubt(scores: Mapping[str, ScoreDifference]) -> str | None:
+def _score_doubt(pairing: Pairing, scores: Mapping[str, ScoreDifference]) -> str | None:
+    a, b = pairing.a, pairing.b
+    # A function's code is no part of a case, so the cases still pair once it returns numbers.
+    if new := b.measuring - a.scores.keys():
+        graded = {mark.id for row in a.rows if row.case_id in pairing.shared for mark in row.checks}
+        if lapsed := sorted(new & graded):
+            return (
+                f"{figures.names(lapsed)} passed or failed there, and now only measures. "
+                "Rescore the baseline, or return True or False again"
+            )
     at_risk = [check_id for check_id, score in scores.items() if score.could_be_worse]
     return f"missing scores could hide a fall on {figures.names(at_risk)}" if at_risk else None
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.candidates import Candidate
 from llmeval_tui.core.analysis.headline import subset_caveats
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.text import counted, plain
 from llmeval_tui.core.model.trial import shared_units
@@ -15,9 +16,11 @@ _SMALL_SUITE = 30
 _NO_THRESHOLD = "No check has a threshold, so no answer was passed or failed on its score."
 
 
-def limitations(table: RunTable, candidates: Sequence[Candidate], only_measures: bool) -> list[str]:
+def limitations(
+    table: RunTable, candidates: Sequence[Candidate], sides: Sequence[ConfigurationResults]
+) -> list[str]:
     """In order of weight: what is not real, what is missing, and what is only estimated."""
-    info = table.info
+    info, only_measures = table.info, any(side.only_measures for side in sides)
     found = [
         *_simulated(info),
         *_missing(info, candidates),
@@ -25,7 +28,7 @@ def limitations(table: RunTable, candidates: Sequence[Candidate], only_measures:
         *_critical_unguarded(table),
         *_retried(info),
         *_related(table),
-        *([_NO_THRESHOLD] if only_measures else _sample(candidates)),
+        *([_NO_THRESHOLD] if only_measures else [*_unbarred(info, sides), *_sample(candidates)]),
         *_estimated(table),
         *map(plain, info.notes),
         "The results hold for these cases and checks, and may not carry over to other inputs.",
@@ -93,6 +96,15 @@ def _scores(candidates: Sequence[Candidate]) -> Iterator[str]:
                 f"Some classes of {name} have fewer than {FEW_CASES} cases, so the interval of "
                 "its macro-F1 is rough."
             )
+
+
+def _unbarred(info: RunInfo, sides: Sequence[ConfigurationResults]) -> Iterator[str]:
+    barred = info.gate_in_force.min_mean.keys()
+    if ids := sorted({name for side in sides for name in side.measuring} - barred):
+        yield (
+            f"With no threshold and no min_mean, even a score of 0 on {figures.names(ids)} "
+            "fails neither a case nor the gate."
+        )
 
 
 def _critical_unguarded(table: RunTable) -> Iterator[str]:

@@ -18,11 +18,10 @@ from llmeval_tui.core.analysis.gate import GateTest, gate_of_run
 from llmeval_tui.core.analysis.limitations import limitations
 from llmeval_tui.core.analysis.metrics import objective_of
 from llmeval_tui.core.analysis.pairing import pair_configurations
-from llmeval_tui.core.analysis.results import ConfigurationResults, unknown_trials
-from llmeval_tui.core.analysis.score_gate import missing_scores
-from llmeval_tui.core.analysis.selection import Selection, select
+from llmeval_tui.core.analysis.results import ConfigurationResults
+from llmeval_tui.core.analysis.selection import Selection, open_selection, select
 from llmeval_tui.core.model.errors import InputError
-from llmeval_tui.core.model.run import Gate, RunInfo, RunTable, objective_check
+from llmeval_tui.core.model.run import Gate, RunInfo, RunTable
 from llmeval_tui.core.stats.normal import ALPHA
 
 _NOTHING_COULD_FAIL = Decision(
@@ -107,7 +106,7 @@ def summarise(
     comparisons = tuple(
         compare(a, b, max_regressions=max_regressions, comparisons=together) for a, b in pairs
     )
-    found = limitations(table, candidates, any(side.only_measures for side in sides))
+    found = limitations(table, candidates, sides)
     if baseline:
         found[:0] = _baseline_limitations(baseline.info, sides, comparisons)
     return Report(
@@ -130,6 +129,7 @@ def _made_together(info: RunInfo, comparisons: int, has_baseline: bool) -> int:
 def _false_alarm_risk(comparisons: Sequence[Comparison]) -> float:
     """Only one side of each interval raises an alarm."""
     tests = sum(len(each.scores) + (not each.only_measured) for each in comparisons)
+    tests += sum(bool(score.macro_f1) for each in comparisons for score in each.scores.values())
     return min(1.0, tests * ALPHA / 2)
 
 
@@ -185,8 +185,13 @@ def _decide(
         if gate.status == "holds" and not could_fail:
             decision = _NO_CHECK_COULD_FAIL if sides[0].only_measures else _NOTHING_COULD_FAIL
             if_holds = ONLY_MEASURED
-        if info.seeks_quality and selection and not info.gate:
-            decision = all_of([decision, *_open_selection(sides, candidates, selection)])
+        # With no gate the selection is the run's whole answer, so it must not rest on a gap.
+        if (
+            selection
+            and not info.gate
+            and (doubt := open_selection(sides, candidates, selection.configuration_id))
+        ):
+            decision = all_of([decision, Decision("undecided", doubt)])
     return decision.titled(if_holds, _scope(info))
 
 
@@ -198,34 +203,6 @@ def _scope(info: RunInfo) -> str:
     if parts:
         return f" on {' of '.join(parts)}"
     return " on the cases run before the early stop" if info.stop_without_race else ""
-
-
-def _open_selection(
-    sides: Sequence[ConfigurationResults], candidates: Sequence[Candidate], selection: Selection
-) -> Iterator[Decision]:
-    """With no gate the selection is the run's whole answer, so it must not rest on a gap."""
-    winner = next(side for side in sides if side.configuration_id == selection.configuration_id)
-    check_id = objective_check(winner.table.info.objective)
-
-    def bounds(side: ConfigurationResults) -> tuple[float, float]:
-        return side.scores[check_id].mean_bounds() if check_id else side.rate_bounds
-
-    least, _ = bounds(winner)
-    rivals = [
-        side
-        for side, candidate in zip(sides, candidates, strict=True)
-        if side is not winner
-        and not side.dropout
-        and candidate.gate.status != "fails"
-        and bounds(side)[1] > least
-    ]
-    if check_id:
-        unknown = missing_scores([side.scores[check_id] for side in (winner, *rivals)])
-    else:
-        unknown = unknown_trials(t for side in (winner, *rivals) for t in side.due.values())
-    if rivals and unknown:
-        names = figures.names([side.configuration_id for side in rivals])
-        yield Decision("undecided", f"{unknown} could put {names} ahead of {winner.name}.")
 
 
 def _unpaired(

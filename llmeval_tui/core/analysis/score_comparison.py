@@ -78,9 +78,9 @@ def compare_scores(pairing: Pairing, comparisons: float) -> dict[str, ScoreDiffe
         gap = _ScoreGap(pairing, check_id, comparisons)
         if gap.left_out or gap.estimate.difference is not None:
             found[check_id] = gap.summary()
-            if b.scores[check_id].check.labels and not gap.left_out:
-                found[check_id] = replace(
-                    found[check_id], macro_f1=_f1_difference(pairing, check_id, comparisons)
+            if b.scores[check_id].check.labels:
+                found[check_id] = _with_f1(
+                    found[check_id], _f1_difference(pairing, check_id, comparisons)
                 )
     return found
 
@@ -165,6 +165,13 @@ class _ScoreGap:
         ends = (a_best, b_worst), (a_worst, b_best)
         self.possible = [unpaired(*pair, self._comparisons) for pair in ends]
         return unpaired(a, b, self._comparisons)
+
+
+def _with_f1(score: ScoreDifference, f1: F1Difference | None) -> ScoreDifference:
+    """Where answers are missing, a fall among the rest is only a reason for doubt."""
+    if not score.left_out:
+        return replace(score, macro_f1=f1)
+    return replace(score, could_be_worse=True) if f1 and f1.verdict == "worse" else score
 
 
 def _f1_difference(pairing: Pairing, check_id: str, comparisons: float) -> F1Difference | None:

@@ -15,6 +15,11 @@ def surely(scores: _Scores, verdict: str) -> list[str]:
     return [name for name, score in scores.items() if score.settled and score.verdict == verdict]
 
 
+def lower_f1(scores: _Scores) -> list[str]:
+    """The ids of the checks whose macro-F1 surely fell, which a steady accuracy can hide."""
+    return [name for name, s in scores.items() if s.macro_f1 and s.macro_f1.verdict == "worse"]
+
+
 def means_named(scores: _Scores, check_ids: list[str]) -> str:
     """`tone (0.712 against 0.801)`, or only the names of several."""
     if len(check_ids) > 1:
@@ -32,7 +37,10 @@ def with_scores(on_passes: str, pairing: Pairing, scores: _Scores, only_measured
         if (ids := surely(scores, verdict))
     ]
     if not only_measured:
-        return f"{on_passes} Its mean is {', and '.join(found)}." if found else on_passes
+        means = f" Its mean is {', and '.join(found)}." if found else ""
+        hidden = [name for name in lower_f1(scores) if scores[name].verdict != "worse"]
+        f1 = f" Its macro-F1 is surely lower on {figures.names(hidden)}." if hidden else ""
+        return on_passes + means + f1
     if found:
         return f"Against {a}, the mean of {b} is {', and '.join(found)}."
     checks = means_named(scores, list(scores))

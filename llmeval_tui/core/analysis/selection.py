@@ -11,8 +11,9 @@ from llmeval_tui.core.analysis.candidates import Candidate
 from llmeval_tui.core.analysis.gate import GateTest
 from llmeval_tui.core.analysis.metrics import PASS_RATE, mean_score, objective_of
 from llmeval_tui.core.analysis.ranking import ranks, surely_beats
-from llmeval_tui.core.analysis.results import ConfigurationResults
-from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.core.analysis.results import ConfigurationResults, unknown_trials
+from llmeval_tui.core.analysis.score_gate import missing_scores
+from llmeval_tui.core.model.run import RunInfo, objective_check
 from llmeval_tui.core.model.text import counted
 
 _DIGITS = 12
@@ -53,6 +54,35 @@ def select(
         return SelectionResult(placed, None, f"Nothing is selected: {selector.why_none()}")
     name, why = figures.name(selection.configuration_id), " ".join(selector.account())
     return SelectionResult(placed, replace(selection, grounds=f"It {why}"), f"{name} {why}")
+
+
+def open_selection(
+    sides: Sequence[ConfigurationResults], candidates: Sequence[Candidate], selected: str
+) -> str:
+    """Whom the unknown results could put ahead on quality, in a sentence. Empty if nobody."""
+    winner = next(side for side in sides if side.configuration_id == selected)
+    if not winner.table.info.seeks_quality:
+        return ""
+    check_id = objective_check(winner.table.info.objective)
+
+    def bounds(side: ConfigurationResults) -> tuple[float, float]:
+        return side.scores[check_id].mean_bounds() if check_id else side.rate_bounds
+
+    least, _ = bounds(winner)
+    rivals = [
+        side
+        for side, candidate in zip(sides, candidates, strict=True)
+        if side is not winner
+        and not side.dropout
+        and candidate.gate.status != "fails"
+        and bounds(side)[1] > least
+    ]
+    if check_id:
+        unknown = missing_scores([side.scores[check_id] for side in (winner, *rivals)])
+    else:
+        unknown = unknown_trials(t for side in (winner, *rivals) for t in side.due.values())
+    names = figures.names([side.configuration_id for side in rivals])
+    return f"{unknown} could put {names} ahead of {winner.name}." if rivals and unknown else ""
 
 
 class _Selector:
@@ -97,6 +127,9 @@ class _Selector:
         left = [c for c in self._candidates if c.dropped_after is None]
         if ids := [c.configuration_id for c in left if c.gate.status == "undecided"]:
             yield f"That may change once the results of {figures.names(ids)} are complete."
+        elif self._info.gate:
+            sides, winner = list(self._sides.values()), self._contenders[0].configuration_id
+            yield from filter(None, [open_selection(sides, self._candidates, winner)])
         if self._info.subset:
             yield "That is on the sample, not on the whole suite."
         if self._simulated:

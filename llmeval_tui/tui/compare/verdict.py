@@ -10,7 +10,7 @@ from textual.widgets import Static
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.comparison import Comparison
-from llmeval_tui.core.analysis.score_wording import surely
+from llmeval_tui.core.analysis.score_wording import lower_f1, surely
 from llmeval_tui.core.api.comparing import LoadedComparison
 from llmeval_tui.tui.text import MUTED, colour_of, mark, shown
 
@@ -24,6 +24,8 @@ _TITLES = {
 def verdict_title(comparison: Comparison) -> tuple[str, str]:
     """The status to draw the verdict in, and the verdict in a few words."""
     found = {verdict for verdict in ("better", "worse") if surely(comparison.scores, verdict)}
+    if lower_f1(comparison.scores):
+        found.add("worse")
     if comparison.settled and comparison.verdict != "inconclusive":
         found.add(comparison.verdict)
     if len(found) > 1:

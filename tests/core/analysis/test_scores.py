@@ -112,3 +112,19 @@ def test_macro_f1_bounds_hold_for_every_way_that_missing_answers_could_go():
         ]
         assert statuses[:3] == ["holds", "undecided", "undecided"]
         assert statuses[3] == "fails" or most == 1
+
+
+@pytest.mark.parametrize(("last", "status"), [("a", "fails"), (..., "undecided")])
+def test_a_lower_macro_f1_does_not_hold_behind_the_same_accuracy(last, status):
+    truths = "a" * 80 + "bc" * 10
+    before, after = (
+        label_table(list(zip(truths, answers, strict=True)))
+        for answers in ("b" * 20 + truths[20:], [*"a" * 99, last])
+    )
+    assert summarise(after, before).decision.status == status
+
+
+def test_a_selection_under_a_gate_says_what_missing_scores_could_change():
+    sides = {"a": [1.0] * 5 + [None] * 35, "b": [0.8] * 40}
+    report = summarise(score_table(sides, objective="score:s", gate=Gate(min_mean={"s": 0.1})))
+    assert "35 missing scores could put b ahead of a." in report.selection_note
