@@ -277,6 +277,7 @@ PROVIDERS: dict[str, ProviderKind] = {
         "Groq",
         "https://api.groq.com/openai/v1",
         "llama-3.3-70b-versatile",
+        default_path="/openai/v1",
         # Only a few of its models take a schema, and all take `json_object`.
         quirks=Quirks(takes_json_schema=False, attachments=_NO_PDF),
         embeds=False,
@@ -286,6 +287,7 @@ PROVIDERS: dict[str, ProviderKind] = {
         "Mistral",
         "https://api.mistral.ai/v1",
         "mistral-small-latest",
+        default_path="/v1",
         # It refuses fields that it does not know, and counts a stream's tokens unasked.
         quirks=Quirks(takes_stream_options=False, attachments=_NO_PDF),
     ),

@@ -94,11 +94,14 @@ _MEANINGS = (
         r"|on-demand throughput",
         _MODEL_FIX,
     ),
+    _Meaning(_SETUP, _OUR_FAULT, r"unsupported_country.*", r"location is not supported"),
     _Meaning(
         _SETUP,
         _OUR_FAULT,
         r"unsupported_(parameter|value)|unknown_parameter",
-        r"unsupported.(parameter|value)|does(n't| not) support|unknown.parameter",
+        r"unsupported.(parameter|value)|does(n't| not) support|unknown.parameter"
+        r"|thinking.(level|budget).{0,30}(not supported|invalid)|only works in thinking mode"
+        r"|maximum tokens you requested exceeds the model limit",
         _SETTING_FIX,
     ),
 )

@@ -10,10 +10,10 @@ import pytest
 
 from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.spec import Spec
-from llmeval_tui.core.providers.base import CallError, ToolResult
+from llmeval_tui.core.providers.base import CallError, Reply, ToolResult
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.providers.settings import spec_problems
-from tests.support.wire import Canned, chat_reply
+from tests.support.wire import Canned, chat_delta, chat_reply, sse
 
 KEY = "made-up-0123456789abcdef"
 GEMINI = {"candidates": [{"content": {"parts": [{"text": "Hi"}]}, "finishReason": "STOP"}]}
@@ -218,3 +218,65 @@ async def test_an_error_or_damage_in_bedrocks_stream_is_no_answer():
     assert (caught.value.failure.category, caught.value.retryable) == ("rate_limited", True)
     with pytest.raises(CallError, match="damaged"):
         await Canned(text.replace(b"Hi", b"No") + stop).ask(spec)
+
+
+async def test_text_that_shares_an_index_with_reasoning_is_kept():
+    spec = Spec(provider="bedrock", model="m", base_url="http://h", stream=True)
+    deltas = {"reasoningContent": {"text": "Hm"}}, {"text": "Hi"}
+    frames = [
+        frame({"contentBlockIndex": 0, "delta": d}, event="contentBlockDelta") for d in deltas
+    ]
+    reply = await Canned([*frames, frame({"stopReason": "end_turn"}, event="messageStop")]).ask(
+        spec
+    )
+    assert (reply.reasoning, reply.text) == ("Hm", "Hi")
+
+
+@pytest.mark.parametrize(
+    ("provider", "events"),
+    [
+        ("gemini", [{"candidates": [{"finishReason": "SAFETY"}]}, GEMINI]),
+        ("azure", [chat_delta("content_filter", content="Hi"), chat_delta("stop")]),
+    ],
+)
+async def test_a_later_stop_does_not_undo_a_block(provider, events):
+    spec = Spec(provider=provider, model="m", base_url="http://h", stream=True)
+    assert (await Canned(sse(*events)).ask(spec)).finish == "refused"
+
+
+@pytest.mark.parametrize(
+    ("provider", "reply"),
+    [
+        ("gemini", GEMINI),
+        ("bedrock", BEDROCK),
+        ("anthropic", {"content": [{"type": "text", "text": "Hi"}], "stop_reason": "end_turn"}),
+    ],
+)
+async def test_an_empty_reply_is_not_sent_back(provider, reply):
+    server, turns = Canned(reply), (Message("user", "A"), Reply(echo=[]), Message("user", "B"))
+    await server.ask(Spec(provider=provider, model="m", base_url="http://h"), turns=turns)
+    assert {turn["role"] for turn in server.body.get("contents") or server.body["messages"]} == {
+        "user"
+    }
+
+
+@pytest.mark.parametrize(("provider", "path"), [("groq", "/openai/v1"), ("mistral", "/v1")])
+async def test_a_bare_host_is_completed_as_by_the_vendors_sdk(provider, path):
+    assert (await sent(provider, base_url="http://h")).url.path == f"{path}/chat/completions"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "User location is not supported for the API use.",
+        "Budget 0 is invalid. This model only works in thinking mode.",
+        "Thinking level is not supported for this model.",
+        "The maximum tokens you requested exceeds the model limit of 10000.",
+    ],
+)
+async def test_what_no_case_can_get_past_stops_the_configuration(message):
+    with pytest.raises(CallError) as caught:
+        await Canned({"message": message}, 400).ask(
+            Spec(provider="gemini", model="m", base_url="http://h")
+        )
+    assert caught.value.failure.fatal

@@ -15,7 +15,7 @@ from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.model.usage import Usage
-from llmeval_tui.core.providers.base import Bill, Reply, Request
+from llmeval_tui.core.providers.base import Bill, Reply, Request, Turn
 
 Fields: TypeAlias = dict[str, Json]
 Problem: TypeAlias = tuple[tuple[str | int, ...], str, str]
@@ -96,6 +96,19 @@ def content_of(turn: Message, part: Callable[[Attachment], Fields], text_type: s
         return turn.content
     text = [{"type": text_type, "text": turn.content}] if turn.content.strip() else []
     return [*map(part, turn.attachments), *text]
+
+
+def spoken(turns: Iterable[Turn]) -> list[Turn]:
+    """Without the replies in which the model said nothing, for APIs that refuse an empty turn."""
+    return [
+        turn
+        for turn in turns
+        if not isinstance(turn, Reply)
+        or turn.text.strip()
+        or turn.tool_calls
+        or turn.server_calls
+        or turn.finish == "paused"
+    ]
 
 
 def file_fields(pdf: Attachment) -> Fields:

@@ -25,7 +25,7 @@ from llmeval_tui.core.providers.wire.base import (
     usage_of,
 )
 from llmeval_tui.core.providers.wire.schemas import openai_schema
-from llmeval_tui.core.providers.wire.stop_reasons import finish_of
+from llmeval_tui.core.providers.wire.stop_reasons import finish_of, lasting_reason
 
 _TEXTS = ("content", "refusal", "reasoning", "reasoning_content")
 _LEGACY_CALL = "it has a function_call, which tool_calls has replaced"
@@ -185,7 +185,7 @@ class ChatJoiner:
         choice = event["choices"][0]
         if choice.get("error"):
             self._reply["error"] = choice["error"]
-        self._reason = choice.get("finish_reason") or self._reason
+        self._reason = lasting_reason(self._reason, choice.get("finish_reason")) or None
         delta = choice.get("delta") or {}
         generated = bool(delta.get("tool_calls"))
         if thought := _thinking(delta.get("content")):

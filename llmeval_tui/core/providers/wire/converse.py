@@ -11,7 +11,14 @@ from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.providers.base import Bill, Reply, Request, ToolCall, ToolResult, Turn
-from llmeval_tui.core.providers.wire.base import Fields, Wire, only_set, parse_arguments, usage_of
+from llmeval_tui.core.providers.wire.base import (
+    Fields,
+    Wire,
+    only_set,
+    parse_arguments,
+    spoken,
+    usage_of,
+)
 from llmeval_tui.core.providers.wire.effort import budget_of, claude_thinking, effort_problems
 from llmeval_tui.core.providers.wire.messages import DEFAULT_MAX_TOKENS
 from llmeval_tui.core.providers.wire.schemas import anthropic_schema
@@ -39,7 +46,7 @@ def write(request: Request) -> Fields:
                 "role": role,
                 "content": [b for turn in group for b in _blocks(turn, model, documents)],
             }
-            for role, group in groupby(request.turns, key=_role)
+            for role, group in groupby(spoken(request.turns), key=_role)
         ],
         system=_system(request),
         inferenceConfig=only_set(maxTokens=cap, temperature=spec.temperature) or None,
@@ -158,31 +165,38 @@ class ConverseJoiner:
         if "stopReason" not in self._reply:
             return None
         indexes = sorted({*self._starts, *self._deltas})
-        blocks = [_joined(self._starts.get(n, {}), self._deltas[n]) for n in indexes]
+        blocks = [b for n in indexes for b in _joined(self._starts.get(n, {}), self._deltas[n])]
         return self._reply | {"output": {"message": {"content": blocks}}}
 
 
-def _joined(start: Fields, deltas: list[Fields]) -> Fields:
+def _joined(start: Fields, deltas: list[Fields]) -> Iterator[Fields]:
+    """The blocks under one index. Should reasoning, text and a call share it, none is lost."""
+
     def pieces(name: str) -> list[Json]:
         return [delta[name] for delta in deltas if name in delta]
 
+    if thoughts := pieces("reasoningContent"):
+        yield {"reasoningContent": _reasoning(thoughts)}
+    if pieces("text"):
+        yield {"text": "".join(pieces("text"))}
     if "toolUse" in start:
         arguments = parse_arguments("".join(piece["input"] for piece in pieces("toolUse")))
-        return {"toolUse": {**start["toolUse"], "input": arguments}}
-    if pieces("toolUse"):
+        yield {"toolUse": {**start["toolUse"], "input": arguments}}
+    elif pieces("toolUse"):
         raise LookupError("a tool call has no start")
     if "toolResult" in start:
         content = [part for piece in pieces("toolResult") for part in piece]
-        return {"toolResult": {**start["toolResult"], "content": content}}
-    if not (thoughts := pieces("reasoningContent")):
-        return {"text": "".join(pieces("text"))}
+        yield {"toolResult": {**start["toolResult"], "content": content}}
+
+
+def _reasoning(pieces: list[Fields]) -> Fields:
     text, signature, redacted = (
-        "".join(piece.get(name) or "" for piece in thoughts)
+        "".join(piece.get(name) or "" for piece in pieces)
         for name in ("text", "signature", "redactedContent")
     )
     if redacted:
-        return {"reasoningContent": {"redactedContent": redacted}}
-    return {"reasoningContent": {"reasoningText": only_set(text=text, signature=signature or None)}}
+        return {"redactedContent": redacted}
+    return {"reasoningText": only_set(text=text, signature=signature or None)}
 
 
 WIRE = Wire(

@@ -14,10 +14,11 @@ from llmeval_tui.core.providers.wire.base import (
     describe,
     only_set,
     parse_arguments,
+    spoken,
     usage_of,
 )
 from llmeval_tui.core.providers.wire.effort import budget_of, effort_problems
-from llmeval_tui.core.providers.wire.stop_reasons import finish_of
+from llmeval_tui.core.providers.wire.stop_reasons import finish_of, lasting_reason
 
 _EFFORTS = ("none", "minimal", "low", "medium", "high")
 _VERTEX_TIERS = {"ON_DEMAND_FLEX": "flex", "ON_DEMAND_PRIORITY": "priority"}
@@ -34,7 +35,7 @@ def write(request: Request) -> Fields:
     )
     tools = [describe(tool, "parametersJsonSchema") for tool in request.tools]
     # The results of one turn's calls all go into one turn of the user's.
-    turns = groupby(request.turns, key=_role)
+    turns = groupby(spoken(request.turns), key=_role)
     return only_set(
         contents=[
             {"role": role, "parts": [part for turn in group for part in _parts(turn)]}
@@ -142,7 +143,9 @@ class GeminiJoiner:
     def add(self, event: Fields) -> str | None:
         candidate = (event.get("candidates") or [{}])[0]
         self._reply |= event
+        reason = lasting_reason(self._candidate.get("finishReason"), candidate.get("finishReason"))
         self._candidate |= {name: value for name, value in candidate.items() if value}
+        self._candidate["finishReason"] = reason
         parts = (candidate.get("content") or {}).get("parts") or []
         # An empty text is refused when it is sent back, unless it carries a signature.
         parts = [part for part in parts if part != {"text": ""}]

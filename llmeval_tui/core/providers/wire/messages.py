@@ -15,6 +15,7 @@ from llmeval_tui.core.providers.wire.base import (
     describe,
     only_set,
     parse_arguments,
+    spoken,
     usage_of,
 )
 from llmeval_tui.core.providers.wire.effort import budget_of, claude_thinking, effort_problems
@@ -57,7 +58,7 @@ def _system(request: Request) -> Json:
 def _messages(turns: tuple[Turn, ...]) -> list[Fields]:
     """The results of one turn's calls all go into one user message."""
     messages: list[Fields] = []
-    for are_results, group in groupby(turns, key=lambda turn: isinstance(turn, ToolResult)):
+    for are_results, group in groupby(spoken(turns), key=lambda turn: isinstance(turn, ToolResult)):
         written = [_written(turn) for turn in group]
         messages += [{"role": "user", "content": written}] if are_results else written
     return messages

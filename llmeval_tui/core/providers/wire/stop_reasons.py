@@ -28,10 +28,19 @@ _WORDS: dict[Finish, str] = {
 _MEANINGS = {word: finish for finish, words in _WORDS.items() for word in words.split()}
 
 
+def lasting_reason(earlier: Json, later: Json) -> Json:
+    """Of two in one stream. A plain stop does not undo a cut, a block or a reason not known."""
+    ends_well = not earlier or _MEANINGS.get(_word(earlier)) == "complete"
+    return (later or earlier) if ends_well else earlier
+
+
 def finish_of(reason: Json) -> Finish:
     """A reason that is not known is never taken for success."""
-    # Gemini's compatible API writes `content_filter: PROHIBITED_CONTENT`.
-    word = str(reason).partition(":")[0].strip().lower().replace("-", "_")
-    if word not in _MEANINGS:
+    if (word := _word(reason)) not in _MEANINGS:
         raise CallError(f"The model stopped for a reason that gives no answer: {to_json(reason)}.")
     return _MEANINGS[word]
+
+
+def _word(reason: Json) -> str:
+    # Gemini's compatible API writes `content_filter: PROHIBITED_CONTENT`.
+    return str(reason).partition(":")[0].strip().lower().replace("-", "_")
