@@ -9,6 +9,7 @@ from llmeval_tui.core.files.rows import Row, read_rows, refuse_options
 from llmeval_tui.core.model.errors import SuiteError
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.wording import closest, quoted
+from llmeval_tui.core.suite.linked_files import TEXT_FIELDS
 from llmeval_tui.core.suite.schema import CaseEntry, Dataset
 from llmeval_tui.core.suite.shapes import Shape, resolve
 
@@ -74,12 +75,18 @@ def _yaml_rows(path: Path, expected: Collection[str]) -> Iterator[Row]:
             fix = "Write it as a mapping, such as {input: Hello}."
             problems.append(document.diagnostic(at, "this item is no case", fix, at_key=True))
             continue
-        fields = _CASE.fields(item)
+        fields, before = _CASE.fields(item), len(problems)
         for name in item.keys() - fields.keys() - set(expected):
             if meant := closest(name, fields, _TYPO):
                 message, fix = f"unknown field {quoted(name)}", f"Did you mean {quoted(meant)}?"
                 problems.append(document.diagnostic((*at, name), message, fix, at_key=True))
-        yield Row(document.source.line_at(document.find(at)[1].start), _columns(item))
+        for name in TEXT_FIELDS:
+            if isinstance(link := item.get(name), dict) and link.keys() == {"file"}:
+                fix = 'Write the text here, or move the case to the suite\'s "cases".'
+                message = "a dataset cannot take a text from a file"
+                problems.append(document.diagnostic((*at, name), message, fix, at_key=True))
+        if len(problems) == before:
+            yield Row(document.source.line_at(document.find(at)[1].start), _columns(item))
     if problems:
         raise SuiteError(problems)
 

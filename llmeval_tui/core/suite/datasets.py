@@ -20,7 +20,13 @@ from llmeval_tui.core.suite.dataset_files import YAML_SUFFIXES, RowReader
 from llmeval_tui.core.suite.defaults import truth_of
 from llmeval_tui.core.suite.nested_values import parsed, reached_into
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems, RowPlace
-from llmeval_tui.core.suite.row_fields import PLAIN_FIELDS, SHAPED_FIELDS, WATCHED, shaped_fields
+from llmeval_tui.core.suite.row_fields import (
+    PLAIN_FIELDS,
+    SHAPED_FIELDS,
+    WATCHED,
+    refuse_stray_checks,
+    shaped_fields,
+)
 from llmeval_tui.core.suite.schema import Dataset
 
 _NOT_CONTENT = frozenset({"id", "tags", "critical", "output"})
@@ -80,12 +86,16 @@ class _Columns:
         self.expected = list(self._aliases.values())
         self.unread: dict[str, str] = {}
         """The variables that are named like a case's field and that no template reads, by field."""
+        self.spare: list[str] = []
+        """The headers of the columns that nothing in the suite names."""
 
     def variables(self, row: Row) -> dict[str, Json]:
         if (headers := tuple(row.values)) != self._headers:
             self._headers, self._sources = headers, self._match(headers)
             watched = WATCHED - self._read
             self.unread = {f: name for name in self._sources if (f := plain_name(name)) in watched}
+            known = {*self._read, *WATCHED, *map(plain_name, self.expected)}
+            self.spare = [header for header in headers if plain_name(header) not in known]
         variables = {name: row.values[header] for name, header in self._sources.items()}
         if "vars" in variables and isinstance(own := parsed(variables["vars"]), dict):
             return {name: own[name] for name in self.use.names if name in own} | variables
@@ -154,6 +164,8 @@ def _entry(row: Row, variables: dict[str, Json], columns: _Columns, place: RowPl
         cells = {field: variables[name] for field, name in columns.unread.items()}
         entry.written, entry.checks, entry.unused = shaped_fields(cells)
         entry.instructions = _joined(entry.instructions, entry.written.instructions)
+    if columns.spare and not entry.checks:
+        refuse_stray_checks({header: row.values[header] for header in columns.spare})
     _take_input_from_chat(entry, columns.use.default_input)
     return entry
 

@@ -6,22 +6,21 @@ from typing import TypeAlias
 from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.checks.kinds import KINDS
 from llmeval_tui.core.files.source import Keys
-from llmeval_tui.core.files.yaml_reader import Unquoted, plain_scalar
 from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.suite.check_lists import CheckBuilder, validate_check, with_ids
 from llmeval_tui.core.suite.nested_values import opened_for
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.schema import Defaults
-from llmeval_tui.core.suite.shapes import ANY, CHECK, Shape
+from llmeval_tui.core.suite.shapes import ANY, CHECK, Shape, quoted_number, whole_number
 from llmeval_tui.core.suite.template_errors import TemplateError
-from llmeval_tui.core.suite.templates import is_template, template, texts_in
+from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, is_template, template, texts_in
 
 Variables: TypeAlias = Mapping[str, Json]
 
 _TRUTH = {
-    **dict.fromkeys(["true", "yes", "y", "1", "x"], True),
-    **dict.fromkeys(["false", "no", "n", "0"], False),
+    **dict.fromkeys(["true", "yes", "y", "1", "1.0", "x"], True),
+    **dict.fromkeys(["false", "no", "n", "0", "0.0"], False),
 }
 
 
@@ -141,25 +140,29 @@ def _filled(
         message = f"{quoted(value)} is a list, which cannot be looked for as one text"
         fix = f"Use {{kind: contains_any, texts: {quoted(value)}}}, with negate: true to forbid."
         raise InvalidError(Problem((), message, fix))
+    if searched and as_text(filled).strip() and _adds_nothing(value, variables):
+        message = f"{quoted(value)} is filled with nothing, so it would match too much"
+        raise InvalidError(Problem((), message, "Fill the cell, or remove the row."))
     return _converted(filled, shape)
+
+
+def _adds_nothing(text: str, variables: Variables) -> bool:
+    """Whether a template of text and plain variables has only blank ones."""
+    if is_template(PLAIN_VARIABLE.sub("", text)):
+        return False
+    return not any(as_text(variables[name]).strip() for name in template(text).names)
 
 
 def _converted(value: Json, shape: Shape) -> Json:
     """A variable's value as the field wants it, where that is beyond doubt."""
+    if value is None and shape is not ANY:
+        return ""  # As an empty cell is. Null would lift a bound unnoticed.
     if isinstance(value, list) and shape.items:
         return value if shape is ANY else [_converted(item, shape.items) for item in value]
     if isinstance(value, dict) and (shape.values or shape.model):
         return value
     if str in shape.scalars:
         return value if shape.accepts(value) else as_text(value)
-    if not isinstance(value, str):
-        return value
-    if bool in shape.scalars and (truth := truth_of(value)) is not None:
+    if bool in shape.scalars and (truth := truth_of(as_text(value))) is not None:
         return truth
-    scalar = plain_scalar(value.strip())
-    if not isinstance(scalar, Unquoted) or scalar.value is None:
-        return value  # An empty cell must not lift a bound unnoticed.
-    if float not in shape.scalars and isinstance(scalar.value, float):
-        # A column of whole numbers often comes out of a data frame as 3.0. 1.000 could be 1000.
-        return int(scalar.value) if scalar.text.endswith(".0") else scalar.value
-    return scalar.value
+    return quoted_number(value, shape) if isinstance(value, str) else whole_number(value, shape)

@@ -1,6 +1,7 @@
 """A suite with the files that it links to put in place: `include`, and `{file: …}` for a text."""
 
 import os
+import re
 from pathlib import Path
 
 from llmeval_tui.core.files.disk import read_text
@@ -20,7 +21,8 @@ _SUITE = Shape(model=SuiteFile)
 _SHARED_LISTS = ("configurations", "judges", "embedders", "users", "tools")
 _ADDED_DEFAULTS = ("checks", "context", "tags")
 """These add up, as they do for a case, so that no shared check is dropped unnoticed."""
-_PATH_FIELDS = ("path", "schema", "entry", "python", "workspace", "files", "attachments")
+_PATH_FIELDS = ("path", "schema", "entry", "python", "workspace", "files", "attachments", "state")
+_OWN_NAME = re.compile(r"\{\{\s*case_id\b")
 
 
 class _TextFile(Document):
@@ -229,8 +231,13 @@ def _name_of(item: Json) -> str | None:
 def _moved_path(value: Json, field: str, folder: Path) -> Json:
     if isinstance(value, list):
         return [_moved_path(item, field, folder) for item in value]
-    if not isinstance(value, str) or value.startswith(("{{", "~", "$")):
+    if field == "state":
+        is_link = isinstance(value, dict) and value.keys() == {"file"}
+        return {"file": _moved_path(value["file"], "path", folder)} if is_link else value
+    if not isinstance(value, str) or value.startswith(("~", "$")):
         return value
+    if value.startswith("{{") and not _OWN_NAME.match(value):
+        return value  # A case gives this path, from the suite's folder.
     is_module = field == "entry" and ".py:" not in value
     is_program = field == "python" and len(Path(value).parts) == 1
     return value if is_module or is_program else (folder / value).as_posix()

@@ -8,10 +8,11 @@ from llmeval_tui.core.checks.kinds import KINDS
 from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.suite.chat_rows import chat_messages, has_files, read_chat
+from llmeval_tui.core.suite.check_lists import validate_check
 from llmeval_tui.core.suite.nested_values import parsed
 from llmeval_tui.core.suite.problems import InvalidError, Problem
 from llmeval_tui.core.suite.schema import CaseEntry
-from llmeval_tui.core.suite.shapes import CHECKS, Shape, resolve
+from llmeval_tui.core.suite.shapes import CHECK, CHECKS, Shape, resolve
 from llmeval_tui.core.suite.validation import validate
 
 PLAIN_FIELDS = ("id", "input", "instructions", "tags", "critical", "output")
@@ -67,6 +68,8 @@ def shaped_fields(cells: Mapping[str, Json]) -> RowFields:
                 raise InvalidError(problem) from None
             if _LOOK_ALIKES.get(name, name) == "checks" and _is_meant_as_checks(value):
                 raise
+            if name == "turns" and _is_meant_as_turns(value):
+                raise
             unused.append(_wrong_shape(name))
     return RowFields(CaseEntry.model_construct(id="", **fields), checks, unused)
 
@@ -80,6 +83,26 @@ def misplaced_fields(variables: Mapping[str, Json], read: Collection[str]) -> It
             message = f'{quoted(name)} is under "vars", where it is a variable that nothing reads'
             fix = 'Indent it like "vars" itself, or rename it.'
             yield Problem(("vars", name), message, fix, at_key=True)
+
+
+def refuse_stray_checks(cells: Mapping[str, Json]) -> None:
+    """Raises InvalidError for a list of sound checks in, or just inside, a column nothing reads."""
+    for name, cell in cells.items():
+        if isinstance(cell, str) and '"kind"' not in cell:
+            continue
+        value = parsed(cell)
+        for items in value.values() if isinstance(value, dict) else [value]:
+            if isinstance(items, list) and holds_checks(items) and all(map(_is_check, items)):
+                message = f"the checks under {quoted(name)} would not be applied"
+                raise InvalidError(Problem((), message, 'Put them in a column named "checks".'))
+
+
+def _is_check(data: Json) -> bool:
+    try:
+        validate_check(resolve(data, CHECK))
+    except InvalidError:
+        return False
+    return True
 
 
 def holds_checks(value: Json) -> bool:
@@ -97,6 +120,11 @@ def _is_meant_as_checks(value: Json) -> bool:
     if isinstance(value, list):
         return any(isinstance(item, dict) for item in value)
     return isinstance(value, dict) or str(value).lstrip("[ \n").startswith("{")
+
+
+def _is_meant_as_turns(value: Json) -> bool:
+    items = value if isinstance(value, list) else [value]
+    return any(isinstance(item, dict) and item.keys() & {"input", "checks"} for item in items)
 
 
 def _checks(value: Json) -> list[Json]:

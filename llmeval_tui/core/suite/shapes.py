@@ -1,5 +1,6 @@
 """What a field accepts, read from the models, so that the field decides what `007` means."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -65,18 +66,19 @@ _UNSET: dict[str, Json] = {
     "max": None,
 }
 """In schema 1 every kind of check has these fields, and leaves the other kinds' at zero."""
+_MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.000")
 
 
 def resolve(value: Json, shape: Shape) -> Json:
     """`value` as plain JSON, with each unquoted scalar read as its field wants it."""
     if type(value) is str:
-        return value if str in shape.scalars else _quoted_number(value, shape)
+        return value if str in shape.scalars else quoted_number(value, shape)
     if type(value) is Unquoted:
-        return _scalar(value, shape)
+        return whole_number(_scalar(value, shape), shape)
     if type(value) is list:
         return [resolve(item, shape.items or ANY) for item in value]
     if type(value) is not dict:
-        return value
+        return whole_number(value, shape)
     fields, other = shape.fields(value), shape.values or ANY
     resolved = {}
     for key, written in value.items():
@@ -103,7 +105,10 @@ def fields_in(
 def _means_absent(owner: Shape, name: str, shape: Shape | None, written: Json, item: Json) -> bool:
     """Programs that write suites spell out what is not set, as null or as an empty choice."""
     if shape is None:
-        return owner.model is Check and name in _UNSET and item in (None, _UNSET[name])
+        # Parquet gives each check in a column the fields of all the others, as null.
+        of_another = written is None and any(name in _fields_of(kind) for kind in KINDS.values())
+        unset = of_another or (name in _UNSET and item in (None, _UNSET[name]))
+        return owner.model is Check and unset
     if item is not None:
         return item == "" and bool(shape.choices)
     if type(written) is Unquoted and not written.text:
@@ -112,11 +117,19 @@ def _means_absent(owner: Shape, name: str, shape: Shape | None, written: Json, i
     return NoneType not in shape.scalars
 
 
-def _quoted_number(text: str, shape: Shape) -> Json:
+def quoted_number(text: str, shape: Shape) -> Json:
     """`"5"` is 5 to a field that takes a number and no text."""
     scalar = plain_scalar(text.strip() or text) if text and shape.scalars & {int, float} else text
     is_number = isinstance(scalar, Unquoted) and not isinstance(scalar.value, bool | None)
-    return scalar.value if isinstance(scalar, Unquoted) and is_number else text
+    return whole_number(scalar.value, shape) if isinstance(scalar, Unquoted) and is_number else text
+
+
+def whole_number(value: Json, shape: Shape) -> Json:
+    """`5.0`, as a data frame saves 5, is 5 to a field that takes no decimal number."""
+    if not isinstance(value, float) or int not in shape.scalars or float in shape.scalars:
+        return value
+    exact = value.is_integer() and abs(value) < 2**53
+    return int(value) if exact and not _MAY_BE_THOUSANDS.fullmatch(as_text(value)) else value
 
 
 def _scalar(scalar: Unquoted, shape: Shape) -> Json:

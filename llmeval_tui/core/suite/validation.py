@@ -51,7 +51,7 @@ def wrong_type(keys: Keys, shape: Shape, value: Json) -> Problem:
         fix = 'Put it in [brackets], or start each item with "- ".'
     elif bool in shape.scalars:
         fix = "Write true or false, without quotes."
-    elif shape.scalars & {int, float} and isinstance(value, str):
+    elif shape.scalars & {int, float} and value and isinstance(value, str):
         fix = "Write it in digits, with no quotes, unit or separators."
     return Problem(keys, f"{subject} must be {_wanted(shape)}, not {_found(value)}", fix)
 
@@ -152,5 +152,5 @@ def _found(value: Json) -> str:
     if isinstance(value, int | float):
         return "a number" if isinstance(value, int) else "a decimal number"
     if isinstance(value, str):
-        return "text"
+        return "text" if value else "empty"
     return "a list" if isinstance(value, list) else "a mapping"

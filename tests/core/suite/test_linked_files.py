@@ -177,3 +177,20 @@ def test_a_draft_reads_a_dataset_again_only_when_it_has_changed(tmp_path, monkey
     assert [str(each) for each in draft.files] == ["a.csv", "common.yaml"]
     (tmp_path / "a.csv").write_text("input,answer\none,1\ntwo,2")
     assert len(Draft(text, tmp_path / "s.yaml", draft).suite.cases) == 2
+
+
+def test_a_link_in_a_yaml_dataset_is_not_sent_as_its_text(problems):
+    rows = "- {input: {file: p.md}, answer: a}"
+    (found,) = problems(ROWS + "datasets: [{path: c.yaml}]", c_yaml=rows)
+    assert "a dataset cannot take a text from a file" in found
+
+
+def test_an_included_files_state_and_golden_files_lie_beside_it(load, tmp_path):
+    (tmp_path / "x").mkdir()
+    (tmp_path / "x/s.json").write_text('{"n": 1}')
+    (tmp_path / "x/c.yaml").write_text(
+        "defaults: {state: {file: s.json}, checks: [{kind: golden, path: '{{ case_id }}.txt'}]}"
+    )
+    [case] = load("include: [x/c.yaml]\ncases: [{id: c, input: hi}]").cases
+    assert case.checks[0].path == "x/c.txt"
+    assert case.state is not None

@@ -223,3 +223,69 @@ def test_a_missing_answer_is_refused_with_its_cause(problems):
     assert 'no "v3" for the configuration "old"' in problem
     [problem] = problems(RECORDED % "v1", r_jsonl=lines(ANSWERS | {"model b": {"text": 1}}))
     assert 'no value at "/answer" of "Model B"' in problem
+
+
+def with_default(check):
+    return f"{ROWS}defaults: {{checks: [{check}]}}\n"
+
+
+@pytest.mark.parametrize("missing", ["null", "NaN", '""'])
+@pytest.mark.parametrize(
+    "check",
+    [
+        "{kind: word_count, min: 1, max: '{{ m }}'}",
+        "{kind: no_tool_errors, pattern: '{{ m }}'}",
+        "{kind: contains, text: 'Answer: {{ m }}'}",
+        "{kind: regex, pattern: '^{{ m }}'}",
+    ],
+)
+def test_a_missing_value_does_not_loosen_a_check(problems, check, missing):
+    (found,) = problems(with_default(check), r_jsonl=f'{{"input": "q", "m": {missing}}}')
+    assert found.startswith("r.jsonl:1:1: this row: in the default check")
+
+
+@pytest.mark.parametrize("five", ["5.0", "5e0", "5.00", '"5.0"', '"5e0"'])
+def test_a_whole_number_may_be_spelt_as_a_decimal(load, five):
+    row = (
+        f'{{"input": "q", "critical": 1.0, "m": {five},'
+        f' "checks": [{{"kind": "word_count", "max": {five}}}]}}'
+    )
+    text = with_default("{kind: word_count, max: '{{ m }}'}") + f"run: {{repeats: {five}}}"
+    suite = load(text, r_jsonl=row)
+    [case] = suite.cases
+    numbers = [suite.settings.run.repeats, *(check.max for check in case.checks)]
+    assert list(map(repr, numbers)) == ["5", "5", "5"]
+    assert case.critical
+
+
+@pytest.mark.parametrize("number", ["5.5", "1.000"])
+def test_what_may_be_no_whole_number_is_refused(problems, number):
+    text = with_default("{kind: word_count, max: '{{ m }}'}")
+    (found,) = problems(text, r_jsonl=lines({"input": "q", "m": number}))
+    assert "must be a whole number" in found
+
+
+STRAY = [{"kind": "contains", "text": "z"}]
+
+
+@pytest.mark.parametrize(
+    ("fields", "problem"),
+    [
+        ({"graders": STRAY}, 'the checks under "graders" would not be applied'),
+        ({"tests": json.dumps(STRAY)}, 'the checks under "tests" would not be applied'),
+        ({"vars": {"checks": STRAY}}, 'the checks under "vars" would not be applied'),
+        ({"turns": [{"inptu": "b", "checks": STRAY}]}, 'unknown field "inptu"'),
+    ],
+)
+def test_checks_in_the_wrong_place_are_an_error(problems, fields, problem):
+    assert problem in problems(SUITE, r_jsonl=lines({"input": "q", **fields}))[0]
+
+
+def test_data_that_only_resembles_checks_is_data(load):
+    row = {"input": "q", "form": [{"kind": "label", "caption": "Name"}]}
+    assert len(load(SUITE, r_jsonl=lines(row)).cases) == 1
+
+
+def test_a_check_may_have_another_kinds_fields_as_null(load):
+    row = {"input": "q", "checks": [{"kind": "contains", "text": "z", "pattern": None}]}
+    assert load(ROWS, r_jsonl=lines(row)).cases[0].checks[0].text == "z"
