@@ -7,7 +7,13 @@ from pydantic import Field, model_validator
 
 from llmeval_tui.core.checks.base import Kind, Needs, NotBlank
 from llmeval_tui.core.checks.json_values import identity
-from llmeval_tui.core.checks.trajectory import NO_ARGUMENTS, Steps, TrajectoryCheck, tool_calls
+from llmeval_tui.core.checks.trajectory import (
+    NO_ARGUMENTS,
+    NO_RESULT,
+    Steps,
+    TrajectoryCheck,
+    tool_calls,
+)
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
@@ -59,10 +65,15 @@ class CalledBefore(TrajectoryCheck):
             yield Violation(number, f"{self.then} lacks {which} successful {self.first}{tie}")
 
     def _doubt(self, steps: Steps) -> str | None:
-        return NO_ARGUMENTS if any(self._unconfirmed(steps, benefit_of_doubt=False)) else None
+        if not any(self._unconfirmed(steps, benefit_of_doubt=False)):
+            return None
+        unknown = any(step.result_unknown for _, step in tool_calls(steps, self.first))
+        return NO_RESULT if unknown else NO_ARGUMENTS
 
     def _unconfirmed(self, steps: Steps, *, benefit_of_doubt: bool) -> Iterator[int]:
         firsts = [call for call in self._tied(steps, self.first) if _succeeded(call.step)]
+        if not benefit_of_doubt:
+            firsts = [call for call in firsts if not call.step.result_unknown]
         for then in self._tied(steps, self.then):
             earlier = [first for first in firsts if _precedes(first, then)]
             if then.tie is None:

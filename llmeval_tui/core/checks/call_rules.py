@@ -12,6 +12,7 @@ from llmeval_tui.core.checks.base import Check, Kind, Needs, NotBlank
 from llmeval_tui.core.checks.json_values import Same, equal, identity, includes, spelt_alike
 from llmeval_tui.core.checks.trajectory import (
     NO_ARGUMENTS,
+    NO_RESULT,
     STEPS_SHOWN,
     Steps,
     TrajectoryCheck,
@@ -226,7 +227,7 @@ class NoToolErrors(TrajectoryCheck):
         calls = tool_calls(steps)
         if self.pattern and calls and all(step.result is None for _, step in calls):
             return "no tool result was recorded for the pattern to search"
-        return None
+        return NO_RESULT if any(step.result_unknown for _, step in calls) else None
 
 
 def _as_text(result: Json) -> str:

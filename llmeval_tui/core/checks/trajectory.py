@@ -20,6 +20,7 @@ _UNKNOWN = Verdict.not_evaluated("the trajectory is unknown")
 _INCOMPLETE = Verdict.not_evaluated("some of the steps are missing")
 _UNNAMED = Verdict.not_evaluated("some of the steps do not name their agent")
 NO_ARGUMENTS = "the arguments of a call were not recorded"
+NO_RESULT = "the result of a call was not recorded"
 STEPS_SHOWN = 20
 
 

@@ -25,6 +25,8 @@ class Step:
     """The name of the agent or sub-agent that took the step."""
     not_run: bool = False
     """The call was asked for and never ran: it was held or blocked, or the agent stopped first."""
+    result_unknown: bool = False
+    """A trace shows that the call was asked for, but not that it ran or how it ended."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -21,7 +21,7 @@ def configurations_of(
     with TemporaryFile() as file:
         for item in items:
             if isinstance(item, Trace) and (name := item.configuration):
-                when = math.inf if item.when is None else item.when
+                when = math.inf if item.when is None or math.isnan(item.when) else item.when
                 earliest[name] = min(when, earliest.get(name, when))
             if len(earliest) > MAX_CONFIGURATIONS:
                 raise InputError(

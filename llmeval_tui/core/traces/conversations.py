@@ -1,6 +1,7 @@
 """Finding the traces of each conversation, which may lie anywhere in the input."""
 
 import json
+import math
 import pickle
 import re
 import sqlite3
@@ -67,7 +68,7 @@ class Conversations:
     def _one(self, traces: list[Trace], *, in_other_configuration: bool) -> Trace | Diagnostic:
         name = traces[0].conversation or ""
         try:
-            trace = self._joined(name, _in_order(traces), in_other_configuration)
+            trace = self._joined(name, traces, in_other_configuration)
         except Unreadable as error:
             file, _, line = traces[0].origin.rpartition(":")
             return Diagnostic(
@@ -78,6 +79,7 @@ class Conversations:
     def _joined(self, name: str, traces: Sequence[Trace], in_other_configuration: bool) -> Trace:
         if len(traces) > MAX_STEPS:
             raise Unreadable(f"it has more than the limit of {MAX_STEPS:,} traces")
+        traces = _in_order(traces)
         # A release in the middle of a conversation leaves its first turns with the older version.
         cut = in_other_configuration and any(m.role == "user" for m in traces[0].prompt.messages)
         trace = joined(traces, lacks_turns=cut or name in self._damaged)
@@ -96,6 +98,15 @@ def _row(item: Trace | Diagnostic) -> tuple[str | None, str, bytes]:
     return json.dumps(item.conversation), json.dumps(item.configuration), pickle.dumps(item)
 
 
-def _in_order(traces: list[Trace]) -> list[Trace]:
-    timed = all(trace.when is not None for trace in traces)
-    return sorted(traces, key=lambda trace: trace.when or 0) if timed else traces
+def _in_order(traces: Sequence[Trace]) -> Sequence[Trace]:
+    """By turn, then by time, then as in the files, which alone decide only if nothing else does."""
+    numbered = all(trace.turn is not None for trace in traces)
+    timed = all(trace.when is not None and not math.isnan(trace.when) for trace in traces)
+    if numbered or timed:
+        return sorted(traces, key=lambda t: (numbered and t.turn, timed and t.when))
+    if len(traces) > 1 and any((t.turn, t.when) != (None, None) for t in traces):
+        raise Unreadable(
+            "its traces cannot be put in order",
+            'Give each a "turn" number, or a "timestamp" such as 2025-01-31T09:30:00Z.',
+        )
+    return traces

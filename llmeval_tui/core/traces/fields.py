@@ -13,6 +13,8 @@ _OUTCOMES = {
     **dict.fromkeys(("true", "1", "1.0", "yes", "pass", "passed", "success"), True),
     **dict.fromkeys(("false", "0", "0.0", "no", "fail", "failed", "failure"), False),
 }
+_NO_VALUE = ("", "None", "null", "undefined", "nan")
+"""As loggers write a missing id. It must not join the traces of strangers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +40,7 @@ class TranscriptFields:
     def conversation_of(self, row: Mapping[str, Json]) -> str | None:
         """None for a trace that belongs to no conversation."""
         key = self.conversation
-        if key is None or _value(row, key) in (None, ""):
+        if key is None or str(_value(row, key)).strip() in _NO_VALUE:
             return None
         return _name(row, key, "conversation")
 

@@ -31,6 +31,7 @@ STEP = "llmeval.step"
 TURN = "llmeval.turn"
 AGENT = "llmeval.agent"
 NOT_RUN = "llmeval.not_run"
+RESULT_UNKNOWN = "llmeval.result_unknown"
 START_UNKNOWN = "llmeval.start_unknown"
 DURATION_UNKNOWN = "llmeval.duration_unknown"
 REPLY = "llmeval.reply"
@@ -90,6 +91,7 @@ def _steps(root: Span, spans: Sequence[Span]) -> tuple[Step, ...]:
             turn=_typed(attributes, TURN, int),
             agent=_typed(attributes, AGENT, str),
             not_run=bool(attributes.get(NOT_RUN)),
+            result_unknown=bool(attributes.get(RESULT_UNKNOWN)),
         )
         for attributes, step in found
     )

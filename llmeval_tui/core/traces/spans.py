@@ -206,6 +206,7 @@ def _place(number: int, step: Step) -> dict[str, Json]:
         llmeval_attributes.TURN: step.turn,
         llmeval_attributes.AGENT: step.agent,
         llmeval_attributes.NOT_RUN: step.not_run or None,
+        llmeval_attributes.RESULT_UNKNOWN: step.result_unknown or None,
     }
 
 

@@ -6,8 +6,10 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.limits import MAX_STEPS, MAX_TEXT_BYTES, MIB
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
-from llmeval_tui.core.model.text import split_thinking, utf8
+from llmeval_tui.core.model.text import utf8
+from llmeval_tui.core.model.thinking import split_thinking
 from llmeval_tui.core.model.tool import Tool
+from llmeval_tui.core.traces.chat.endings import failure_of
 
 
 class Unreadable(Exception):
@@ -31,7 +33,9 @@ class Trace:
     origin: str
     """`file:line` of the record in which it first appears."""
     when: float | None = None
-    """What orders it among others: its time, or the number of its turn."""
+    """Its time. NaN if it has one that cannot be read."""
+    turn: float | None = None
+    """Its place in its conversation, where it gives that."""
     configuration: str | None = None
     """The version of the agent, where the user names a key for it."""
     conversation: str | None = None
@@ -55,5 +59,7 @@ def within_limits(trace: Trace) -> Trace:
 
 def gradable(trace: Trace) -> Trace:
     """The trace with its reasoning apart from its answer, unless it is past a limit."""
-    reasoning, text = split_thinking(within_limits(trace).outcome.text)
-    return replace(trace, outcome=replace(trace.outcome, text=text, reasoning=reasoning))
+    reasoning, text, unclosed = split_thinking(within_limits(trace).outcome.text)
+    failure = trace.outcome.failure or (failure_of("incomplete") if unclosed else None)
+    outcome = replace(trace.outcome, text=text, reasoning=reasoning, failure=failure)
+    return replace(trace, outcome=outcome)

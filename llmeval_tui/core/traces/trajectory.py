@@ -192,6 +192,7 @@ def _requested_steps(turn: Turn) -> list[Step]:
         if not call.id and len(in_order) == len(calls):
             result = next(r for c, r in zip(calls, in_order, strict=True) if c is call)
         step = Step(tool=call.name, args=call.args, turn=turn.number, call_id=call.id)
+        step = replace(step, result_unknown=result is _NO_RESULT)
         steps.append(replace(step, result=result.value, error=result.error, agent=turn.node.agent))
     return steps
 

@@ -1,14 +1,17 @@
 """A chat transcript as a trace."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
 
 from llmeval_tui.core.model.exchange import Exchange
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.model.text import split_thinking
+from llmeval_tui.core.model.thinking import split_thinking
 from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.traces.chat.endings import (
     Ending,
@@ -24,13 +27,18 @@ from llmeval_tui.core.traces.chat.messages import (
     read_messages,
     read_tools,
 )
-from llmeval_tui.core.traces.chat.unread import CALL, holds_call
+from llmeval_tui.core.traces.chat.results import has_failed
+from llmeval_tui.core.traces.chat.unread import CALL, holds_call, lists_calls
 from llmeval_tui.core.traces.fields import TranscriptFields, required
 from llmeval_tui.core.traces.platforms.common import nanoseconds
 from llmeval_tui.core.traces.trace import Trace, Unreadable
 from llmeval_tui.core.traces.values import first, name_of, parsed, snake_case
 
-_WHEN = re.compile(r"timestamp|ts|time|created(_at)?|start(ed_at|_time)|turn(_index|_number)?")
+_TIMES = ("timestamp", "started_at", "start_time", "created_at", "created", "ts", "time")
+"""The surest first, since `time` may be a duration."""
+_TURNS = ("turn", "turn_index", "turn_number")
+_REPLY = re.compile(r"(final_|model_|assistant_)?(response|reply|output|completion|answer)|choices")
+_STATUSES = ("status", "status_code", "http_status")
 
 
 def transcript_trace(row: Json, fields: TranscriptFields, default_id: str, origin: str) -> Trace:
@@ -50,6 +58,8 @@ def transcript_trace(row: Json, fields: TranscriptFields, default_id: str, origi
     # The steps are those of the whole conversation, so the input is what opened it.
     asked = next((index for index, message in enumerate(messages) if message.from_user), None)
     outcome = _outcome(messages, _without(_without(row, fields.messages), fields.outcome or ""))
+    ordered = fields.conversation or fields.configuration
+    named = {snake_case(key): value for key, value in row.items()} if ordered else {}
     return Trace(
         id=trace_id,
         case_id=case_id,
@@ -57,7 +67,8 @@ def transcript_trace(row: Json, fields: TranscriptFields, default_id: str, origi
         outcome=replace(outcome, recorded_pass=fields.outcome_of(row)),
         tools=read_tools(first(row, "tools", "functions")),
         origin=origin,
-        when=_when(row) if fields.conversation or fields.configuration else None,
+        when=_when(parsed(first(named, *_TIMES))),
+        turn=_number(parsed(first(named, *_TURNS))),
         configuration=fields.configuration_of(row),
         conversation=fields.conversation_of(row),
     )
@@ -75,14 +86,17 @@ def _without(row: Json, key: str) -> Json:
     }
 
 
-def _when(row: dict[str, Json]) -> float | None:
-    value = parsed(next((row[key] for key in row if _WHEN.fullmatch(snake_case(key))), None))
-    if isinstance(value, int | float) and abs(value) < 2**63:
-        return float(value)
+def _number(value: Json) -> float | None:
+    return float(value) if isinstance(value, int | float) and abs(value) < 2**63 else None
+
+
+def _when(value: Json) -> float | None:
+    if value in (None, "") or isinstance(value, int | float):
+        return _number(value)
     try:
-        return nanoseconds(value) / 10**9 if isinstance(value, str) and value else None
-    except (ValueError, OverflowError):
-        return None
+        return nanoseconds(value) / 10**9
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
 
 
 def _conversation(messages: Sequence[ChatMessage]) -> tuple[Exchange, ...]:
@@ -103,7 +117,7 @@ def _conversation(messages: Sequence[ChatMessage]) -> tuple[Exchange, ...]:
             said = []
         if exchanges and (message.text or message.text_withheld or not message.calls):
             whole = ending_of(message.stop_reason) <= Ending.TOOLS and not message.text_withheld
-            reply = split_thinking(message.text)[1] if whole else None
+            reply = split_thinking(message.text).answer if whole else None
             exchanges[-1] = replace(exchanges[-1], reply=reply)
         steps += sum(call.name is not None for call in message.calls) if message.calls else 1
     return tuple(exchanges) if len(exchanges) > 1 else ()
@@ -114,7 +128,8 @@ def _outcome(messages: Sequence[ChatMessage], rest: Json) -> Outcome:
     steps: list[Step] = []
     waiting: list[int] = []
     turns = 0
-    incomplete = holds_call(rest, ids_and_names(c for m in messages for c in m.calls), CALL)
+    read = ids_and_names(call for message in messages for call in message.calls)
+    incomplete = holds_call(rest, read, CALL) or lists_calls(rest, read)
     for message in messages:
         incomplete |= _hides_calls(message)
         if message.role == "assistant":
@@ -134,19 +149,34 @@ def _outcome(messages: Sequence[ChatMessage], rest: Json) -> Outcome:
                 continue
             waiting.remove(index)
             steps[index] = replace(steps[index], result=result.value, error=result.error)
+    for index in waiting:
+        steps[index] = replace(steps[index], result_unknown=True)
     own = [message for message in messages if message.role == "assistant"]
-    said = next((m for m in reversed(own) if m.text or m.text_withheld or not m.calls), None)
-    stop_reason = worst_reason([own[-1].stop_reason if own else None, *reasons_in(rest)])
-    in_doubt = not own or ending_of(stop_reason) is Ending.UNKNOWN
+    spoken = (m for m in messages if m.from_user or m.role == "assistant")
+    by_turn = [
+        list(turn) for by_user, turn in groupby(spoken, attrgetter("from_user")) if not by_user
+    ]
+    last_turn = reversed(by_turn[-1] if by_turn else ())
+    said = next((m for m in last_turn if m.text or m.text_withheld or not m.calls), None)
+    stop_reason = worst_reason([*(turn[-1].stop_reason for turn in by_turn), *reasons_in(rest)])
+    in_doubt = not own or ending_of(stop_reason) is Ending.UNKNOWN or _ends_outside(messages, rest)
     return Outcome(
         text=said.text if said else "",
-        text_unknown=in_doubt or (said is not None and said.text_withheld),
+        text_unknown=in_doubt or said is None or said.text_withheld,
         failure=failure_of(stop_reason),
         steps=tuple(steps),
         steps_incomplete=incomplete or in_doubt,
         calls=tuple(ModelCall(stop_reason=message.stop_reason) for message in own),
         conversation=_conversation(messages),
     )
+
+
+def _ends_outside(messages: Sequence[ChatMessage], rest: dict[str, Json]) -> bool:
+    """Whether the row logs a request whose reply, or whose failure, is not among the messages."""
+    fields = {snake_case(key): value for key, value in rest.items() if value}
+    if any(has_failed(fields[name]) for name in _STATUSES if name in fields):
+        return True
+    return messages[-1].role != "assistant" and any(map(_REPLY.fullmatch, fields))
 
 
 def _hides_calls(message: ChatMessage) -> bool:

@@ -37,7 +37,8 @@ _FAILURES = {
     Ending.FAILED: Failure(Category.RUN_FAILED, "the traced run's last model call failed"),
 }
 _REASON_KEY = re.compile(r"(finish|stop|done|block|completion)_reasons?$")
-_FLAGS = {"error": "error", "is_error": "error", "refusal": "refusal", "truncated": "truncated"}
+_ERRORS = "error is_error errors error_message error_type exception traceback stack_trace"
+_FLAGS = dict.fromkeys(_ERRORS.split(), "error") | {"refusal": "refusal", "truncated": "truncated"}
 _WRAPPERS = re.compile(
     r"choices|candidates|generations|message|kwargs|data|response|prompt_feedback"
     r"|generation_info|additional_kwargs|(response_)?meta(data)?"

@@ -150,6 +150,8 @@ def _message(item: dict[str, Json]) -> ChatMessage:
     if role == "assistant":
         message.stop_reason = worst_reason([message.stop_reason, *reasons_in(item)])
         message.text_withheld |= not message.calls and not item.keys() & _CONTENT_FIELDS
+        message.text_withheld |= not message.text and any(map(item.get, ("text", "audio")))
+        message.may_hide_calls |= str(item.get("recipient")).startswith("functions.")
         message.may_hide_calls |= (not message.calls and writes_call(message.text)) or (
             any(unread) and holds_call(unread, ids_and_names(message.calls), CALL_IN_MESSAGE)
         )

@@ -15,7 +15,9 @@ from llmeval_tui.core.traces.values import (
     snake_case,
 )
 
-_FAILED = re.compile(r"error|exception|fail|time_?d?_?out|denied|rejected|cancel|abort")
+_FAILED = re.compile(
+    r"error|exception|fail|time_?d?_?out|denied|rejected|cancel|abort|crash|^[45]\d\d$"
+)
 _FINE = re.compile(r"ok|success(ful)?|succeeded|completed?|done|finished|result|2\d\d")
 _SUCCESS_FLAGS = ("ok", "success", "successful", "succeeded", "is_success")
 _STATUS_KEYS = ("status", "state", "outcome", "status_code")
@@ -35,9 +37,16 @@ def read_result(envelope: dict[str, Json]) -> ToolResult:
     """`envelope` is a tool's message, or a part of a message."""
     inner = unwrapped_result(first(envelope, *_VALUE_KEYS))
     flag, in_doubt = _failure_flag(envelope)
+    match envelope:
+        case {"name": _, "response": {"error": error, **others}} if error and not others:
+            flag = flag or as_text(error)  # Gemini's only way to say that a call failed.
     error = (flag if isinstance(flag, str) else as_text(inner.value or "error")) if flag else None
     call_id = name_of(first(envelope, *_ID_KEYS))
     return ToolResult(call_id, inner.value, error or inner.error, in_doubt or inner.in_doubt)
+
+
+def has_failed(status: Json) -> bool:
+    return isinstance(status, str | int) and bool(_FAILED.search(snake_case(str(status))))
 
 
 def unwrapped_result(value: Json) -> ToolResult:

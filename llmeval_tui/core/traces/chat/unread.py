@@ -53,6 +53,17 @@ def holds_call(value: Json, read: Collection[str | None], names: re.Pattern[str]
     return False
 
 
+def lists_calls(row: dict[str, Json], read: Collection[str | None]) -> bool:
+    """Whether a row has a list of objects such as `steps` or `actions` beside its messages."""
+    lists = {key: items for key, items in row.items() if isinstance(items, list)}
+    return any(
+        isinstance(item, dict) and _is_new(item, read)
+        for key, items in lists.items()
+        if CALL_IN_MESSAGE.search(snake_case(key)) and not _is_not_what_happened(key)
+        for item in items
+    )
+
+
 @lru_cache(maxsize=1024)
 def _is_not_what_happened(key: str) -> bool:
     return bool(_NOT_WHAT_HAPPENED.search(snake_case(key)))
