@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from llmeval_tui.core.api.runs import list_runs
+from llmeval_tui.core.api.runs import list_runs, open_run
 
 
 def suite(folder, gate=None, spec=None, name="shop.eval.json"):
@@ -91,3 +91,23 @@ def test_an_invalid_suite_and_one_that_cannot_start_never_pass(tmp_path, run):
     assert "OPENAI_API_KEY" in said
     assert "No verdict" in said
     assert "passed" not in said.splitlines()[-1]
+
+
+def test_last_failed_asks_the_failed_cases_and_says_that_they_are_a_part(tmp_path, run):
+    suite(tmp_path)
+    run("--llmeval")
+    status, said = run("--llmeval", "--lf")
+    assert status == 1
+    assert "3 failed" in said
+    assert "2 of its 4 tests, not the whole suite" in said
+    assert sorted(each.done for each in list_runs()) == [2, 4]
+
+
+def test_the_runs_of_an_uneven_selection_share_the_cap_and_the_baseline(tmp_path, run):
+    suite(tmp_path)
+    run("--llmeval")
+    [first] = [each.info.id for each in list_runs()]
+    tests = ("shop.eval.json::refund[small]", "shop.eval.json::hours[large]")
+    run("--llmeval", *tests, "--llmeval-max-cost=1", "--llmeval-baseline=latest")
+    parts = [open_run(each.info.id).run for each in list_runs() if each.info.id != first]
+    assert [(p.options.max_cost, p.baseline().info.id) for p in parts] == [(0.5, first)] * 2

@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from llmeval_tui.core.analysis.decision import Decision, all_of
 from llmeval_tui.core.api.running import prepare_run
-from llmeval_tui.core.api.runs import OpenRun, open_run
+from llmeval_tui.core.api.runs import OpenRun, find_run, open_run
 from llmeval_tui.core.model.errors import InputError, LlmevalError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.text import plain
@@ -34,8 +34,10 @@ _VERDICT = "llmeval verdict"
 class Plugin:
     def __init__(self, config: pytest.Config, options: dict[str, Any]) -> None:
         try:
+            if options.get("baseline") == "latest":  # Or each run would be the next one's.
+                options["baseline"] = find_run("latest").id
             self.options = RunOptions(**options)
-        except InputError as error:
+        except LlmevalError as error:
             raise pytest.UsageError(str(error)) from None
         config.addinivalue_line("markers", "llmeval: a case or the gate of an llmeval suite")
         folder = getattr(config, "workerinput", {}).get("llmeval_folder")
@@ -83,7 +85,13 @@ class SuiteFile(pytest.File):
         for case in self.suite.cases:
             for configuration in self.suite.configurations:
                 name = plain(f"{case.id}[{configuration.id}]")
-                test = CaseTest.from_parent(self, name=name, pair=(case.id, configuration.id))
+                # Given as text, since pytest 9.2 does not find a name with brackets again for --lf.
+                test = CaseTest.from_parent(
+                    self,
+                    name=name,
+                    nodeid=f"{self.nodeid}::{name}",
+                    pair=(case.id, configuration.id),
+                )
                 test.extra_keyword_matches.update(case.tags)
                 yield test
         yield GateTest.from_parent(self, name="gate")
@@ -93,6 +101,11 @@ class SuiteFile(pytest.File):
         # pytest makes a file's collector anew for each argument that names one of its tests.
         tests = (item for item in self.session.items if isinstance(item, SuiteTest))
         return [test for test in tests if test.path == self.path]
+
+    @cached_property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each selected case and configuration. With none, the whole suite runs."""
+        return list(dict.fromkeys(t.pair for t in self.selected if isinstance(t, CaseTest)))
 
     @cached_property
     def runs(self) -> list[OpenRun] | str:
@@ -116,18 +129,20 @@ class SuiteFile(pytest.File):
 
     def _options(self) -> Iterator[RunOptions]:
         """One run, unless configurations have different cases selected."""
+        options, cap = self._plugin.options, self._plugin.options.max_cost
         cases: defaultdict[str, set[str]] = defaultdict(set)
-        for test in self.selected:
-            if isinstance(test, CaseTest):
-                cases[test.pair[1]].add(test.pair[0])
+        for case_id, configuration_id in self.pairs:
+            cases[configuration_id].add(case_id)
         together: defaultdict[frozenset[str], list[str]] = defaultdict(list)
         for configuration_id, ids in cases.items():
             together[frozenset(ids)].append(configuration_id)
         if not together:
-            yield self._plugin.options
+            yield options
         for chosen, configurations in together.items():
+            share = len(chosen) * len(configurations) / len(self.pairs)
             yield replace(
-                self._plugin.options,
+                options,
+                max_cost=cap and cap * share,
                 cases=_part(chosen, len(self.suite.cases)),
                 configurations=_part(frozenset(configurations), len(self.suite.configurations)),
             )
@@ -161,6 +176,10 @@ class SuiteTest(pytest.Item):
             pytest.fail(plain(runs), pytrace=False)
         decision = all_of([run.report.decision for run in runs])
         sentence = plain(" ".join(run.report.decision.sentence for run in runs))
+        suite = self.parent.suite
+        asked, whole = len(self.parent.pairs), len(suite.cases) * len(suite.configurations)
+        if 0 < asked < whole:
+            sentence += f" That is {asked:,} of its {whole:,} tests, not the whole suite."
         ids = ", ".join(run.info.id for run in runs)
         simulated = ", simulated" if any(run.info.simulated for run in runs) else ""
         line = f"{self.parent.nodeid} (run {ids}{simulated}): {sentence}"
