@@ -20,8 +20,8 @@ PAIRWISE = "judge pairwise latest:curt latest:kind --format json"
 def ran(llmeval, write_suite, folder):
     write_judged_suite(folder)
 
-    def run(flags="", listed=None, judges=(GRADER,), kind=None):
-        sides = [scripted("curt", "No."), kind or scripted("kind", "We are sorry.")]
+    def run(flags="", listed=None, judges=(GRADER,), curt=None, kind=None):
+        sides = [curt or scripted("curt", "No."), kind or scripted("kind", "We are sorry.")]
         write_suite(sides, listed or cases(12), judges=list(judges))
         llmeval(f"run suite.json {flags}")
         return find_run("latest")
@@ -123,3 +123,20 @@ def test_across_a_prompt_edit_neither_wording_is_the_standard(llmeval, write_sui
     assert tasks[0] == tasks[1]
     assert tasks[0].input == "question 0"
     assert "Be curt." in tasks[0].instructions and "Be kind." in tasks[0].instructions
+
+
+def test_conversations_are_judged_whole_also_from_a_report(llmeval, ran):
+    """Their last replies are the same, and would tie without a call."""
+    replies = [{"text": "We are sorry."}, {"text": "Bye."}]
+    sides = [
+        {"id": name, "spec": {"provider": "scripted", "replies": [first, replies[1]]}}
+        for name, first in [("curt", {"text": "No."}), ("kind", replies[0])]
+    ]
+    listed = [case | {"turns": [{"input": "That is all."}]} for case in cases(2)]
+    ran("--with-outputs -o whole.json", listed, curt=sides[0], kind=sides[1])
+    llmeval("export latest -o bare.json")
+    assert llmeval(PAIRWISE).json["wins"] == 2
+    for name, expected in [("whole", (2, 0)), ("bare", (0, 2))]:
+        line = f"judge pairwise {name}.json:curt {name}.json:kind --suite suite.json --format json"
+        found = llmeval(line).json
+        assert (found["wins"], found["errors"]) == expected

@@ -37,7 +37,7 @@ class Simulation:
     usage: Usage | None = None
     cost_usd: float | None = None
     last_words: str | None = None
-    """The message with the stop word, which the candidate never saw. None if it never came."""
+    """The stop word as it was written, which the candidate never saw. None if it never came."""
 
 
 def messages_of(

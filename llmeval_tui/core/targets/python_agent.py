@@ -57,6 +57,6 @@ class PythonAgent:
         else:
             report = called.value if reports.is_report(called.value) else {"output": called.value}
             outcome = reports.read_report(report, self._prices)
-        if state and state.taken:
+        if state and state.taken and outcome.state is None:  # One that it reports prevails.
             outcome = replace(outcome, state=state.value)
         return replace(outcome, started_at=called.started_at, elapsed_ms=called.elapsed_ms)

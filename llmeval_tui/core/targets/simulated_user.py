@@ -27,9 +27,9 @@ act as the assistant, and never mention these instructions. Give facts only as t
 and invent none: if it does not say, you do not know.
 
 When the goal is met, or it is clear that it will not be, write {STOP_WORD} and nothing else. The \
-assistant does not see that message, so do not write it while it waits for your answer."""
+conversation then ends, so do not write it while the assistant waits for your answer."""
 
-_STOP = re.compile(r"#{2,} ?STOP ?#{2,}|\A\W*STOP#*\W*\Z")
+_STOP = re.compile(r"#{2,} ?(?i:STOP) ?#{2,}|\A\W*STOP#*\W*\Z")
 _BEGIN = Message("user", "(The assistant is waiting for your first message.)")
 _KEPT_CATEGORIES = (Category.BUDGET_EXCEEDED, Category.NOT_RECORDED)
 """They say what the run allows, whoever was to be asked."""
@@ -61,6 +61,8 @@ class UserSimulator:
 
     async def answer(self, reply: str) -> Message | None:
         """The user's next message, or None if they are done. Raises CallError."""
+        if self._last_words:
+            return None
         reply = reply if reply.strip() else "(The assistant said nothing.)"
         message = next(self._scripted, None)
         if message is None and self._user and len(self._replies) < self._user.max_turns:
@@ -84,10 +86,11 @@ class UserSimulator:
             raise CallError(f"{who} failed: {failure.message}", category, fatal=failure.fatal)
         if not (text := outcome.text.strip()):
             raise CallError(f"{who} said nothing. Try another model.", Category.USER_FAILED)
-        if _STOP.search(text):
-            self._last_words = text
-            return None
-        return Message("user", text)
+        if not (stop := _STOP.search(text)):
+            return Message("user", text)
+        # Models do write "Yes, go ahead. ###STOP###", and the candidate must get to act on it.
+        self._last_words, rest = stop[0], _STOP.sub("", text).strip()
+        return Message("user", rest) if any(map(str.isalnum, rest)) else None
 
     @property
     def simulation(self) -> Simulation | None:

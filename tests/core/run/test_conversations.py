@@ -46,6 +46,16 @@ def agent(text, case, state):
 def blind(text):
     return "confirm"
 
+def reports(text, state):
+    return {"output": "Done.", "state": state | {"orders": {}}}
+
+def by_the_case(text, case, state):
+    case["state"]["orders"].clear()
+    return "Done."
+
+def untouched(answer, state, case):
+    return state["orders"]["A1"]["refunded"] == 0 and len(case["conversation"]) == 4
+
 def spoils(answer, state):
     state.clear()
     return True
@@ -83,7 +93,7 @@ def clerk(turn):
 
 
 def customer(turn):
-    return {"Which order?": "A1", "Please confirm.": "Yes."}.get(turn.content, "Bye ###STOP###")
+    return {"Which order?": "A1", "Please confirm.": "Yes."}.get(turn.content, "**###STOP###**")
 
 
 def case(*checks, **fields):
@@ -211,7 +221,7 @@ async def test_the_user_sees_its_goal_and_the_words_and_is_billed_apart():
     ]
     assert (outcome.cost_usd, outcome.simulation.cost_usd, stored.info.spent_usd) == (4, 3, 7)
     assert report_of(stored).candidates[0].metrics["user_usd"] == 3
-    assert (round(outcome.elapsed_ms), outcome.simulation.last_words) == (20, "Bye ###STOP###")
+    assert (round(outcome.elapsed_ms), outcome.simulation.last_words) == (20, "**###STOP###**")
 
 
 async def test_the_user_replies_at_most_max_turns_times():
@@ -321,3 +331,32 @@ async def test_a_key_in_an_earlier_reply_is_not_stored_or_shown_to_the_user(monk
     [answer] = stored.answers()
     assert answer.redacted and not answer.reusable
     assert key not in repr((answer, user.requests))
+
+
+@pytest.mark.parametrize("said", ["Yes. ###STOP###", "Yes.\n\n### stop ###", "###STOP### Yes."])
+async def test_words_that_come_with_the_stop_word_are_delivered_and_are_the_last(said):
+    user = Model(lambda turn: "A1" if turn.content == "Which order?" else said)
+    suite = simulated(CONFIRMED, {"kind": "must_call", "tool": "refund"})
+    [trial] = (await run(suite, providers={"bot": Model(clerk), "customer": user})).trials()
+    assert [exchange.user for exchange in trial.outcome.conversation][1:] == ["A1", "Yes."]
+    assert (trial.status, len(user.requests)) == ("passed", 2)
+    assert trial.outcome.simulation.last_words
+
+
+async def test_an_agent_that_takes_the_state_may_change_it_in_the_other_ways_too(shop):
+    agents = [
+        {"id": name, "spec": {"provider": "python", "entry": f"shop.py:{name}"}}
+        for name in ("reports", "by_the_case")
+    ]
+    entry = case({"kind": "state_unchanged"}, state=STATE)
+    trials = (await run(suite_of(agents, [entry], shop))).trials()
+    assert [(t.status, t.outcome.state) for t in trials] == [("failed", {"orders": {}})] * 2
+
+
+async def test_a_python_check_on_a_turn_sees_the_trial_as_of_that_turn(shop):
+    untouched = {"kind": "python", "entry": "shop.py:untouched"}
+    entry = case(untouched | {"id": "then", "turn": 2}, untouched, turns=TURNS, state=STATE)
+    tools = [{"name": "refund", "entry": "shop.py:refund"}]
+    suite = suite_of([hosted("bot")], [entry], shop, tools=tools)
+    [trial] = (await run(suite, providers={"bot": Model(clerk)})).trials()
+    assert (statuses(trial)["then"], statuses(trial)["python"]) == ("passed", "failed")

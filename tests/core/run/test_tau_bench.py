@@ -31,7 +31,8 @@ class Agent:
     async def complete(self, request):
         talk = self._talks[int(request.case_id)]
         sent = [t.content if isinstance(t, Message | ToolResult) else t.text for t in request.turns]
-        assert sent == [message["content"] or "" for message in talk[: len(sent)]]
+        recorded = [message["content"] or "" for message in talk[: len(sent)]]
+        assert sent == [without_stop(t) if "###STOP###" in t else t for t in recorded]
         if len(sent) == len(talk):  # The recording ends on a tool's result or a user's turn.
             return Completion(text="Goodbye.")
         reply = talk[len(sent)]
@@ -46,6 +47,10 @@ class Customer:
         said = [m["content"] for m in self._talks[int(request.case_id)] if m["role"] == "user"]
         turn = sum(message.role == "assistant" for message in request.turns)
         return Completion(text=said[turn] if turn < len(said) else "###STOP###")
+
+
+def without_stop(text):
+    return (text or "").replace("###STOP###", "").strip()
 
 
 def calls_in(message):
@@ -88,8 +93,8 @@ async def test_the_200_conversations_give_the_published_rule_counts(data):
     assert [trial.outcome.failure for trial in trials] == [None] * expected["trajectories"]
     assert sum(bool(s.tool) for t in trials for s in t.outcome.steps) == expected["tool_calls"]
     for trial, talk in zip(trials, talks, strict=True):
-        said = [m["content"] for m in talk if m["role"] == "user" and "STOP#" not in m["content"]]
-        assert [exchange.user for exchange in trial.outcome.conversation] == said
+        said = [without_stop(m["content"]) for m in talk if m["role"] == "user"]
+        assert [exchange.user for exchange in trial.outcome.conversation] == [*filter(None, said)]
     for place, name in enumerate(RULES):
         broken = [int(t.key.case_id) for t in trials if t.checks[place].verdict.status == "failed"]
         assert broken == expected["rules"][name]["rows"], name

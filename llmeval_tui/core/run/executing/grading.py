@@ -109,7 +109,11 @@ class Grader:
             for index, check in enumerate(planned.case.checks):
                 if check.stage != stage or not isinstance(check, CallingCheck):
                     continue
-                services = CheckServices(self._models, planned.key, evidence, session)
+                so_far = check.in_turn(evidence.outcome)
+                seen = (
+                    evidence if isinstance(so_far, Verdict) else replace(evidence, outcome=so_far)
+                )
+                services = CheckServices(self._models, planned.key, seen, session)
                 verdict = (
                     await check.evaluate_with(evidence, services)
                     if ready or not check.waits

@@ -109,6 +109,8 @@ class CallServer:
             self._hold_state(request["state"])
         if lends := request.get("lends_state") and takes_state(function):
             keywords = keywords | {"state": self._state}
+            if request["case"] is not None:  # Or a change made through the case would be lost.
+                request["case"]["state"] = self._state
         if request["case"] is not None:
             args, keywords = with_case(function, args[0], keywords, request["case"])
         if inspect.iscoroutinefunction(function):
