@@ -112,7 +112,7 @@ def test_a_missing_key_is_said_once_and_is_no_verdict(llmeval, samples):
 
 def test_a_committed_baseline(llmeval, write_suite):
     checks = [[{"kind": "contains", "text": word}] for word in ["a"] * 19 + ["b"]]
-    suite = [{"id": f"c{n}", "input": "?", "checks": each} for n, each in enumerate(checks)]
+    suite = [{"id": f"c{n}", "input": f"{n}?", "checks": each} for n, each in enumerate(checks)]
     write_suite([scripted("bot", "a b")], suite)
     llmeval("run suite.json -o baseline.json")
     llmeval("prune --keep 0 --yes")
