@@ -1,6 +1,6 @@
 """Whether a candidate B is really better than a baseline A."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -19,7 +19,7 @@ from llmeval_tui.core.analysis.headline import (
 )
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.analysis.results import ConfigurationResults, mean, unknown_trials
-from llmeval_tui.core.analysis.score_comparison import ScoreDifference, compare_scores
+from llmeval_tui.core.analysis.score_comparison import ScoreDifference, compare_scores, paired_cases
 from llmeval_tui.core.analysis.score_wording import (
     lower_f1,
     means_named,
@@ -228,12 +228,20 @@ def decide(
         return Decision("fails", f"{b} {failure}.")
     if subset := subset_of(pairing):
         return Decision("undecided", f"{b} cannot be judged against {a} on {subset}.")
+    if pairing.changed and not pairing.shared:
+        scores = {}  # As with passes, a fall may only mean that the edited cases are harder.
     if lower := surely(scores, "worse"):
         return Decision("fails", f"{b} scores lower than {a} on {means_named(scores, lower)}.")
     if lower := lower_f1(scores):
         return Decision("fails", f"{b} has a lower macro-F1 than {a} on {figures.names(lower)}.")
     if doubt := _doubt(pairing, evidence, max_regressions) or _score_doubt(pairing, scores):
         return Decision("undecided", f"{b} cannot be judged against {a}: {doubt}.")
+    if any(map(pairing.groups_hide_a_fall, _differences(pairing, scores))):
+        return Decision(
+            "undecided",
+            f"{b} did worse than {a}, but the cases are in too few groups or copies to rule out "
+            "luck. Make the groups smaller, or add more of them.",
+        )
     better = evidence.estimate.verdict == "better" and evidence.settled
     finding = f"is better than {a}" if better else f"is not shown to be worse than {a}"
     if higher := surely(scores, "better"):
@@ -278,6 +286,15 @@ def _why_changed(pairing: Pairing) -> str:
         f"({figures.names(pairing.changed)}) changed in {causes}. That is more than a tenth, so "
         "run the baseline again on today's cases"
     )
+
+
+def _differences(pairing: Pairing, check_ids: Iterable[str]) -> Iterator[dict[str, float]]:
+    """By case id, on passes and then on each score. Only cases in groups need them."""
+    if pairing.units:
+        yield {case_id: b.worst - a.worst for case_id, (a, b) in pairing.scored.items()}
+        for check_id in check_ids:
+            means = ((name, a.mean, b.mean) for name, a, b in paired_cases(pairing, check_id))
+            yield {name: b - a for name, a, b in means if a is not None and b is not None}
 
 
 def _score_doubt(pairing: Pairing, scores: Mapping[str, ScoreDifference]) -> str | None:

@@ -1,12 +1,13 @@
 """Matching two sides like with like, and keeping account of what does not match."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults, groups_of
 from llmeval_tui.core.model.run import EarlyStop
-from llmeval_tui.core.model.trial import CaseRow
+from llmeval_tui.core.model.trial import CaseRow, shared_units
 from llmeval_tui.core.stats.differences import DifferenceEstimate, paired
 from llmeval_tui.core.stats.race import Look
 from llmeval_tui.core.stats.scores import paired_scores
@@ -119,10 +120,20 @@ class Pairing:
     def equal_repeats(self) -> bool:
         return all(a.planned == b.planned for a, b in self.shared.values())
 
-    @property
+    @cached_property
     def units(self) -> Mapping[str, Hashable]:
-        """As the candidate has them, since a baseline may be older than the suite's groups."""
-        return self.b.units or self.a.units
+        """Groups are the candidate's, since a baseline may be older than they are.
+
+        Copies must be so on both sides: a prompt that loses its variable makes all cases alike.
+        """
+        if self.a.table.cases is self.b.table.cases or not (self.a.units or self.b.units):
+            return self.b.units
+        return shared_units(
+            [
+                b._replace(group=b.group or a.group, content=a.content + b.content)
+                for a, b in self.on_both_sides
+            ]
+        )
 
     def groups(self, case_ids: Iterable[str]) -> list[Hashable] | None:
         return groups_of(self.units, case_ids)
@@ -133,6 +144,21 @@ class Pairing:
         if groups or not self.equal_repeats:
             return paired_scores(values, groups, comparisons)
         return paired(values, comparisons)
+
+    def groups_hide_a_fall(self, differences: Mapping[str, float]) -> bool:
+        """The cases fell, but are in too few groups for the test to say so.
+
+        Either no fall at all could be shown, or the groups' own means agree on this one.
+        """
+        values, groups = list(differences.values()), self.groups(differences)
+        if not groups or paired_scores(values).verdict != "worse":
+            return False
+        by_unit = defaultdict(list)
+        for case_id, difference in differences.items():
+            by_unit[self.units.get(case_id, case_id)].append(difference)
+        means = paired([sum(each) / len(each) for each in by_unit.values()])
+        collapse = paired_scores([-1.0] * len(values), groups)
+        return means.verdict == "worse" or collapse.verdict != "worse"
 
     @cached_property
     def regressed(self) -> tuple[str, ...]:

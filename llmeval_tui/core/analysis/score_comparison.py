@@ -76,7 +76,8 @@ def compare_scores(pairing: Pairing, comparisons: float) -> dict[str, ScoreDiffe
     found = {}
     for check_id in (check_id for check_id in b.scores if check_id in a.scores):
         gap = _ScoreGap(pairing, check_id, comparisons)
-        if gap.left_out or gap.estimate.difference is not None:
+        alike = a.scores[check_id].check.scale == b.scores[check_id].check.scale
+        if alike and (gap.left_out or gap.estimate.difference is not None):
             found[check_id] = gap.summary()
             if b.scores[check_id].check.labels:
                 found[check_id] = _with_f1(

@@ -128,3 +128,13 @@ def test_a_selection_under_a_gate_says_what_missing_scores_could_change():
     sides = {"a": [1.0] * 5 + [None] * 35, "b": [0.8] * 40}
     report = summarise(score_table(sides, objective="score:s", gate=Gate(min_mean={"s": 0.1})))
     assert "35 missing scores could put b ahead of a." in report.selection_note
+
+
+def test_means_on_edited_cases_give_no_verdict_and_other_scales_no_difference():
+    before = score_table({"a": [1.0] * 30})
+    for scale in ((0, 1), (1, 5)):
+        after = score_table({"a": [0.0] * 30}, scale)
+        after = replace(after, cases=[case._replace(sha256="edited") for case in after.cases])
+        report = summarise(after, before)
+        assert report.decision.status == "undecided"
+        assert bool(report.comparisons[0].scores) == (scale == (0, 1))

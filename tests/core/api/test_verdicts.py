@@ -63,3 +63,32 @@ def test_an_answer_is_not_reused_after_other_earlier_turns():
         1,
         2,
     ]
+
+
+def against_a_flawless_baseline(answer, **defaults):
+    listed = [{"id": f"c{n}", "vars": {"q": f"q{n}", "six": n % 6, "n": n}} for n in range(60)]
+    before = {"input": "{{ q }}", "checks": [{"kind": "contains", "text": "ok"}]}
+    baseline = llmeval.evaluate(suite(listed, defaults=before), targets={"a": lambda _: "ok"})
+    return llmeval.evaluate(
+        suite(listed, defaults=before | defaults),
+        llmeval.RunOptions(baseline=baseline.id),
+        targets={"a": lambda prompt: "ok" if answer(int(prompt.case_id[1:])) else "no"},
+    ).report.decision
+
+
+def test_a_prompt_that_loses_its_variable_does_not_make_one_case_of_them_all():
+    assert against_a_flawless_baseline(lambda _: False, input="Answer.").status == "fails"
+
+
+@pytest.mark.parametrize(
+    ("group", "passes", "status"),
+    [
+        ("all", lambda n: False, "undecided"),
+        ("{{ six }}", lambda n: n < 30, "undecided"),
+        ("{{ six }}", lambda n: False, "fails"),
+        ("{{ six }}", lambda n: n % 6, "holds"),
+        ("all", lambda n: n, "holds"),
+    ],
+)
+def test_few_groups_do_not_let_a_collapse_through(group, passes, status):
+    assert against_a_flawless_baseline(passes, group=group).status == status
