@@ -23,7 +23,7 @@ def promptfoo(
     output: Annotated[
         Path, Option("--output", "-o", metavar="SUITE", help="The YAML file to create.")
     ],
-    force: Annotated[bool, Option("--force", help="Replace SUITE if it exists.")] = False,
+    force: Annotated[bool, Option("--force", help="Replace SUITE and its code files.")] = False,
     format: ListFormatOption = ListFormat.TABLE,
 ) -> None:
     """Convert a promptfoo configuration, and list what became of each item.
@@ -40,14 +40,19 @@ def promptfoo(
     check_writable(output, [config])
     if output.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"The suite is YAML, so name it {output.with_suffix('.yaml')}.")
-    if output.exists() and not force:
-        raise InputError(f"{output} already exists, and is left as it is. --force replaces it.")
     conversion = convert(config, output)
-    with write_atomically(output) as file:
-        file.write(conversion.text)
+    written = {**conversion.files, output: conversion.text}
+    for path in reversed(written):
+        check_writable(path, [config])
+        if path.exists() and not force:
+            raise InputError(f"{path} already exists, and is left as it is. --force replaces it.")
+    for path, text in written.items():
+        with write_atomically(path) as file:
+            file.write(text)
     if format is ListFormat.JSON:
         record = {
             "suite": str(output),
+            "files": list(map(str, conversion.files)),
             "cases": len(conversion.suite.cases),
             "configurations": len(conversion.suite.configurations),
             "items": [asdict(finding) for finding in conversion.findings],

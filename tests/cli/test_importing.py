@@ -11,6 +11,7 @@ from tests.support.promptfoo import asserting, write_config
 @pytest.fixture
 def run_import(tmp_path):
     assertions = [{"type": "contains", "value": "hi"}, {"type": "[/b]\x1b[2J", "value": "hi"}]
+    assertions.append({"type": "python", "value": "len(output) > 1"})
     config = write_config(tmp_path, tests=[asserting(*assertions)])
 
     def run(*arguments):
@@ -40,6 +41,14 @@ def test_it_replaces_a_file_only_when_asked(run_import, tmp_path):
     assert [each["place"] for each in record["items"] if each["status"] == "unsupported"] == [
         "tests[0].assert[1]"
     ]
+
+
+def test_it_replaces_code_only_when_asked(run_import, tmp_path):
+    (code := tmp_path / "suite_promptfoo.py").write_text("mine")
+    assert (run_import("-o", "suite.yaml").returncode, code.read_text()) == (2, "mine")
+    assert not (tmp_path / "suite.yaml").exists()
+    assert code.name in run_import("-o", "suite.yaml", "--force").stdout
+    assert "len(output) > 1" in code.read_text()
 
 
 def test_it_never_replaces_the_configuration(run_import, tmp_path):

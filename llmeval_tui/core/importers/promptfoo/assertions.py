@@ -1,11 +1,10 @@
-"""One assertion as the checks that give its verdict."""
+"""An assertion that passes or fails, as the check that gives its verdict."""
 
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
-from llmeval_tui.core.importers.promptfoo import javascript
 from llmeval_tui.core.importers.promptfoo.files import IS_CODE, is_reference, loaded, parse_data
 from llmeval_tui.core.importers.promptfoo.findings import UnsupportedError
 from llmeval_tui.core.importers.promptfoo.schema import Assertion
@@ -17,7 +16,6 @@ CheckData: TypeAlias = dict[str, Json]
 
 _DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 _LIST_ITEM = re.compile(r'"((?:[^"\\]|\\.|"")*)"\s*(?:,|$)|([^,\s][^,]*)', re.DOTALL)
-_HARMLESS_FIELDS = frozenset({"config", "description", "rubricPrompt"})
 _ESCAPE = r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)"
 _TOKEN = re.compile(
     rf"{_ESCAPE}|\[(?:\\.|[^\]\\])*\]|\((?:\?(?:[:=!]|<[=!]|<\w+>|)|\*)?"
@@ -64,33 +62,28 @@ def filled_value(assertion: Assertion, folder: Path, fill: Callable[[str], str])
     return [filled(item) for item in value] if isinstance(value, list) else filled(value)
 
 
-def to_checks(assertion: Assertion, value: Json) -> list[CheckData]:
-    """Raises UnsupportedError."""
-    name = assertion.type.removeprefix("not-")
-    negated = name != assertion.type
-    if unknown := sorted(assertion.others.keys() - _HARMLESS_FIELDS):
-        raise UnsupportedError(f'its "{unknown[0]}" has no equivalent')
-    if assertion.type == "javascript":
-        return javascript.to_checks(_text(value))
-    if name in ("javascript", "python", "ruby"):
-        raise UnsupportedError(IS_CODE)
-    check = _check(name, value, assertion.threshold)
-    if negated and check["kind"] == "contains":
-        return [check | {"kind": "not_contains"}]
-    return [check | {"negate": True} if negated else check]
+def to_check(assertion: Assertion, value: Json) -> CheckData:
+    """A `python` check's entry is only a function's name. Raises UnsupportedError."""
+    if assertion.type == "contains-json" and not value:  # Its negation would pass too much.
+        return {"id": assertion.type, "kind": "python", "entry": "contains_json"}
+    check = _check(assertion.name, value, assertion.threshold)
+    if assertion.negated and check["kind"] == "contains":
+        return check | {"kind": "not_contains"}
+    return check | {"negate": True} if assertion.negated else check
 
 
 def difference(check: CheckData) -> str:
     """How the check's verdict may differ from the assertion's, if ordinary answers can show it."""
     if check["kind"] == "judge":
-        return (
-            "a judge scores the rubric with llmeval's own prompt, and passes at the threshold "
-            "(0.7 unless set)"
-        )
+        return "a judge scores it with llmeval's own prompt, so the same threshold may differ"
     if check["kind"] == "character_count":
         return "an emoji counts as one character, where JavaScript counts two"
     if check["kind"] == "cost":
         return "prices come from llmeval's list, and an unknown cost is not evaluated"
+    if check.get("entry", "").endswith(":rouge_n"):
+        return "unusual quotation marks and contractions may be split into other tokens"
+    if check.get("entry", "").endswith(":contains_json"):
+        return "the object must be strict JSON, where promptfoo also takes YAML"
     if check.get("ignore_case") and any(t.casefold() != t.lower() for _, t in texts_in(check)):
         return "case is ignored by Unicode folding, so ß also matches ss"
     return ""
@@ -100,15 +93,15 @@ def _check(name: str, value: Json, threshold: float | None) -> CheckData:
     folding = {"ignore_case": True} if name.startswith("icontains") else {}
     match name:
         case "contains" | "icontains":
-            return {"kind": "contains", "text": _text(value), **folding}
+            return {"kind": "contains", "text": text_of(value), **folding}
         case "contains-any" | "contains-all" | "icontains-any" | "icontains-all":
             return {"kind": f"contains_{name[-3:]}", "texts": _texts(value), **folding}
         case "equals" if isinstance(value, dict | list):
             return {"kind": "json_equals", "expected": value}
         case "equals" | "starts-with":
-            return {"kind": name.replace("-", "_"), "text": _text(value), "trim": False}
+            return {"kind": name.replace("-", "_"), "text": text_of(value), "trim": False}
         case "regex":
-            return {"kind": "regex", "pattern": to_pattern(_text(value))}
+            return {"kind": "regex", "pattern": to_pattern(text_of(value))}
         case "is-json":
             return _json_check(value)
         case "word-count":
@@ -117,13 +110,16 @@ def _check(name: str, value: Json, threshold: float | None) -> CheckData:
             return {"kind": "cost", "max_usd": _limit(threshold)}
         case "latency":
             return {"kind": "latency", "max_ms": _limit(threshold)}
-        case "llm-rubric":
-            bar = {} if threshold is None else {"threshold": threshold}
-            return {"kind": "judge", "rubric": _text(value), **bar}
+        case "levenshtein":
+            args = {
+                "reference": text_of(value),
+                "most": _limit(5.0 if threshold is None else threshold),
+            }
+            return {"id": name, "kind": "python", "entry": name, "args": args}
     raise UnsupportedError("no check does the same")
 
 
-def _text(value: Json) -> str:
+def text_of(value: Json) -> str:
     if value is None or isinstance(value, dict | list):
         raise UnsupportedError("its value is not text")
     return as_text(value)
@@ -131,10 +127,10 @@ def _text(value: Json) -> str:
 
 def _texts(value: Json) -> list[str]:
     if isinstance(value, list):
-        return [_text(item) for item in value]
+        return [text_of(item) for item in value]
     return [
         bare.strip() or re.sub(r'\\(["\\])|"(")', r"\1\2", in_quotes)
-        for in_quotes, bare in _LIST_ITEM.findall(_text(value))
+        for in_quotes, bare in _LIST_ITEM.findall(text_of(value))
     ]
 
 
@@ -159,7 +155,7 @@ def _json_check(schema: Json) -> CheckData:
 def _word_count(value: Json) -> CheckData:
     if isinstance(value, dict):
         return {"kind": "word_count", **{key: value[key] for key in ("min", "max") if key in value}}
-    if not _text(value).strip().isdecimal():
+    if not text_of(value).strip().isdecimal():
         raise UnsupportedError("its value is not a count")
     return {"kind": "word_count", "min": int(value), "max": int(value)}
 

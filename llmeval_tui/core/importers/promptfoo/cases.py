@@ -1,7 +1,7 @@
 """Tests, from wherever they are kept, as cases whose assertions are yet to be converted."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from llmeval_tui.core.importers.promptfoo import files
 from llmeval_tui.core.importers.promptfoo.findings import Findings, UnsupportedError
 from llmeval_tui.core.importers.promptfoo.keys import HOLDS_A_KEY
 from llmeval_tui.core.importers.promptfoo.schema import Config, Options, Scenario, Test, entries
-from llmeval_tui.core.importers.promptfoo.variables import combinations, resolved
+from llmeval_tui.core.importers.promptfoo.variables import combinations, pictures_in, resolved
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.providers.keys import VENDOR_KEY
@@ -24,6 +24,7 @@ _HARMLESS = {
 }
 """Fields of a test or its options that can be left out without changing what a verdict means."""
 EXPECTED = "__expected"
+_RESERVED = ("input", "instructions", "case_id", "messages", "max_steps")
 
 _TYPES = (
     r"i?contains(?:-all|-any)?|(?:contains|is)-(?:html|json|sql|xml)|equals|regex|starts-with"
@@ -56,12 +57,28 @@ class Case:
     threshold: float | None = None
     tags: list[str] = field(default_factory=list)
     output: str | None = None
+    output_is_json: bool = False
+    pictures: dict[str, Path] = field(default_factory=dict)
+    """The variables that name an image. Each holds only the name of its file."""
+    attachments: list[Path | str] = field(default_factory=list)
+    """Files, or `data:` URLs."""
     gaps: list[str] = field(default_factory=list)
     """What was lost, without which the case must not pass."""
 
     def lose(self, findings: Findings, item: str, place: str, reason: str) -> None:
         findings.unsupported(item, place, reason)
         self.gaps.append(f"{item} at {place}: {reason}")
+
+
+def new_names(cases: Sequence[Case]) -> dict[str, str]:
+    """For the variables whose names mean something else in a suite."""
+    taken = {name for case in cases for name in case.variables}
+    names = {}
+    for name in _RESERVED:
+        names[name] = f"test_{name}"
+        while names[name] in taken:
+            names[name] += "_"
+    return names
 
 
 class CaseReader:
@@ -167,7 +184,9 @@ class CaseReader:
         self._findings.converted("test", place, note)
         output = default.provider_output if test.provider_output is None else test.provider_output
         for choice in choices:
-            variables, reasons = resolved(choice, self._folder)
+            pictures = pictures_in(choice, self._folder)
+            names = {name: path.name for name, path in pictures.items()}
+            variables, reasons = resolved(choice | names, self._folder)
             case = Case(
                 place=place,
                 description=test.description,
@@ -177,6 +196,8 @@ class CaseReader:
                 threshold=default.threshold if test.threshold is None else test.threshold,
                 tags=list(_tags(default.metadata | test.metadata)),
                 output=None if output is None else as_text(output),
+                output_is_json=isinstance(output, dict | list),
+                pictures=pictures,
             )
             for name, reason in reasons.items():
                 case.lose(self._findings, f"variable {name}", place, reason)

@@ -1,22 +1,24 @@
 """The checks of every case. What cannot be converted becomes a `todo`, which never passes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from llmeval_tui.core.importers.promptfoo import nunjucks
+from llmeval_tui.core.importers.promptfoo import javascript, nunjucks, scores
 from llmeval_tui.core.importers.promptfoo.assertions import (
     CheckData,
     difference,
     filled_value,
-    to_checks,
+    text_of,
+    to_check,
 )
 from llmeval_tui.core.importers.promptfoo.cases import Case
 from llmeval_tui.core.importers.promptfoo.findings import Findings, UnsupportedError
-from llmeval_tui.core.importers.promptfoo.judges import Judges
+from llmeval_tui.core.importers.promptfoo.judges import Graders
 from llmeval_tui.core.importers.promptfoo.keys import HOLDS_A_KEY
 from llmeval_tui.core.importers.promptfoo.providers import with_texts
 from llmeval_tui.core.importers.promptfoo.schema import Assertion, entries
+from llmeval_tui.core.importers.promptfoo.scripts import Scripts, names_a_script
 from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.providers.keys import VENDOR_KEY
 from llmeval_tui.core.suite.check_lists import CheckBuilder
@@ -25,13 +27,19 @@ from llmeval_tui.core.suite.template_errors import TemplateError
 from llmeval_tui.core.suite.templates import template, texts_in
 
 _ANSWERED: CheckData = {"id": "answered", "kind": "character_count", "min": 0}
+_HARMLESS_FIELDS = frozenset({"config", "description", "rubricPrompt"})
+_LANGUAGES = ("javascript", "python")
+_OWN_VARIABLES = {name: f"{{{{ {name} }}}}" for name in ("context", "query")}
 _STRICTER = "every check must pass, so a case that passed on its weighted score can fail"
 
 
 class Checks:
-    def __init__(self, folder: Path, judges: Judges, findings: Findings) -> None:
+    def __init__(
+        self, folder: Path, graders: Sequence[Graders], scripts: Scripts, findings: Findings
+    ) -> None:
         self._folder = folder
-        self._judges = judges
+        self._graders: dict[str, Graders] = {each.role: each for each in graders}
+        self._scripts = scripts
         self._findings = findings
         self._builder = CheckBuilder(folder, None)
 
@@ -55,7 +63,7 @@ class Checks:
                 checks += self._for(case, assertion, place)
             weightless = bool(defaults or case.assertions) and not (shared or checks)
             self._add_threshold(case, best_score=0 if weightless else 1)
-            checks += map(_todo, case.gaps)
+            checks += map(todo, case.gaps)
             if not shared and not checks:
                 note = "nothing is asserted, so as in promptfoo any complete answer passes"
                 self._findings.approximated("test", case.place, note)
@@ -94,36 +102,66 @@ class Checks:
             checks = self._converted(case, _at_least(assertion, case.threshold))
         except UnsupportedError as error:
             self._findings.unsupported(assertion.type, place, str(error))
-            return [_todo(f"{assertion.type} at {place}: {error}")]
+            return [todo(f"{assertion.type} at {place}: {error}")]
         notes = [note for check in checks if (note := difference(check))]
         if not all(nunjucks.is_plain(text) for _, text in texts_in(assertion.value)):
             notes.append(nunjucks.DIALECT)
         for note in notes:
             self._findings.approximated(assertion.type, place, note)
-        self._findings.converted(assertion.type, place)
-        return checks
+        needs = "it needs Node" if checks[0]["kind"] == "command" else ""
+        self._findings.converted(assertion.type, place, needs)
+        return _labelled(checks, assertion)
 
     def _converted(self, case: Case, assertion: Assertion) -> list[CheckData]:
         if case.options.transform and not assertion.type.endswith(("cost", "latency")):
             raise UnsupportedError("it grades what a transform gives, and code is not run")
-        value = filled_value(
-            assertion,
-            self._folder,
-            lambda text: nunjucks.render(nunjucks.to_jinja(text), case.variables),
-        )
-        if VENDOR_KEY.search(as_text(value)):
+        if unknown := sorted(assertion.others.keys() - _HARMLESS_FIELDS):
+            raise UnsupportedError(f'its "{unknown[0]}" has no equivalent')
+        is_code, value = assertion.name in _LANGUAGES, assertion.value
+        if not (is_code and names_a_script(value)):
+            value = filled_value(
+                assertion,
+                self._folder,
+                lambda text: nunjucks.render(nunjucks.to_jinja(text), case.variables),
+            )
+        if VENDOR_KEY.search(as_text([value, assertion.others.get("config")])):
             raise UnsupportedError(HOLDS_A_KEY)
-        checks = to_checks(assertion, value)
+        try:
+            checks = self._without_code(assertion, value, case.variables)
+        except UnsupportedError:
+            if not is_code:
+                raise
+            checks = [self._scripts.check(assertion, value, case)]
         for check in checks:
-            try:
-                self._builder.build(check)
-            except InvalidError as error:
-                raise UnsupportedError(error.problems[0].message) from None
-            if check["kind"] == "judge":
-                if case.options.rubric_prompt or "rubricPrompt" in assertion.others:
-                    raise UnsupportedError("a judge here cannot take its rubricPrompt")
-                check["judge"] = self._judges.id_of(assertion.provider or case.options.provider)
-        return _labelled(checks, assertion)
+            self._complete(check, case, assertion)
+        return checks
+
+    def _without_code(
+        self, assertion: Assertion, value: Json, variables: Mapping[str, Json]
+    ) -> list[CheckData]:
+        """The checks of an assertion that needs none of the user's code."""
+        if assertion.type == "javascript":
+            checks = javascript.to_checks(text_of(value))
+        elif assertion.name in scores.TYPES:
+            checks = scores.scored_checks(assertion, value, variables)
+        else:
+            checks = [to_check(assertion, value)]
+        for check in checks:
+            if "entry" in check:
+                check["entry"] = self._scripts.entry(check["entry"])
+        return checks
+
+    def _complete(self, check: CheckData, case: Case, assertion: Assertion) -> None:
+        """Validate it, and name the model that grades it."""
+        try:
+            built = self._builder.build(check)
+        except InvalidError as error:
+            raise UnsupportedError(error.problems[0].message) from None
+        has_prompt = case.options.rubric_prompt or "rubricPrompt" in assertion.others
+        if check["kind"] == "judge" and has_prompt:
+            raise UnsupportedError("a judge here cannot take its rubricPrompt")
+        for role in built.needs().models:
+            check[role] = self._graders[role].id_of(assertion.provider or case.options.provider)
 
     def _as_templates(
         self, assertion: Assertion, cases: Sequence[Case], each: list[list[CheckData]]
@@ -131,10 +169,14 @@ class Checks:
         """Default checks that, once filled, are exactly those of `each` case, if there are any."""
         candidates = [each[0]]
         with suppress(UnsupportedError):
-            unfilled = to_checks(
-                assertion, filled_value(assertion, self._folder, nunjucks.to_jinja)
+            value = filled_value(assertion, self._folder, nunjucks.to_jinja)
+            unfilled = self._without_code(
+                _at_least(assertion, cases[0].threshold), value, _OWN_VARIABLES
             )
-            candidates.insert(0, [old | new for old, new in zip(each[0], unfilled, strict=False)])
+            pairs = zip(each[0], _labelled(unfilled, assertion), strict=False)
+            # In `args`, a template would give a number where a text is meant.
+            if not any("args" in check for check in unfilled):
+                candidates.insert(0, [old | new for old, new in pairs])
         for candidate in candidates:
             with suppress(TemplateError):
                 if all(_filled(candidate, c) == own for c, own in zip(cases, each, strict=True)):
@@ -147,16 +189,16 @@ def _filled(checks: list[CheckData], case: Case) -> Json:
 
 
 def _at_least(assertion: Assertion, threshold: float | None) -> Assertion:
-    """A rubric has to reach the threshold around it, or a case could pass that did not before."""
-    if threshold is None or assertion.type != "llm-rubric":
+    if threshold is None:
         return assertion
-    bar = min(1, max(threshold, assertion.threshold or 0))
-    return assertion.model_copy(update={"threshold": bar})
+    return assertion.model_copy(update={"min_score": max(threshold, assertion.min_score or 0)})
 
 
 def _labelled(checks: list[CheckData], assertion: Assertion) -> list[CheckData]:
-    return [{"id": assertion.metric, **check} if assertion.metric else check for check in checks]
+    if not assertion.metric:
+        return checks
+    return [{"id": "", **check} | {"id": assertion.metric} for check in checks]
 
 
-def _todo(note: str) -> CheckData:
+def todo(note: str) -> CheckData:
     return {"kind": "todo", "note": f"promptfoo's {note}"}

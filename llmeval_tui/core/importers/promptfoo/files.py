@@ -24,12 +24,16 @@ def is_reference(value: Json) -> TypeGuard[str]:
     return isinstance(value, str) and value.startswith(FILE)
 
 
+def is_code(name: str) -> bool:
+    return name.startswith("exec:") or any(part.endswith(CODE_SUFFIXES) for part in name.split(":"))
+
+
 def paths_of(reference: str, folder: Path) -> list[Path]:
     """The files that a path or a glob names. Raises UnsupportedError for code and for URLs."""
     name = reference.removeprefix(FILE)
     if "://" in name or name.startswith("package:"):
         raise UnsupportedError("it is not a local file, and nothing is fetched")
-    if name.startswith("exec:") or any(part.endswith(CODE_SUFFIXES) for part in name.split(":")):
+    if is_code(name):
         raise UnsupportedError(IS_CODE)
     if "*" not in name:
         return [folder / name]

@@ -1,11 +1,13 @@
 """The parts of a suite, laid out as a person would write them: what is shared is said once."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
+from llmeval_tui.core.checks.files import relative
 from llmeval_tui.core.files.writers import OneLine
-from llmeval_tui.core.importers.promptfoo import nunjucks
+from llmeval_tui.core.importers.promptfoo import files, nunjucks
 from llmeval_tui.core.importers.promptfoo.assertions import CheckData
-from llmeval_tui.core.importers.promptfoo.cases import Case
+from llmeval_tui.core.importers.promptfoo.cases import Case, new_names
 from llmeval_tui.core.importers.promptfoo.keys import without_keys
 from llmeval_tui.core.importers.promptfoo.naming import Ids
 from llmeval_tui.core.importers.promptfoo.pairing import Configuration
@@ -14,7 +16,6 @@ from llmeval_tui.core.importers.promptfoo.providers import with_texts
 from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.suite.templates import template
 
-_RESERVED = ("input", "instructions", "case_id", "messages", "max_steps")
 _WIDEST_LINE = 90
 
 
@@ -24,16 +25,21 @@ class Layout:
         configurations: Sequence[Configuration],
         cases: Sequence[Case],
         shared_variables: Mapping[str, Json],
-        judges: Sequence[dict[str, Json]],
+        graders: Mapping[str, Sequence[dict[str, Json]]],
+        folder: Path,
+        *,
+        code_reads_variables: bool,
     ) -> None:
+        """`graders` are the judges and the embedders, by role. `folder` is the suite's."""
         self._configurations = configurations
         self._cases = cases
         self._shared = shared_variables
-        self._judges = judges
+        self._graders = graders
+        self._folder = folder
         first = configurations[0].prompt
         self._one_prompt = all(each.prompt.templates == first.templates for each in configurations)
-        self._names = {name: f"test_{name}" for name in _RESERVED}
-        if self._has_own_input():
+        self._names = new_names(cases)
+        if not code_reads_variables and self._has_own_input():
             del self._names["input"]
 
     def sections(self, shared: list[CheckData], own: Sequence[list[CheckData]]) -> dict[str, Json]:
@@ -41,7 +47,10 @@ class Layout:
         cases = zip(self._cases, own, strict=True)
         return present(
             configurations=[self._configuration(each) for each in self._configurations],
-            judges=[{**each, "spec": _compact(each["spec"])} for each in self._judges],
+            **{
+                f"{role}s": [{**each, "spec": _compact(each["spec"])} for each in written]
+                for role, written in self._graders.items()
+            },
             defaults=self._defaults(shared),
             cases=[self._case(case, ids, [*shared, *mine], len(shared)) for case, mine in cases],
         )
@@ -64,9 +73,10 @@ class Layout:
         return present(id=configuration.id, spec=_compact(spec), prompt=prompt)
 
     def _prompt(self, prompt: Prompt) -> dict[str, Json]:
-        return present(
-            instructions=self._renamed(prompt.instructions), input=self._renamed(prompt.input)
-        )
+        text = self._renamed(prompt.input)
+        if prompt.file and "\n" in text and files.text_of(prompt.file).rstrip("\n") == text:
+            text = OneLine(file=relative(prompt.file, self._folder))
+        return present(instructions=self._renamed(prompt.instructions), input=text)
 
     def _defaults(self, checks: list[CheckData]) -> dict[str, Json]:
         prompt = self._configurations[0].prompt
@@ -91,6 +101,12 @@ class Layout:
         elif self._one_prompt and not nunjucks.render(first.prompt.input, case.variables):
             written["input"] = ""  # An input that is empty has to be said to be.
         written |= present(vars=_compact(variables), tags=list(map(without_keys, case.tags)))
+        written |= present(
+            attachments=[
+                relative(each, self._folder) if isinstance(each, Path) else each
+                for each in case.attachments
+            ]
+        )
         if first.spec["provider"] == "recorded":
             written["output"] = case.output or ""
         return written | present(checks=self._checks(checks)[shared:])
@@ -99,15 +115,16 @@ class Layout:
         return {self._names.get(name, name): value for name, value in items}
 
     def _checks(self, checks: list[CheckData]) -> list[Json]:
-        """With ids that differ, and with no judge named where there is only one."""
+        """With ids that differ, and with no judge or embedder named where there is only one."""
         ids = Ids()
         written = []
         for check in map(dict, checks):
             name = ids.new(check.get("id", check["kind"]), "metric")
             if "id" in check:
                 check["id"] = name
-            if len(self._judges) == 1:
-                check.pop("judge", None)
+            for role, models in self._graders.items():
+                if len(models) == 1:
+                    check.pop(role, None)
             written.append(_compact(check))
         return written
 

@@ -1,9 +1,12 @@
 """Prompts with the cases that fill them, and with the providers that answer them."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from pathlib import Path
 
+from llmeval_tui.core.files.media import attach
 from llmeval_tui.core.importers.promptfoo import nunjucks
 from llmeval_tui.core.importers.promptfoo.cases import Case
 from llmeval_tui.core.importers.promptfoo.findings import Findings, UnsupportedError
@@ -11,9 +14,12 @@ from llmeval_tui.core.importers.promptfoo.naming import Ids, slug
 from llmeval_tui.core.importers.promptfoo.prompts import CHAT, Prompt
 from llmeval_tui.core.importers.promptfoo.providers import Specs, name_of
 from llmeval_tui.core.importers.promptfoo.schema import Provider
+from llmeval_tui.core.model.attachment import AttachmentError
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, texts_in
+from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, template, texts_in
+
+_ONE_VARIABLE = re.compile(rf"(?:data:[^,]*,)?{PLAIN_VARIABLE.pattern}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +44,8 @@ def fillable(prompts: Iterable[Prompt], cases: Sequence[Case], findings: Finding
         try:
             if kept and prompt.messages != kept[0].messages:
                 raise UnsupportedError("its earlier turns differ from the first prompt's")
+            if kept and list(map(_source, prompt.images)) != list(map(_source, kept[0].images)):
+                raise UnsupportedError("its images differ from the first prompt's")
             for case in cases:
                 _fill(prompt, case, findings)
         except UnsupportedError as error:
@@ -45,8 +53,13 @@ def fillable(prompts: Iterable[Prompt], cases: Sequence[Case], findings: Finding
             continue
         if not all(map(nunjucks.is_plain, prompt.templates)):
             findings.approximated("prompt", prompt.place, nunjucks.DIALECT)
+        if prompt.images:
+            note = "its images are sent before its text, and without a detail setting"
+            findings.approximated("prompt", prompt.place, note)
         findings.converted("prompt", prompt.place)
         kept.append(prompt)
+    for case in cases:
+        _attach(kept, case, findings)
     return kept
 
 
@@ -66,13 +79,42 @@ def configurations(
         for name, prompt in chosen:
             try:
                 spec = specs.of(provider, place, prompt.settings)
-                if spec["provider"] == "http" and (prompt.instructions or prompt.messages):
+                if spec["provider"] == "http" and (
+                    prompt.instructions or prompt.messages or prompt.images
+                ):
                     raise UnsupportedError("a chat cannot be sent in its body")
             except UnsupportedError as error:
                 findings.unsupported(item, place, str(error))
                 continue
             findings.converted(item, place)
             yield Configuration(f"{stem}-{name}" if len(prompts) > 1 else stem, spec, prompt)
+
+
+def _source(image: str) -> str:
+    """The variable that holds an image, or else the image's template."""
+    match = _ONE_VARIABLE.fullmatch(image)
+    return match[1] if match else image
+
+
+def _attach(prompts: Sequence[Prompt], case: Case, findings: Findings) -> None:
+    images = prompts[0].images if prompts else []
+    in_text = {name for each in prompts for text in each.templates for name in template(text).names}
+    for name in case.pictures:
+        if name in in_text or name not in map(_source, images):
+            reason = "an image is sent only as an image part of a chat"
+            case.lose(findings, f"variable {name}", case.place, reason)
+    for image in images:
+        try:
+            source = case.pictures.get(_source(image)) or nunjucks.render(image, case.variables)
+            if isinstance(source, str) and not source.startswith("data:"):
+                raise UnsupportedError("it is not a local file, and nothing is fetched")
+            attach(str(source), [Path()])
+        except UnsupportedError as error:
+            case.lose(findings, "image", case.place, str(error))
+        except AttachmentError:
+            case.lose(findings, "image", case.place, "it is missing, or cannot be read")
+        else:
+            case.attachments.append(source)
 
 
 def _takes(provider: Provider, prompt: Prompt) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from llmeval_tui.core.files.rows import read_rows
@@ -30,6 +30,10 @@ class Prompt:
     instructions: str = ""
     messages: list[dict[str, str]] = field(default_factory=list)
     """The turns between those two."""
+    images: list[str] = field(default_factory=list)
+    """The address of each that goes with `input`."""
+    file: Path | None = None
+    """The file that it came from."""
     settings: dict[str, Json]
     """They prevail over the provider's."""
 
@@ -49,30 +53,30 @@ def read_prompts(value: Json, folder: Path, findings: Findings) -> Iterator[Prom
         except UnsupportedError as error:
             findings.unsupported("prompt", place, str(error))
             continue
-        for number, (name, text) in enumerate(texts, start=1):
+        for number, (name, text, file) in enumerate(texts, start=1):
             at = place if len(texts) == 1 else f"{place} #{number}"
             try:
-                yield _prompt(text, at, written.label or name, written.config)
+                yield replace(_prompt(text, at, written.label or name, written.config), file=file)
             except UnsupportedError as error:
                 findings.unsupported("prompt", at, str(error))
 
 
-def _texts(raw: str, folder: Path) -> Iterator[tuple[str, str]]:
-    """Each with its name, if it has one."""
+def _texts(raw: str, folder: Path) -> Iterator[tuple[str, str, Path | None]]:
+    """Each with its name and its file, if it has them."""
     if not _PATH.fullmatch(raw):
-        yield "", raw
+        yield "", raw, None
         return
     for path in files.paths_of(raw, folder):
         if path.suffix == ".txt":
             parts = _SEPARATOR.split(files.text_of(path).replace("\r\n", "\n"))
-            yield from ((path.stem, part.strip()) for part in parts if part.strip())
+            yield from ((path.stem, part.strip(), path) for part in parts if part.strip())
         elif path.suffix == ".csv":
             for row in read_rows(path, expected=["prompt", "label"]):
                 if "prompt" not in row.values:
                     raise UnsupportedError('its table has no column named "prompt"')
-                yield row.values.get("label", ""), row.values["prompt"].strip()
+                yield row.values.get("label", ""), row.values["prompt"].strip(), None
         elif path.suffix in (".md", ".j2", *files.DATA_SUFFIXES):
-            yield path.stem, _file_prompt(path)
+            yield path.stem, _file_prompt(path), path
         else:
             raise UnsupportedError(f"prompts are not read from {path.suffix} files")
 
@@ -94,7 +98,7 @@ def _prompt(text: str, place: str, label: str, settings: dict[str, Json]) -> Pro
         raise UnsupportedError(HOLDS_A_KEY)
     if not CHAT.match(text):
         return Prompt(place=place, label=label, input=nunjucks.to_jinja(text), settings=settings)
-    turns = _turns(text)
+    turns, images = _turns(text)
     system = turns.pop(0)["content"] if turns[0]["role"] in ("system", "developer") else ""
     roles = [turn["role"] for turn in turns]
     if roles[-1:] != ["user"] or not set(roles) <= {"user", "assistant"}:
@@ -107,22 +111,44 @@ def _prompt(text: str, place: str, label: str, settings: dict[str, Json]) -> Pro
         instructions=system,
         messages=turns[:-1],
         input=turns[-1]["content"],
+        images=images,
         settings=settings,
     )
 
 
-def _turns(text: str) -> list[dict[str, str]]:
+def _turns(text: str) -> tuple[list[dict[str, str]], list[str]]:
+    """And the images of the last."""
     try:
         messages = files.parse_data(text, "prompt", is_json=text.lstrip().startswith("["))
     except SuiteError:
         raise UnsupportedError("its messages cannot be read until a template is filled") from None
     turns = []
+    images: list[str] = []
     for message in messages:
+        if images:
+            raise UnsupportedError("it has an image before its last message")
         match message:
-            case {"role": str(role), "content": str(content), **rest} if not rest:
+            case {"role": str(role), "content": str() | list() as content, **rest} if not rest:
                 if files.is_reference(content):
                     raise UnsupportedError("one of its messages is kept in another file")
-                turns.append({"role": role, "content": nunjucks.to_jinja(content)})
+                words, images = (content, []) if isinstance(content, str) else _parts(content)
+                turns.append({"role": role, "content": nunjucks.to_jinja(words)})
             case _:
                 raise UnsupportedError("one of its messages is more than a role and a text")
-    return turns
+    return turns, images
+
+
+def _parts(content: list[Json]) -> tuple[str, list[str]]:
+    """The text and the images of a message, as OpenAI or Anthropic write them."""
+    texts, images = [], []
+    for part in content:
+        match part:
+            case {"type": "text" | "input_text", "text": str(text)}:
+                texts.append(text)
+            case {"image_url": {"url": str(url)} | str(url)} | {"source": {"url": str(url)}}:
+                images.append(url)
+            case {"type": "image", "source": {"media_type": str(media), "data": str(data)}}:
+                images.append(f"data:{media};base64,{data}")
+            case _:
+                raise UnsupportedError("a part of one of its messages is neither text nor an image")
+    return "\n\n".join(texts), list(map(nunjucks.to_jinja, images))

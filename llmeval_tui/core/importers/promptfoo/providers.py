@@ -1,7 +1,6 @@
 """Providers, in each of the ways that they are written, as specs that are valid and hold no key."""
 
 import json
-import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
@@ -11,11 +10,12 @@ from llmeval_tui.core.importers.promptfoo import files, nunjucks
 from llmeval_tui.core.importers.promptfoo.findings import Findings, UnsupportedError
 from llmeval_tui.core.importers.promptfoo.javascript import reply_pointer
 from llmeval_tui.core.importers.promptfoo.keys import KeyNames, with_environment
-from llmeval_tui.core.importers.promptfoo.models import model_spec
+from llmeval_tui.core.importers.promptfoo.models import DIFFERENCES, ID, model_spec
 from llmeval_tui.core.importers.promptfoo.naming import slug
 from llmeval_tui.core.importers.promptfoo.schema import Provider, entries
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json, as_text
+from llmeval_tui.core.providers.addresses import key_variables
 from llmeval_tui.core.providers.settings import spec_problems
 from llmeval_tui.core.suite.templates import is_template, texts_in
 
@@ -36,7 +36,7 @@ def name_of(provider: Provider) -> str:
     """Never a URL, which may hold a key."""
     if "://" in provider.id.removeprefix(files.FILE):
         return slug(provider.label or provider.id.partition(":")[0]) or "provider"
-    model = re.sub(r"^\w+:((chat|messages|responses|completion):)?", "", provider.id)
+    model = match[3] if ":" in provider.id and (match := ID.fullmatch(provider.id)) else provider.id
     return slug(provider.label or model.partition(" ")[0].rpartition("/")[2]) or "provider"
 
 
@@ -55,7 +55,9 @@ class Specs:
         self._findings = findings
         self._keys = KeyNames(findings)
 
-    def of(self, provider: Provider, place: str, overrides: Mapping[str, Json]) -> dict[str, Json]:
+    def of(
+        self, provider: Provider, place: str, overrides: Mapping[str, Json], *, embeds: bool = False
+    ) -> dict[str, Json]:
         """Raises UnsupportedError."""
         if provider.transform:
             raise UnsupportedError("its transform is code, which is not run")
@@ -66,11 +68,14 @@ class Specs:
             spec = endpoint_spec(provider_id, settings)
         else:
             environment = with_texts(self._environment | provider.env, with_environment)
-            spec = model_spec(provider_id, settings, environment)
+            spec = model_spec(provider_id, settings, environment, embeds=embeds)
             self._add_key(spec, as_text(settings.pop("apiKey", None)), name, place)
         if isinstance(settings.get("headers"), dict):
             spec["headers"] = {key: as_text(text) for key, text in settings.pop("headers").items()}
         self._validate(spec, name, place)
+        self._note_missing_key(spec, place)
+        if note := DIFFERENCES.get(spec["provider"]):
+            self._findings.approximated(f"provider {name}", place, note)
         if spec.get("output_pointer") == "":
             note = "the whole reply is graded as it was sent, where promptfoo respaces JSON"
             self._findings.approximated(f"provider {name}", place, note)
@@ -86,8 +91,15 @@ class Specs:
             owner = name if "base_url" in spec else spec["provider"]
             wanted = spec.get("api_key_env") or f"{owner} api key"
             spec["api_key_env"] = self._keys.variable(key, as_text(wanted), place)
-        elif "base_url" in spec and "api_key_env" not in spec and spec["provider"] != "ollama":
+
+    def _note_missing_key(self, spec: dict[str, Json], place: str) -> None:
+        if "base_url" not in spec or "api_key_env" in spec or spec["provider"] == "ollama":
+            return
+        if not (variables := key_variables(Spec.model_validate(spec))):
             note = "no key goes to this server until api_key_env names its variable"
+            self._findings.approximated("key", place, note)
+        elif spec["provider"] == "azure":
+            note = f"it is read from {variables[0]}, and not from AZURE_API_KEY"
             self._findings.approximated("key", place, note)
 
     def _validate(self, spec: dict[str, Json], name: str, place: str) -> None:

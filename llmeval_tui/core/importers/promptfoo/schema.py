@@ -43,6 +43,16 @@ class Assertion(Part):
     metric: str | None = None
     provider: Json = None
     members: list[Json] = Field(default=[], alias="assert")
+    min_score: float | None = None
+    """Not promptfoo's: the highest threshold of the test and the sets that it is in."""
+
+    @property
+    def name(self) -> str:
+        return self.type.removeprefix("not-")
+
+    @property
+    def negated(self) -> bool:
+        return self.type.startswith("not-")
 
 
 class Options(Part):

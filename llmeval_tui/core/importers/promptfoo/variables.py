@@ -24,6 +24,7 @@ from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, is_template, templa
 
 MAX_COMBINATIONS = 10_000
 
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _PLAIN_REPLACEMENTS = 5
 _UNCLOSED_TAG = re.compile(r"(\{%[^%]*|\{\{[^}]*|\{#[^#]*)$", re.MULTILINE)
 _KEY_NAME = re.compile(r"api.?key|(access|auth|api|bearer).?token", re.IGNORECASE)
@@ -38,6 +39,14 @@ def combinations(variables: Mapping[str, Json], folder: Path, place: str) -> lis
             "Shorten them, or set options.disableVarExpansion."
         )
     return [dict(zip(variables, values, strict=True)) for values in product(*choices)]
+
+
+def pictures_in(variables: Mapping[str, Json], folder: Path) -> dict[str, Path]:
+    return {
+        name: folder / value.removeprefix(FILE)
+        for name, value in variables.items()
+        if is_reference(value) and value.lower().endswith(_PICTURES)
+    }
 
 
 def resolved(variables: Mapping[str, Json], folder: Path) -> tuple[dict[str, Json], dict[str, str]]:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from llmeval_tui import evaluate
@@ -25,12 +27,17 @@ def test_converted_assertions_pass_and_fail_where_they_should(tmp_path):
 @pytest.mark.parametrize(
     "test",
     [
-        asserting({"type": "similar", "value": "hi"}),
-        asserting({"type": "not-similar", "value": "hi"}),
+        asserting({"type": "similar", "value": ["hi", "ho"]}),
+        asserting({"type": "similar:dot", "value": "hi"}),
+        asserting({"type": "similar", "value": "hi", "provider": "openai:gpt-4o"}),
+        asserting({"type": "context-faithfulness"}),
+        asserting({"type": "context-recall", "value": "hi", "contextTransform": "output"}),
+        asserting({"type": "not-contains-json"}),
+        asserting({"type": "contains-json", "value": {"required": ["a"]}}),
         asserting({"type": "contians", "value": "hi"}),
         asserting({"type": "python", "value": "file://check.py"}),
-        asserting({"type": "javascript", "value": "output.includes('a') || true"}),
-        asserting({"type": "not-javascript", "value": "output.includes('a')"}),
+        asserting({"type": "javascript", "value": "context.providerResponse?.cached !== true"}),
+        asserting({"type": "javascript", "value": "file://check.ts"}),
         asserting({"type": "contains", "value": "file://value.js:get"}),
         asserting({"type": "contains", "value": " "}),
         asserting({"type": "contains"}),
@@ -39,7 +46,7 @@ def test_converted_assertions_pass_and_fail_where_they_should(tmp_path):
         asserting({"type": "latency"}),
         *(asserting({"type": "regex", "value": p}) for p in ["(?i)hi", r"\p{L}", "a++", "[]", "("]),
         asserting(HAS_HI | {"transform": "output.trim()"}),
-        asserting({"type": "assert-set", "assert": [HAS_HI, {"type": "bleu", "value": "hi"}]}),
+        asserting({"type": "assert-set", "assert": [HAS_HI, {"type": "meteor", "value": "hi"}]}),
         asserting(RUBRIC | {"provider": "file://judge.py"}),
         asserting(RUBRIC, options={"rubricPrompt": "Grade it"}),
         asserting(HAS_HI, options={"transform": "output.trim()"}),
@@ -65,7 +72,9 @@ def test_what_is_not_converted_leaves_a_todo(tmp_path, test):
 def test_a_todo_keeps_its_case_and_a_gate_that_needs_it_from_passing(tmp_path, rate):
     tests = [
         asserting(HAS_HI, providerOutput="hi", description="whole"),
-        asserting(HAS_HI, {"type": "bleu", "value": "hi"}, providerOutput="hi", description="part"),
+        asserting(
+            HAS_HI, {"type": "meteor", "value": "hi"}, providerOutput="hi", description="part"
+        ),
     ]
     text = imported(tmp_path, tests=tests).text
     text = set_value(text, ("gate", "min_pass_rate"), rate, is_json=False)
@@ -134,6 +143,54 @@ def test_each_rubric_keeps_its_judge(tmp_path):
     judges = [check.judge for check in conversion.suite.cases[0].checks]
     assert judges == ["gpt-4o-judge", "qwen3-8b-judge"]
     assert statuses(conversion, "llm-rubric") == {"approximated"}
+
+
+@pytest.mark.parametrize(
+    ("assertion", "around", "threshold"),
+    [
+        (RUBRIC | {"threshold": 0}, None, 0.7),
+        ({"type": "g-eval", "value": ["a", "b"], "threshold": 0.4}, None, 0.4),
+        ({"type": "similar", "value": "hi"}, None, 0.75),
+        ({"type": "bleu", "value": "hi"}, 0.9, 0.9),
+        ({"type": "not-rouge-n", "value": "hi"}, 0.9, 0.1),
+    ],
+)
+def test_a_score_must_reach_every_threshold(tmp_path, assertion, around, threshold):
+    suite = imported(tmp_path, tests=[asserting(assertion, threshold=around)]).suite
+    assert suite.cases[0].checks[0].threshold == threshold
+
+
+def test_graded_assertions_show_the_judge_what_they_are_about(tmp_path):
+    names = ["factuality", "answer-relevance"]
+    names += ["context-faithfulness", "context-recall", "context-relevance"]
+    default = {"assert": [{"type": name, "value": "{{ word }}"} for name in names]}
+    tests = [{"vars": {"word": f"W{n}", "query": f"Q{n}", "context": f"C{n}"}} for n in (1, 2)]
+    conversion = imported(tmp_path, defaultTest=default, tests=tests)
+    facts, relevant, *about_context = conversion.suite.cases[1].checks
+    assert (facts.rubric, facts.reference, relevant.rubric) == ("correct", "W2", "relevant")
+    shown = [re.findall(r"[WQC]\d", check.rubric) for check in about_context]
+    assert shown == [["C2"], ["W2", "C2"], ["Q2", "C2"]]
+    assert conversion.text.count("kind: judge") == len(names)
+    assert all(statuses(conversion, name) == {"approximated"} for name in names)
+
+
+@pytest.mark.parametrize("model", ["gpt-4o-mini", "gpt-6-sol"])
+def test_a_judge_that_is_not_named_is_never_silently_the_candidate(tmp_path, model):
+    conversion = imported(tmp_path, providers=[f"openai:{model}"], tests=[asserting(RUBRIC)])
+    assert conversion.suite.cases[0].checks[0].judge == "gpt-6-sol-judge"
+    assert "# The judge: none is named" in conversion.text
+    assert ("its own answers" in conversion.text) == (model == "gpt-6-sol")
+
+
+def test_similar_keeps_its_embedder(tmp_path):
+    options = {"provider": {"text": "openai:gpt-4o", "embedding": "ollama:embeddings:minilm"}}
+    test = asserting({"type": "not-similar", "value": ["a", "b"]}, options=options)
+    conversion = imported(tmp_path, tests=[test])
+    checks = conversion.suite.cases[0].checks
+    assert [(c.text, c.negate, c.embedder) for c in checks] == [
+        (text, True, "minilm-embedder") for text in "ab"
+    ]
+    assert "{provider: ollama, model: minilm}" in conversion.text
 
 
 def test_a_test_without_assertions_is_pointed_out(tmp_path):

@@ -4,11 +4,12 @@ from collections import Counter
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from llmeval_tui.core.importers.promptfoo.convert import convert
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.suite.prompts import build_prompt
-from tests.support.promptfoo import asserting, imported, statuses
+from tests.support.promptfoo import asserting, imported, statuses, write_config
 
 HAS_HI = {"type": "contains", "value": "hi"}
 KEY = "sk-" + "A1b2" * 8
@@ -55,6 +56,7 @@ def test_promptfoos_examples_keep_their_calls_and_assertions(data, tmp_path, nam
         ("{{ (a | load).length }}", {"a": '{"length": "brief"}'}, ["brief"]),
         ("{% for x in a %}{{ x.n }};{% endfor %}", {"a": [{"n": 1}, {"n": 2}]}, ["1;2;"]),
         ("{{instructions}} {{input}}", {"instructions": "Do", "input": "it"}, ["Do it"]),
+        ("{{input}}{{test_input}}", {"input": 1, "test_input": 2}, ["12"]),
         ("{{a}}", {"a": "used", "input": "unused"}, ["used"]),
         ("{{input}} {% raw %}{{input}}{% endraw %}", {"input": 0}, ["0 {{input}}"]),
     ],
@@ -102,7 +104,7 @@ def test_a_table_gives_variables_assertions_ids_and_tags(tmp_path, separator):
     (tmp_path / "tests.csv").write_bytes(text.encode())
     first, second = imported(tmp_path, tests="file://tests.csv").suite.cases
     assert (first.id, first.input, first.tags) == ("first-one", "Say 007", ("topic:a",))
-    assert [check.kind for check in first.checks] == ["todo", "judge"]
+    assert [check.kind for check in first.checks] == ["similar", "judge"]
     assert (first.checks[1].rubric, first.checks[1].threshold) == ("Is kind", 0.8)
     assert [(check.kind, check.text) for check in second.checks] == [("equals", "Note: x")]
 
@@ -112,6 +114,62 @@ def test_a_table_gives_variables_assertions_ids_and_tags(tmp_path, separator):
     [
         ("openai:chat:ft:a:b", {"provider": "openai", "model": "ft:a:b", "temperature": 0}),
         ("openai:responses:o3", {"provider": "openai", "model": "o3", "api": "responses"}),
+        ("togetherai:a/b", {"provider": "together", "model": "a/b", "temperature": 0}),
+        (
+            {"id": "azure:chat:d", "config": {"apiHost": "a.openai.azure.com", "apiVersion": "1"}},
+            {
+                "provider": "azure",
+                "model": "d",
+                "base_url": "https://a.openai.azure.com",
+                "temperature": 0,
+            },
+        ),
+        (
+            {"id": "google:gemini-2.5-pro", "config": {"topK": 2, "generationConfig": {"seed": 1}}},
+            {
+                "provider": "gemini",
+                "model": "gemini-2.5-pro",
+                "params": {"generationConfig": {"topK": 2, "seed": 1}},
+            },
+        ),
+        (
+            {"id": "vertex:gemini-2.5-pro", "config": {"projectId": "p", "region": "eu"}},
+            {"provider": "vertex", "model": "gemini-2.5-pro", "project": "p", "region": "eu"},
+        ),
+        (
+            {
+                "id": "bedrock:us.amazon.nova-lite-v1:0",
+                "config": {"interfaceConfig": {"max_new_tokens": 9}},
+            },
+            {
+                "provider": "bedrock",
+                "model": "us.amazon.nova-lite-v1:0",
+                "region": "us-east-1",
+                "max_output_tokens": 9,
+                "temperature": 0,
+            },
+        ),
+        (
+            {
+                "id": "openai:responses:o3",
+                "config": {
+                    "response_format": {
+                        "type": "json_schema",
+                        "json_schema": {"name": "n", "schema": {}},
+                    }
+                },
+            },
+            {
+                "provider": "openai",
+                "model": "o3",
+                "api": "responses",
+                "params": {
+                    "text": {
+                        "format": {"type": "json_schema", "name": "n", "schema": {}, "strict": True}
+                    }
+                },
+            },
+        ),
         ("openrouter:openai/gpt-5", {"provider": "openrouter", "model": "openai/gpt-5"}),
         (
             {"ollama:chat:qwen3:8b": {"config": {"num_predict": 9, "seed": 1}}},
@@ -161,6 +219,56 @@ def test_what_is_left_out_is_listed_and_heads_the_suite(tmp_path):
     assert conversion.text.count("# Left out: ") == 2
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"prompts": ["file://prompt.py:build"]},
+        {"prompts": ["{{word}}", "file://prompt.js"]},
+        {"prompts": []},
+        {"providers": ["file://agent.py"]},
+        {"providers": ["openai:m", "exec:./agent"]},
+        {"providers": ["azure:chat:without-a-host"], "prompts": ["file://prompt.py"]},
+    ],
+)
+def test_a_lost_prompt_or_provider_leaves_the_tests_with_a_todo(tmp_path, fields):
+    [case] = imported(tmp_path, tests=[asserting(HAS_HI)], **fields).suite.cases
+    assert case.variables == {"word": "hi"}
+    assert [check.kind for check in case.checks] == ["todo", "contains"]
+
+
+def test_a_long_prompt_stays_in_its_file(tmp_path):
+    (tmp_path / "long.txt").write_text("Say\n{{ word }}\n")
+    conversion = imported(tmp_path, prompts=["file://long.txt", "b"], tests=[asserting()])
+    assert "{file: long.txt}" in conversion.text
+    assert inputs(conversion) == ["Say\nhi", "b"]
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"type": "image_url", "image_url": {"url": "{{scan}}"}},
+        {"type": "image_url", "image_url": {"url": "data:image/png;base64,{{scan}}"}},
+        {"type": "image", "source": {"media_type": "image/png", "data": "{{scan}}"}},
+    ],
+)
+def test_an_image_is_attached_or_leaves_a_todo(tmp_path, part):
+    Image.new("RGB", (2, 2)).save(tmp_path / "a.png")
+    (tmp_path / "out").mkdir()
+    chat = [{"role": "user", "content": [{"type": "text", "text": "What?"}, part]}]
+    scans = ["file://a.png", "file://absent.png", "https://example.com/a.png"]
+    tests = [asserting(HAS_HI, vars={"scan": scans})]
+    config = write_config(tmp_path, prompts=[json.dumps(chat)], tests=tests)
+    cases = convert(config, tmp_path / "out" / "suite.yaml").suite.cases
+    assert [(c.input, len(c.attachments), c.checks[-1].kind) for c in cases] == [
+        ("What?", 1, "contains"),
+        ("What?", 0, "todo"),
+        ("What?", 0, "todo"),
+    ]
+    assert (
+        imported(tmp_path, prompts="{{scan}}", tests=tests).suite.cases[0].checks[-1].kind == "todo"
+    )
+
+
 def test_keys_are_neither_copied_nor_listed(tmp_path):
     endpoint = {
         "url": "https://me:secret-1@example.com/a?x=1&api_key=secret-2",
@@ -201,7 +309,6 @@ def test_keys_are_neither_copied_nor_listed(tmp_path):
     ("fields", "message"),
     [
         ({"providers": []}, "not a promptfoo configuration"),
-        ({"providers": ["echo"]}, r"provider echo at providers\[0\]"),
         ({"tests": "file://absent.csv"}, "cannot read .*absent.csv"),
         ({"tests": "file://absent/*.yaml"}, "no file in .* matches"),
         ({"tests": [{"assert": [{"value": "a"}]}]}, r'tests\[0\].assert\[0\]: "type"'),
@@ -254,6 +361,6 @@ def test_any_shape_is_imported_or_refused(tmp_path, value, name):
 
 
 @pytest.mark.parametrize("config", [{"apiHost": "gw.test"}, {"apiBaseUrl": "https://gw.test/"}])
-def test_another_address_for_google_gets_the_compatible_path(tmp_path, config):
+def test_another_address_for_google_is_kept(tmp_path, config):
     spec = spec_of(tmp_path, {"id": "google:gemini-2.5-pro", "config": config})
-    assert spec["base_url"] == "https://gw.test/v1beta/openai"
+    assert (spec["provider"], spec["base_url"].rstrip("/")) == ("gemini", "https://gw.test")

@@ -3,13 +3,14 @@
 import json
 import shutil
 import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
 from llmeval_tui import evaluate
-from llmeval_tui.core.importers.promptfoo.convert import convert
-from tests.support.promptfoo import sides, write_config
+from tests.support.promptfoo import code_sides, imported, sides, write_config
 
 pytestmark = [
     pytest.mark.peer,
@@ -66,7 +67,7 @@ def assert_same_results(folder, mock, **fields):
     assert (folder / "theirs.json").exists(), ended.stdout + ended.stderr
     results = json.loads((folder / "theirs.json").read_text())["results"]["results"]
     assert [each["error"] for each in results if "response" not in each] == []
-    suite = convert(config, folder / "suite.yaml").suite
+    suite = imported(folder, **fields).suite
     theirs = {
         (
             suite.cases[each["testIdx"]].id,
@@ -101,6 +102,55 @@ def test_every_converted_assertion_gets_promptfoos_verdict(tmp_path, start_mock)
         tests=tests,
         defaultTest={"vars": {"answer": "a"}},
     )
+
+
+def test_code_and_metrics_get_promptfoos_verdict(tmp_path, start_mock):
+    mock = start_mock()
+    types = ["python", "javascript", "levenshtein", "bleu", "rouge-n", "contains-json"]
+    tests = [test for test, _ in code_sides(tmp_path, types)]
+    prompt = json.dumps([{"role": "user", "content": "{{answer}}"}])
+    assert_same_results(tmp_path, mock, prompts=[prompt], providers=[model(mock)], tests=tests)
+
+
+class LetterCounts(BaseHTTPRequestHandler):
+    """Embeds a text as its counts of a, b and c."""
+
+    def do_POST(self):
+        given = json.loads(self.rfile.read(int(self.headers["content-length"])))["input"]
+        data = [
+            {"index": index, "embedding": [text.count(letter) for letter in "abc"]}
+            for index, text in enumerate([given] if isinstance(given, str) else given)
+        ]
+        self.send_response(200)
+        self.send_header("content-type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps({"data": data}).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def test_similar_gets_promptfoos_verdict(tmp_path, start_mock):
+    mock = start_mock()
+    tests = [
+        {"vars": {"answer": answer}, "assert": [{"type": name, "value": value, **bar}]}
+        for answer in ("a", "aab", "ab", "c")
+        for name, value in [("similar", "a"), ("not-similar", "a"), ("not-similar", ["a", "b"])]
+        for bar in ({}, {"threshold": 0.9})
+    ]
+    with ThreadingHTTPServer(("127.0.0.1", 0), LetterCounts) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        config = {"apiBaseUrl": f"http://127.0.0.1:{server.server_port}/v1"}
+        embedder = {"id": "openai:embedding:letters", "config": config}
+        assert_same_results(
+            tmp_path,
+            mock,
+            prompts=["{{answer}}"],
+            providers=[model(mock)],
+            tests=tests,
+            defaultTest={"options": {"provider": {"embedding": embedder}}},
+        )
+        server.shutdown()
 
 
 def test_tables_defaults_templates_and_endpoints_get_promptfoos_verdict(tmp_path, start_mock):
