@@ -4,7 +4,7 @@ import json
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from llmeval_tui.core.model.strict import Json
 
@@ -34,4 +34,7 @@ class Codec(Generic[T]):
         return to_json(self.to_data(value, exclude))
 
     def loads(self, text: str | bytes) -> T:
-        return self.from_data(json.loads(text))
+        try:
+            return self._adapter.validate_json(text)
+        except ValidationError:  # Its reader is faster, but refuses half an emoji too.
+            return self.from_data(json.loads(text))

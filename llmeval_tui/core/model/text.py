@@ -7,6 +7,7 @@ import re
 from llmeval_tui.core.model.strict import Json
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
 
 def plain(text: str) -> str:
@@ -32,8 +33,7 @@ def utf8(text: str) -> bytes:
 
 def sha256_of(value: Json) -> str:
     """The digest of a JSON value's canonical form."""
-    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(canonical.encode()).hexdigest()
+    return hashlib.sha256(_canonical(value).encode()).hexdigest()
 
 
 def short_digest(value: Json) -> str:

@@ -36,7 +36,11 @@ def host_of(url: str) -> str | None:
 
 def is_local(spec: Spec) -> bool:
     """Whether `spec` names a server on this machine or a private network."""
-    host = host_of(endpoint_of(spec))
+    return _is_local_host(host_of(endpoint_of(spec)))
+
+
+@lru_cache(maxsize=256)
+def _is_local_host(host: str | None) -> bool:
     if host is None:
         return False
     try:

@@ -55,8 +55,10 @@ def billed_usd(spec: Spec, bill: Bill) -> float | None:
     if vendor.reports_cost and bill.cost_usd is not None:
         return bill.cost_usd
     listing = _listing_for(spec, bill.model if vendor.priced_by_reply else spec.model)
+    if listing is None or bill.usage is None:
+        return None
     terms = _terms_asked(spec) | {name: term for name, term in bill.terms.items() if term}
-    if listing is None or bill.usage is None or not _has_terms(listing, terms):
+    if not _has_terms(listing, terms):
         return None
     counts = {name: count for name, count in bill.counts.items() if count}
     return _price(listing, bill.usage, terms, **counts)

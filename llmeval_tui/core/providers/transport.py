@@ -50,6 +50,7 @@ class Http:
         self._hangs_up: set[bytes] = set()
         self._tls: ssl.SSLContext | None = None
         self._route = lru_cache(maxsize=256)(self._find_route)
+        self._headers = lru_cache(maxsize=256)(_checked_headers)
 
     def open(self) -> None:
         """Do the slow imports and set-up now, so that the first call is not timed with them."""
@@ -109,16 +110,14 @@ class Http:
     ) -> tuple[httpx.Request, httpx.AsyncBaseTransport]:
         import httpx
 
-        fields = dict(_HEADERS)
-        for name, value in headers.items():
-            if not ((name + value).isascii() and (name + value).isprintable()):
-                raise _unusable(f"The header {name} holds a line break or a non-ASCII character.")
-            fields[name.lower()] = value
+        fields = self._headers(*headers.items())
         address, transport = self._route(url)
         content = body if isinstance(body, bytes) else to_json(body).encode()
+        # Given `content`, httpx would work out the host and the length, which aiohttp does anyway.
         request = httpx.Request(
-            "POST", address, headers=fields, content=content, extensions=_EXTENSIONS
+            "POST", address, headers=fields, stream=httpx.ByteStream(content), extensions=_EXTENSIONS
         )
+        request.read()
         return request, transport
 
     def _find_route(self, url: str) -> tuple[httpx.URL, httpx.AsyncBaseTransport]:
@@ -145,6 +144,17 @@ class Http:
                 proxy=httpx.Proxy(proxy) if proxy else None,
             )
         return self._pools[proxy, reuse]
+
+
+def _checked_headers(*given: tuple[str, str]) -> httpx.Headers:
+    import httpx
+
+    fields = dict(_HEADERS)
+    for name, value in given:
+        if not ((name + value).isascii() and (name + value).isprintable()):
+            raise _unusable(f"The header {name} holds a line break or a non-ASCII character.")
+        fields[name.lower()] = value
+    return httpx.Headers(fields)
 
 
 async def _read(

@@ -77,8 +77,11 @@ class Database:
             raise
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
-        with self._lock, self.explained():
-            return self._connection.execute(sql, parameters).fetchall()
+        try:  # Not `explained`, which would cost as much as a small query.
+            with self._lock:
+                return self._connection.execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            raise self._in_words(error) from error
 
     def page(self, sql: str, parameters: Sequence[object]) -> list[Any]:
         """The first rows, as many as hold a few megabytes of text."""
@@ -145,11 +148,13 @@ class Database:
         try:
             yield
         except sqlite3.Error as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            cause = _CAUSES.get(code, f"failed: {error}")
-            raise self._error(cause, _KINDS.get(code, StoreError)) from error
+            raise self._in_words(error) from error
         except OSError as error:
             raise self._error(f"cannot be used: {error.strerror}. You can {_ELSEWHERE}") from error
+
+    def _in_words(self, error: sqlite3.Error) -> StoreError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        return self._error(_CAUSES.get(code, f"failed: {error}"), _KINDS.get(code, StoreError))
 
     def _error(self, cause: str, kind: type[StoreError] = StoreError) -> StoreError:
         return kind(f"The run store {self.path or 'in the temporary folder'} {cause}.")
