@@ -52,7 +52,7 @@ class Output:
 
     def report(self, run: StoredRun) -> Report:
         """Deliver a run's results, and give back its report."""
-        table = run.table()
+        table = run.report_table()
         report = report_of(run, table)
         if self._format is Format.TABLE:
             from llmeval_tui.cli.tables.report import print_report

@@ -185,6 +185,6 @@ class Workspace(Widget):
 
 
 def _open(reference: str) -> "OpenRun":
-    from llmeval_tui.core.api.runs import open_run
+    from llmeval_tui.core.api.runs import open_report
 
-    return open_run(reference)
+    return open_report(reference)

@@ -1,7 +1,7 @@
 """Whether one configuration meets the gate, however its unknown trials turn out."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from operator import attrgetter
 
 from llmeval_tui.core.analysis import figures
@@ -18,6 +18,7 @@ from llmeval_tui.core.model.subset import Subset
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.stats.differences import Mean
 from llmeval_tui.core.stats.normal import ALPHA, critical_z
+from llmeval_tui.core.stats.pass_rate import rate_of
 from llmeval_tui.core.stats.rates import cases_to_show
 
 _ROUNDING = 1e-12
@@ -49,7 +50,7 @@ class GateTest:
         # not for a confident gate, as stopping on striking results biases an interval.
         excused = side.table.info.stop_without_race and not self._gate.confident
         self._tallies: Mapping[str, CaseCounts] = side.due if excused else side.tallies
-        self._trials = sum(tally.planned for tally in self._tallies.values())
+        self._trials = sum(map(attrgetter("planned"), self._tallies.values()))
 
     def decide(self) -> Decision:
         decision, subset = self._on_cases_run(), self._side.table.info.subset
@@ -122,8 +123,8 @@ class GateTest:
         return tested >= self._gate.min_pass_rate - _ROUNDING
 
     def _rate(self, share: Callable[[CaseCounts], float]) -> Mean:
-        shares = dict(zip(self._tallies, map(share, self._tallies.values()), strict=True))
-        return self._side.rate(shares, self._trials)
+        shares = list(map(cache(share), self._tallies.values()))
+        return rate_of(shares, self._trials, self._side.groups(self._tallies))
 
     def _success(self, unknown: bool) -> str:
         rate = self._rate(_WORST)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from operator import attrgetter, itemgetter
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.case_scores import CaseScores
@@ -36,6 +37,10 @@ class CaseCounts:
     @cached_property
     def finished(self) -> int:
         return self.passed + self.failed + self.errors
+
+    @cached_property
+    def passed_of_finished(self) -> tuple[int, int]:
+        return self.passed, self.finished
 
     @cached_property
     def planned(self) -> int:
@@ -110,7 +115,11 @@ class ConfigurationResults:
     @cached_property
     def times_ms(self) -> Sequence[float]:
         """Of the trials that were timed, in rising order."""
-        return sorted(time for time in map(self.time_ms, self.rows) if time is not None)
+        return sorted(
+            time
+            for row in self.rows
+            if (time := self.time_ms(row) if row.error_category else row.elapsed_ms) is not None
+        )
 
     def time_ms(self, row: TrialRow) -> float | None:
         """A timeout counts at its limit, or hanging would make a configuration look fast."""
@@ -143,9 +152,9 @@ class ConfigurationResults:
 
     def observed_rate(self, tallies: Mapping[str, CaseCounts]) -> Mean | None:
         """The pass rate of finished trials, where an error is no pass. None if none was scored."""
-        cases = [(tally.passed, tally.finished) for tally in tallies.values() if tally.finished]
+        cases = list(filter(itemgetter(1), map(attrgetter("passed_of_finished"), tallies.values())))
         groups = self.groups(case_id for case_id, tally in tallies.items() if tally.finished)
-        return pass_rate(cases, sum(tally.errors for tally in tallies.values()), groups)
+        return pass_rate(cases, sum(map(attrgetter("errors"), tallies.values())), groups)
 
     @cached_property
     def scored_checks(self) -> Sequence[ScoreInfo]:
@@ -202,22 +211,24 @@ class ConfigurationResults:
         planned = self.table.info.repeats or 1
 
         @cache
-        def tally(*marks: str) -> CaseCounts:
-            count = Counter(marks)
-            return CaseCounts(
-                passed=count["passed"] + count["eligible"],
-                failed=count["failed"],
-                errors=count["error"],
-                pending=max(0, planned - len(marks)),
-                eligible=count["eligible"],
+        def plus(tally: CaseCounts, status: str, eligible: bool) -> CaseCounts:
+            return shared(
+                tally.passed + (status == "passed"),
+                tally.failed + (status == "failed"),
+                tally.errors + (status == "error"),
+                max(0, tally.pending - 1),
+                tally.eligible + eligible,
             )
 
-        marks: defaultdict[str, list[str]] = defaultdict(list)
+        shared = cache(CaseCounts)
+        not_run = shared(0, 0, 0, planned, 0)
+        tallies = dict.fromkeys(map(attrgetter("id"), self.table.cases), not_run)
         for row in self.rows:
-            marks[row.case_id].append("eligible" if row.eligible else row.status)
-        every = not self.has_own_cases
-        cases = (case for case in self.table.cases if every or case.id in marks)
-        return {case.id: tally(*marks.get(case.id, ())) for case in cases}
+            if tally := tallies.get(row.case_id):
+                tallies[row.case_id] = plus(tally, row.status, row.eligible)
+        if self.has_own_cases:
+            return {case_id: tally for case_id, tally in tallies.items() if tally.finished}
+        return tallies
 
     @cached_property
     def due(self) -> Mapping[str, CaseCounts]:

@@ -40,11 +40,11 @@ class LastChange:
         return f"{line} (could be chance)" if moved and unsure else line
 
 
-def last_change(run: StoredRun, table: RunTable | None = None) -> LastChange | None:
+def last_change(run: StoredRun) -> LastChange | None:
     """None for an unfinished run, or where no earlier one shares a scored case with it."""
     if run.info.status != "finished" or not (earlier := _last_run_before(run)):
         return None
-    before, now = earlier.table(), table or run.table()
+    before, now = earlier.table(), run.table()
     paired = most_moved(before, now)
     on_failures = any(info.subset and info.subset.failed_in for info in (before.info, now.info))
     return LastChange(before.info, tuple(paired), on_failures) if paired else None

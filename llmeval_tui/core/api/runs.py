@@ -51,6 +51,13 @@ def open_run(reference: str) -> OpenRun:
     return OpenRun.of(find_run(reference))
 
 
+def open_report(reference: str) -> OpenRun:
+    """Quicker than `open_run`, for a run that is not going to be compared with another."""
+    run = find_run(reference)
+    table = run.report_table()
+    return OpenRun(run, table, report_of(run, table))
+
+
 def find_run(reference: str) -> StoredRun:
     """By id, unique prefix, `latest`, or the path of a JSON report."""
     path = Path(reference)
@@ -105,7 +112,7 @@ def find_side(reference: str) -> tuple[StoredRun, str | None]:
 
 def report_of(run: StoredRun, table: RunTable | None = None) -> Report:
     """Give `table` where it has been read already."""
-    table = _as_reviewed(run, table or run.table())
+    table = _as_reviewed(run, table or run.report_table())
     return summarise(table, run.baseline(), run.options.max_regressions)
 
 

@@ -182,6 +182,6 @@ class CaseRow(NamedTuple):
 
 def shared_units(cases: Sequence[CaseRow]) -> dict[str, Hashable]:
     """By id, the unit of each case that shares it with another."""
-    sizes = Counter(case.unit for case in cases)
-    shared = {unit for unit, size in sizes.items() if unit is not None and size > 1}
+    sizes = Counter(case.unit for case in cases if case.group or case.content)
+    shared = {unit for unit, size in sizes.items() if size > 1}
     return {case.id: case.unit for case in cases if case.unit in shared} if shared else {}

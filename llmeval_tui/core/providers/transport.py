@@ -115,7 +115,11 @@ class Http:
         content = body if isinstance(body, bytes) else to_json(body).encode()
         # Given `content`, httpx would work out the host and the length, which aiohttp does anyway.
         request = httpx.Request(
-            "POST", address, headers=fields, stream=httpx.ByteStream(content), extensions=_EXTENSIONS
+            "POST",
+            address,
+            headers=fields,
+            stream=httpx.ByteStream(content),
+            extensions=_EXTENSIONS,
         )
         request.read()
         return request, transport

@@ -51,7 +51,7 @@ def _within(markup: Markup, room: _Room) -> Markup:
 
 
 def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: bool) -> None:
-    page = view.of_report(run, run.table(), report, _FINDINGS, with_passes=with_outputs)
+    page = view.of_report(run, run.report_table(), report, _FINDINGS, with_passes=with_outputs)
     _write(page, stream, with_outputs)
 
 

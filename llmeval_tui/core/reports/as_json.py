@@ -30,7 +30,7 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
     options, baseline = run.options, run.baseline()
     if report.info.stopped and not with_outputs:
         # Worked out again from a run that lacks the messages, so that no sentence can quote one.
-        table = replace(run.table(), info=_withheld(report.info))
+        table = replace(run.report_table(), info=_withheld(report.info))
         report = summarise(table, baseline, options.max_regressions)
     info = report.info
     simulated, groups = simulated_ids(info), failure_groups(run)

@@ -71,7 +71,7 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
     text = "\n\n".join([report.selection_note, *tables, *compared, "\n".join(report.limitations)])
     regressed = view.regressions(report)
     suites = [_gate(f"{info.suite_id}.gate", info.simulated, report.decision, text)]
-    for side in ConfigurationResults.each(run.table()):
+    for side in ConfigurationResults.each(run.report_table()):
         counts = Counter(_OF_TRIAL[row.status] for row in side.rows)
         counts["skipped"] = sum(tally.pending for tally in side.tallies.values())
         name = _marked(f"{info.suite_id}.{side.configuration_id}", side.simulated)

@@ -32,7 +32,7 @@ _WORD_JOINER = "\u2060"
 
 
 def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: bool) -> None:
-    stream.write(_page(view.of_report(run, run.table(), report, _FINDINGS), with_outputs))
+    stream.write(_page(view.of_report(run, run.report_table(), report, _FINDINGS), with_outputs))
 
 
 def write_comparison(

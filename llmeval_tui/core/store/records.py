@@ -1,9 +1,9 @@
 """What the store keeps, and the JSON that each thing is kept as."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from sys import intern
 from typing import Any
 
@@ -74,16 +74,10 @@ def write_row(row: TrialRow, scrub: Callable[[str], str]) -> tuple[object, ...]:
     return *figures, write_list(checks), *lists, user_usd
 
 
-def read_row(*columns: Any) -> TrialRow:
-    _, case_id, name, repeat, status, eligible, fresh, category, *rest = columns
-    elapsed_ms, reuse_ms, tokens, cost_usd, judged, judge_usd, score, steps, *lists = rest
-    checks, scored, scores, user_usd = lists
-    # Interned, so that 100,000 rows share their words instead of each holding a copy.
-    return TrialRow._make((
-        intern(case_id), intern(name), repeat, intern(status), eligible == 1, fresh == 1, category,
-        elapsed_ms, reuse_ms, tokens, cost_usd, judged == 1, judge_usd, score, steps,
-        _read_marks(checks), _read_score_marks(scored), _read_scores(scores), user_usd,
-    ))  # fmt: skip
+def read_rows(page: Sequence[Sequence[Any]]) -> Iterator[TrialRow]:
+    """From each row's position and then its fields."""
+    _, *columns = zip(*page, strict=True)
+    return _read_page(TrialRow, dict(zip(TrialRow._fields, columns, strict=True)))
 
 
 def read_marks(checks: str, scored: str) -> tuple[tuple[CheckMark, ...], tuple[ScoreMark, ...]]:
@@ -107,12 +101,16 @@ def write_case_row(row: CaseRow, scrub: Callable[[str], str]) -> tuple[object, .
     return row.id, row.sha256, row.complexity, *labels, " ".join(row.identities), row.content
 
 
-def read_case_row(place: int, *columns: Any) -> CaseRow:
-    case_id, sha256, complexity, tags, critical, group, identities, content = columns
-    return CaseRow(
-        intern(case_id), sha256, intern(complexity), _read_tags(tags), critical == 1, place,
-        group, tuple(identities.split()), content,
-    )  # fmt: skip
+def read_case_rows(page: Sequence[Sequence[Any]], **given: Iterable[Any]) -> Iterator[CaseRow]:
+    """From each row's position and then those of the `CASE_COLUMNS` that are not `given`."""
+    names = ["place", *(name.removesuffix("_name") for name in CASE_COLUMNS if name not in given)]
+    return _read_page(CaseRow, dict(zip(names, zip(*page, strict=True), strict=True)) | given)
+
+
+def _read_page(kind: Any, columns: Mapping[str, Iterable[Any]]) -> Iterator[Any]:
+    """A column at a time, which runs no Python code for a row."""
+    read = (map(_READERS[n], columns[n]) if n in _READERS else columns[n] for n in kind._fields)
+    return map(partial(tuple.__new__, kind), zip(*read, strict=False))
 
 
 # A run has few distinct lists of marks or tags, so its rows share them.
@@ -150,3 +148,22 @@ def _read_scores(text: str) -> tuple[float | None, ...]:
 @lru_cache(maxsize=4096)
 def _read_tags(text: str) -> tuple[str, ...]:
     return tuple(json.loads(text))
+
+
+@lru_cache(maxsize=4096)
+def _read_identities(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+_READERS: Mapping[str, Callable[[Any], object]] = {
+    # So that 100,000 rows share their words and their zeros, instead of each holding a copy.
+    **dict.fromkeys(("id", "case_id", "configuration_id", "status", "complexity"), intern),
+    "user_usd": lru_cache(maxsize=16)(lambda usd: usd),
+    **dict.fromkeys(("eligible", "fresh", "judged", "critical"), bool),
+    "checks": _read_marks,
+    "scored": _read_score_marks,
+    "scores": _read_scores,
+    "tags": _read_tags,
+    "identities": _read_identities,
+}
+"""By field of a `TrialRow` or a `CaseRow`, where it is not the column as it stands."""

@@ -2,10 +2,10 @@
 
 import json
 import os
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import starmap
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,8 @@ from llmeval_tui.core.suite.schema import SuiteSettings
 from llmeval_tui.core.suite.suite import CASES, SETTINGS, Case, Suite
 
 _PAGE = 500
+_ROWS = 2000
+"""A page of narrow rows."""
 _BY_KEY = "a.run = ? AND a.case_id = ? AND a.configuration_id = ? AND a.repeat = ?"
 _WITH_ANSWERS = "trials t JOIN answers a USING (run, position)"
 
@@ -80,23 +82,44 @@ class StoredRun:
         info, rows = self.info, list(self.rows())
         return RunTable(info, self.case_rows(), rows)
 
+    def report_table(self) -> RunTable:
+        """All that its own report needs, which is smaller and quicker to read than `table`.
+
+        Unless the run has a baseline, its cases lack their digests, and so pair with no others.
+        """
+        if self._column("baseline IS NOT NULL"):
+            return self.table()
+        info, rows = self.info, list(self.rows())
+        copied = {case.place: case.content for case in self._related_cases()}
+        cases: list[CaseRow] = []
+        for page in self._pages("id, complexity, tags, critical, group_name", "cases", _ROWS):
+            content = [copied.get(row[0], "") for row in page]
+            sha256 = repeat(f"unread in run {self.id}")
+            cases += records.read_case_rows(
+                page, sha256=sha256, identities=repeat(""), content=content
+            )
+        return RunTable(info, cases, rows)
+
     def rows(self) -> Iterator[TrialRow]:
-        found = self._paged(", ".join(TrialRow._fields), "trials", page=2000)
-        return starmap(records.read_row, found)
+        pages = self._pages(", ".join(TrialRow._fields), "trials", _ROWS)
+        return chain.from_iterable(map(records.read_rows, pages))
 
     def case_rows(self) -> list[CaseRow]:
-        found = self._paged(", ".join(records.CASE_COLUMNS), "cases", page=2000)
-        return list(starmap(records.read_case_row, found))
+        pages = self._pages(", ".join(records.CASE_COLUMNS), "cases", _ROWS)
+        return [case for page in pages for case in records.read_case_rows(page)]
 
     def shared_units(self) -> dict[str, Hashable]:
         """The cases that count as one with others. The rest are not read."""
+        return shared_units(list(self._related_cases()))
+
+    def _related_cases(self) -> Iterable[CaseRow]:
         sql = (
             f"SELECT position, {', '.join(records.CASE_COLUMNS)} FROM cases WHERE run = ? AND"
             " (group_name != '' OR content IN (SELECT content FROM cases WHERE run = ?"
             " AND content != '' GROUP BY content HAVING count(*) > 1))"
         )
         found = self.database.query(sql, (self.number, self.number))
-        return shared_units(list(starmap(records.read_case_row, found)))
+        return records.read_case_rows(found) if found else ()
 
     def case(self, case_id: str) -> Case | None:
         sql = "SELECT body FROM cases WHERE run = ? AND id = ? AND body IS NOT NULL"
@@ -171,7 +194,10 @@ class StoredRun:
             raise StoreError(f"Run {self.id} has been deleted.")
         return found[0][0]
 
-    def _paged(self, columns: str, tables: str, page: int = _PAGE) -> Iterator[Any]:
+    def _paged(self, columns: str, tables: str) -> Iterator[Any]:
+        return chain.from_iterable(self._pages(columns, tables, _PAGE))
+
+    def _pages(self, columns: str, tables: str, page: int) -> Iterator[list[Any]]:
         """Rows, each led by its position. No cursor stays open, so writers are never held up."""
         sql = (
             f"SELECT position, {columns} FROM {tables}"
@@ -181,5 +207,5 @@ class StoredRun:
         after = -1
         while rows := read(sql, (self.number, after)):
             after = rows[-1][0]
-            yield from rows
+            yield rows
         self._column("number")  # Raises if the rows ended because the run was deleted.

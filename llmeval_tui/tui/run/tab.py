@@ -183,7 +183,7 @@ Every other tab works during a run. A stopped run keeps what had finished, and c
             self._paint()
             self._grouping.ask(None, lambda: opened.failure_groups, lambda _: self._group(opened))
             if not opened.report.baseline:  # Its verdict is a comparison already.
-                change = partial(last_change, opened.run, opened.table)
+                change = partial(last_change, opened.run)
                 self._comparing.ask(None, change, self._changed)
 
     def _changed(self, change: LastChange | None) -> None:

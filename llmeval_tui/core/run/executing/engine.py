@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.trial import TrialKey
@@ -21,6 +21,13 @@ from llmeval_tui.core.targets.reports import REPORT_KEYS
 _WORKERS_WITHOUT_CALLS = 64
 """Where nobody is called, more workers only make the groups that are committed larger."""
 _GRADING_BACKLOG = 64
+
+
+def _let_others_catch_up() -> Awaitable[None]:
+    """The workers that one commit wakes then take each step together, which the processor's caches
+    reward. And regrading, which waits for nothing, cannot keep the loop from everything else.
+    """
+    return asyncio.sleep(0)
 
 
 class Engine:
@@ -88,6 +95,7 @@ class Engine:
             grading = await self._answer(planned) if self._state.is_due(planned) else None
             if grading is None:
                 continue
+            await _let_others_catch_up()
             self._grader.evaluate(grading)
             if grading.needs_calls:
                 # Apart from the worker, so that a slow judge does not idle the candidate.
@@ -95,6 +103,7 @@ class Engine:
                 workers.create_task(self._call_out(grading))
             else:
                 self._save(grading)
+            await _let_others_catch_up()
 
     async def _answer(self, planned: Planned) -> Grading | None:
         """The trial with its answer committed. None if it is left pending."""
@@ -116,8 +125,6 @@ class Engine:
             await self._state.journal.save_answer(planned.position, answer)
             if caller.spec.kind.answers == "agent":
                 self._note_report(configuration, answer.outcome)
-        else:
-            await asyncio.sleep(0)  # Or regrading would keep the loop from everything else.
         return Grading(planned, prompt, answer, self._answering.measure_reuse(planned, answer))
 
     def _note_report(self, configuration: Configuration, outcome: Outcome) -> None:

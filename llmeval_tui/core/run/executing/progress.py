@@ -89,9 +89,9 @@ class _ConfigurationTally:
         self, configuration_id: str, total: int, stopped: str | None, *, last: bool
     ) -> ConfigurationProgress:
         done = self.statuses.total()
-        # The rate takes a pass over every case, so a long run refreshes it only as it grows by 2%.
+        # The rate takes a pass over every case, so it is refreshed only as the run grows.
         scored = done > self.statuses["error"]
-        if scored and (done > self._rated * 1.02 or last):
+        if scored and (done > self._rated * (1.02 if done < 1000 else 1.1) or last):
             groups = groups_of(self._units, self._cases)
             self._rate = pass_rate(self._cases.values(), self.statuses["error"], groups)
             self._rated = done
