@@ -147,13 +147,14 @@ def _result_fields(reader: JsonStream) -> Iterator[Json]:
 
 def _answer(trial: Trial, result: Result, info: RunInfo) -> Answer:
     outcome = trial.outcome
+    in_text = REDACTED in outcome.text and trial.output_sha256 != outcome.output_sha256
     return Answer(
         key=trial.key,
         fingerprint=trial.fingerprint,
         outcome=outcome,
         generated_at=info.created_at,
         fresh=trial.fresh,
-        redacted=REDACTED in outcome.text and trial.output_sha256 != outcome.output_sha256,
+        redacted=in_text or any(REDACTED in each.content for each in outcome.changes or ()),
         prompt=result.asked(),
     )
 

@@ -181,7 +181,8 @@ def _inherited_answers(
                 trial = source.trial(key)
                 outcome = priced(answer.outcome, pricer)
                 reuse = trial.reuse if trial else None
-                yield position, replace(answer, outcome=outcome, reuse=reuse)
+                # A report's copy of the prompt lacks the workspace, the state and later turns.
+                yield position, replace(answer, outcome=outcome, reuse=reuse, prompt=None)
             elif answer or case.id not in planned:
                 yield (
                     position,
