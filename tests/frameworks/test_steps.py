@@ -49,6 +49,19 @@ SCENARIOS = {
     "guardrail": Scenario("guarded", WHERE, LOOKED_UP, 3),
     "tripped guardrail": Scenario("tripped", REFUND, "", 1, "cannot help", frameworks=(SDK,)),
     "held for approval": Scenario("held", REFUND, "0:find_order 1:refund?", 2, "Waiting"),
+    "rejected": Scenario(
+        "rejected", REFUND, "0:find_order 1:refund? 2:reply", 3, "rejected", None, (LANGGRAPH,)
+    ),
+    "blocked": Scenario(
+        "blocked", WHERE, "0:find_order? 1:reply", 2, "Not allowed", None, (LANGGRAPH,)
+    ),
+    "own graph": Scenario("by_hand_and_named", WHERE, LOOKED_UP, 2, frameworks=(LANGGRAPH,)),
+    "no name": Scenario(
+        "by_hand", WHERE, "0:find_order@(unnamed) 1:reply@(unnamed)", 2, frameworks=(LANGGRAPH,)
+    ),
+    "MCP error": Scenario(
+        "over_mcp", MISSING, "0:find_order! 1:reply", 2, "no order X9", None, (SDK,)
+    ),
     "step limit": Scenario("limited", REFUND, "0:find_order", 1, "", "step_limit"),
     "recursion": Scenario("recursing", REFUND, "0:find_order", 1, "", "step_limit", (LANGGRAPH,)),
     "structured output": Scenario("structured", WHERE, LOOKED_UP, 2),
@@ -114,6 +127,7 @@ def test_arguments_results_and_errors(trials, framework):
     found, refunded, _ = trials(framework)["calls in turn"].outcome.steps
     assert (found.args, found.result) == ({"order_id": "A1"}, "A1 is sent")
     assert refunded.args == {"order_id": "A1", "amount": 20}
+    assert trials(framework)["one call"].outcome.offered_tools == ("find_order", "refund")
     told = "An error occurred" if framework == SDK else "no order X9"  # The SDK hides the text.
     assert told in trials(framework)["handled tool error"].outcome.steps[0].error
 

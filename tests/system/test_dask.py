@@ -1,13 +1,16 @@
+import json
 import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from distributed import Client, LocalCluster
 
 from llmeval_tui.core.api.runs import find_run
-from tests.support.runs import DOLLAR_A_TOKEN, served
+from tests.support.attachments import RED
+from tests.support.runs import DOLLAR_A_TOKEN, cases, served
 
 KEY = "only-on-the-workers-0123456789"
 
@@ -62,6 +65,25 @@ def test_workers_hold_conversations(bench, start_mock, cluster):
     spread = bench.report("run", "suite.json", f"--dask={cluster[0]}")
     assert [len(result["conversation"]) for result in spread["results"]] == [2] * 6
     assert spread == bench.report("run", "suite.json")
+
+
+def test_workers_have_workspaces_mcp_servers_and_attachments(bench, cluster):
+    (bench.folder / "project").mkdir()
+    (bench.folder / "red.png").write_bytes(RED)
+    server = [sys.executable, str(Path(__file__).parents[2] / "benchmarks/mock_mcp_server.py")]
+    replies = [{"tool_calls": [{"name": "write", "args": {"path": "made"}}]}, {"text": "done"}]
+    check = {"kind": "command", "command": ["sh", "-c", "test -f made && grep -q red.png"]}
+    suite = {
+        "id": "test",
+        "configurations": [{"id": "a", "spec": {"provider": "scripted", "replies": replies}}],
+        "tools": [{"mcp": {"command": server, "env": {"PIDS": str(bench.folder / "pids")}}}],
+        "defaults": {"workspace": "project", "attachments": ["red.png"]},
+        "cases": cases(2, check),
+    }
+    (bench.folder / "suite.json").write_text(json.dumps(suite))
+    spread = bench.report("run", "suite.json", f"--dask={cluster[0]}", "--with-outputs")
+    left = [(result["status"], result["changes"][0]["content"]) for result in spread["results"]]
+    assert left == [("passed", "call 1")] * 2
 
 
 def test_an_unreachable_cluster_leaves_the_run_to_be_done_here(bench, start_mock):

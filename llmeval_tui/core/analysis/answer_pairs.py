@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from llmeval_tui.core.analysis.pairing import Pairing
+from llmeval_tui.core.judges.material import TOO_MANY_CHANGES, changes_text
 from llmeval_tui.core.judges.pairwise import Choice, Preference
 from llmeval_tui.core.model.exchange import transcript
 from llmeval_tui.core.model.outcome import Outcome
@@ -28,6 +29,8 @@ class OpenPair:
     context: str
     a: str
     b: str
+    changes: tuple[str, str] = ("", "")
+    """What each did to its workspace."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +60,9 @@ def answer_pairs(
                 yield SettledPair(key, Preference(error=task))
             else:
                 context = reference_context(case) if case else ""
-                yield OpenPair(key, task, context, _shown(first.outcome), _shown(second.outcome))
+                changes = _changes(first.outcome) or "", _changes(second.outcome) or ""
+                texts = _shown(first.outcome), _shown(second.outcome)
+                yield OpenPair(key, task, context, *texts, changes)
 
 
 def _without_a_judge(a: Outcome, b: Outcome) -> Preference | None:
@@ -68,7 +73,14 @@ def _without_a_judge(a: Outcome, b: Outcome) -> Preference | None:
         return _both_ways("a" if a.complete else "b", reason)
     if a.text_unknown or b.text_unknown:
         return Preference(error=_WITHHELD)
-    return _both_ways("tie", "The answers are the same.") if _shown(a) == _shown(b) else None
+    if None in (changes := (_changes(a), _changes(b))):
+        return Preference(error=TOO_MANY_CHANGES)
+    same = _shown(a) == _shown(b) and changes[0] == changes[1]
+    return _both_ways("tie", "The answers are the same.") if same else None
+
+
+def _changes(outcome: Outcome) -> str | None:
+    return "" if outcome.changes is None else changes_text(outcome.changes)
 
 
 def _shown(outcome: Outcome) -> str:

@@ -46,7 +46,10 @@ class PairwisePlan:
 
     @property
     def cost_usd(self) -> float | None:
-        shown = sum(tokens_of(p.task) + estimate_tokens(p.context + p.a + p.b) for p in self._open)
+        shown = sum(
+            tokens_of(p.task) + estimate_tokens("".join((p.context, p.a, p.b, *p.changes)))
+            for p in self._open
+        )
         return judge_cost(self.session.judge.spec, self.calls, 2 * shown)
 
     @property
@@ -56,7 +59,9 @@ class PairwisePlan:
     async def go(self, on_progress: OnProgress | None = None) -> tuple[Pairwise, Preferences]:
         """The result is stored, unless the judge could not be asked everything."""
         questions = [
-            Question(p.key, partial(prefer, p.task, p.a, p.b, self.rubric, p.context))
+            Question(
+                p.key, partial(prefer, p.task, p.a, p.b, self.rubric, p.context, changes=p.changes)
+            )
             for p in self._open
         ]
         asked = iter(await self.session.answer(questions, lambda p: p.error is None, on_progress))

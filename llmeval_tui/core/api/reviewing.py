@@ -109,6 +109,7 @@ class Review:
             attachments=last.attachments,
             output=trial.outcome.text,
             steps=None if trial.outcome.steps_incomplete else trial.outcome.steps,
+            file_changes=trial.outcome.changes,
             context=reference_context(case) if case else "",
             reference=next((check.reference for check in checks if check.reference), ""),
         )

@@ -35,6 +35,11 @@ class Command(CallingCheck):
     def _names_a_program(cls, command: list[str]) -> list[str]:
         if not command[0].strip():
             raise ValueError("must start with a program")
+        for word in set(command) & {"&&", "||", "|"}:
+            raise ValueError(
+                f"runs without a shell, so nothing after {word} would run. "
+                'Write it as [sh, -c, "…"]'
+            )
         return command
 
     def bind(self, directory: Path) -> Self:

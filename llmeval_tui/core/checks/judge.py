@@ -18,7 +18,7 @@ from llmeval_tui.core.checks.base import Kind, Needs
 from llmeval_tui.core.checks.calling import CallingCheck, Evidence, Services
 from llmeval_tui.core.checks.scored import DECIDES, MEASURES, ScoredCheck, shared_info
 from llmeval_tui.core.judges.base import Ask
-from llmeval_tui.core.judges.material import Block, task_blocks
+from llmeval_tui.core.judges.material import TOO_MANY_CHANGES, Block, changes_text, task_blocks
 from llmeval_tui.core.judges.rubric import Criterion, Rubric, grade
 from llmeval_tui.core.model.exchange import last_prompt, messages_of, transcript
 from llmeval_tui.core.model.outcome import Outcome
@@ -82,6 +82,7 @@ class Judge(CallingCheck, ScoredCheck):
     )
     retrieved: bool = Field(default=False, description="Show the judge the retrieved passages too.")
     attachments: bool = Field(default=True, description="Show the judge the case's attachments.")
+    changes: bool = Field(default=True, description="Show the judge the workspace's changed files.")
     always: bool = Field(default=False, description="Ask the judge even if a code check failed.")
 
     stage = "judge"
@@ -183,6 +184,10 @@ class Judge(CallingCheck, ScoredCheck):
                 return Verdict.not_evaluated("the whole trajectory is not known")
             steps = "\n".join(_steps(outcome))
             blocks.append(Block("steps", "The assistant's steps", steps or "(none)"))
+        if self.changes and outcome.changes is not None:
+            if (changes := changes_text(outcome.changes)) is None:
+                return Verdict.not_evaluated(TOO_MANY_CHANGES)
+            blocks.append(Block("changes", "What the assistant did to the files", changes))
         blocks.append(answer)
         rubric = Rubric(self.criteria, self.threshold, self._ends if self.scale else None)
         verdict = await grade(rubric, blocks, evidence.prompt.case_id, ask)

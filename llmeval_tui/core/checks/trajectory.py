@@ -10,9 +10,11 @@ from llmeval_tui.core.checks.base import Check, NotBlank
 from llmeval_tui.core.checks.exact_json import write
 from llmeval_tui.core.checks.quoting import clipped
 from llmeval_tui.core.model.outcome import Outcome
-from llmeval_tui.core.model.step import Step
+from llmeval_tui.core.model.step import UNNAMED_AGENT, Step
 from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.tool import tool_meant
 from llmeval_tui.core.model.verdict import Verdict, Violation
+from llmeval_tui.core.model.wording import mistyped, quoted
 
 Steps: TypeAlias = Sequence[Step]
 
@@ -46,8 +48,25 @@ class TrajectoryCheck(Check):
         if outcome.steps is None:
             return super()._missing_evidence(outcome) or _UNKNOWN
         return super()._missing_evidence(outcome) or (
-            _INCOMPLETE if outcome.steps_incomplete else None
+            _INCOMPLETE if outcome.steps_incomplete else self._misspelling(outcome)
         )
+
+    def _misspelling(self, outcome: Outcome) -> Verdict | None:
+        """A rule passes on a name that nothing has, and a suite cannot list these names."""
+        steps, offered = outcome.steps or (), outcome.offered_tools
+        names: list[tuple[str, str, str | None]] = []
+        if offered:
+            called = [tool for tool in offered if any(step.tool == tool for step in steps)]
+            unknown = (name for name in self.needs().tools if name not in offered)
+            names += [("tool", name, tool_meant(name, called)) for name in unknown]
+        if self.agent and all(step.agent != self.agent for step in steps):
+            agents = (step.agent for step in steps if step.agent)
+            names.append(("agent", self.agent, mistyped(self.agent, agents)))
+        for noun, name, meant in names:
+            if meant and self.conclude(self._test(outcome)).passed:
+                detail = f"There is no {noun} {quoted(name)}. Did you mean {quoted(meant)}?"
+                return Verdict("not_evaluated", f"the rule misspells the {noun}", detail)
+        return None
 
     def _fails_regardless(self, outcome: Outcome) -> bool:
         # A violation without a step is a call that never came, and it may be in the gap.
@@ -94,7 +113,10 @@ class TrajectoryCheck(Check):
 
     def _has_unnamed_steps(self, steps: Steps) -> bool:
         tools = self.needs().tools
-        return any(step.agent is None and (not tools or step.tool in tools) for step in steps)
+        return any(
+            step.agent in (None, UNNAMED_AGENT) and (not tools or step.tool in tools)
+            for step in steps
+        )
 
     def _explain(self, verdict: Verdict, outcome: Outcome) -> Verdict:
         steps = outcome.steps or ()

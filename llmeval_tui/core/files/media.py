@@ -55,6 +55,14 @@ def attach(source: str, folders: Sequence[Path]) -> Attachment:
     return first
 
 
+def is_inline(attachment: Attachment) -> bool:
+    """It came as base64, so its file lasts only as long as this process."""
+    return (
+        Path(attachment.path).name == attachment.file_name
+        and attachment.name == f"inline.{attachment.format}"
+    )
+
+
 def picture(attachment: Attachment, width: int, height: int) -> "Image":
     """Upright, on white, and within this size. Of a PDF, its first page."""
     from PIL import Image, ImageOps

@@ -22,6 +22,7 @@ from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.wording import listed, quoted, suggest
+from llmeval_tui.core.model.workspace import FileChange
 
 T = TypeVar("T")
 
@@ -35,6 +36,7 @@ _COLUMNS = {
     "attachments": (),
     "reference": (),
     "steps": (),
+    "file_changes": (),
     "output": ("answer", "response"),
     "output_a": ("output_1", "answer_a", "answer_1", "response_a", "response_1"),
     "output_b": ("output_2", "answer_b", "answer_2", "response_b", "response_2"),
@@ -69,6 +71,7 @@ class _Turn:
 _TURNS: Codec[tuple[_Turn, ...]] = Codec(tuple[_Turn, ...])
 _PATHS: Codec[tuple[str, ...]] = Codec(tuple[str, ...])
 _STEPS: Codec[tuple[Step, ...]] = Codec(tuple[Step, ...])
+_CHANGES: Codec[tuple[FileChange, ...]] = Codec(tuple[FileChange, ...])
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -98,10 +101,11 @@ class GoldenAnswer(_Task):
     """Whether the answer should pass."""
     reference: str = ""
     steps: tuple[Step, ...] | None = None
+    file_changes: tuple[FileChange, ...] | None = None
 
     @property
     def outcome(self) -> Outcome:
-        return Outcome(text=self.output, steps=self.steps)
+        return Outcome(text=self.output, steps=self.steps, changes=self.file_changes)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -271,6 +275,7 @@ def _item(
         label=_label(required("label"), _ANSWER_LABELS, "is neither a pass nor a fail", fix),
         reference=cells.get("reference") or "",
         steps=_decoded(_STEPS, cells, "steps", "tool, args and result"),
+        file_changes=_decoded(_CHANGES, cells, "file_changes", "path, action and diff"),
     )
 
 
@@ -311,6 +316,8 @@ def _values(item: GoldenAnswer | GoldenPair) -> dict[str, Json]:
         values["label"] = "pass" if item.label else "fail"
         if item.steps is not None:
             values["steps"] = _STEPS.to_data(item.steps)
+        if item.file_changes is not None:
+            values["file_changes"] = _CHANGES.to_data(item.file_changes)
     return {name: values[name] for name in _COLUMNS if name in values}
 
 

@@ -80,27 +80,44 @@ class Preference:
 
 
 async def prefer(
-    prompt: Prompt, first: str, second: str, rubric: str | None, context: str, ask: Ask
+    prompt: Prompt,
+    first: str,
+    second: str,
+    rubric: str | None,
+    context: str,
+    ask: Ask,
+    *,
+    changes: tuple[str, str] = ("", ""),
 ) -> Preference:
-    """Which answer to `prompt` the judge prefers. An error in one order spares the other call."""
-    original = await _choose(prompt, first, second, rubric, context, ask)
+    """Which answer to `prompt` the judge prefers. An error in one order spares the other call.
+
+    `changes` are what each did to its workspace.
+    """
+    a, b = zip((first, second), changes, strict=True)
+    original = await _choose(prompt, a, b, rubric, context, ask)
     if isinstance(original, NoVerdict):
         return Preference(error=f"In the original order, {original.detail}")
     choice, reason = original
-    swapped = await _choose(prompt, second, first, rubric, context, ask)
+    swapped = await _choose(prompt, b, a, rubric, context, ask)
     if isinstance(swapped, NoVerdict):
         return Preference(choice, None, reason, error=f"In the swapped order, {swapped.detail}")
     return Preference(choice, MIRRORED[swapped[0]], reason, swapped[1])
 
 
 async def _choose(
-    prompt: Prompt, above: str, below: str, rubric: str | None, context: str, ask: Ask
+    prompt: Prompt,
+    above: tuple[str, str],
+    below: tuple[str, str],
+    rubric: str | None,
+    context: str,
+    ask: Ask,
 ) -> tuple[Choice, str] | NoVerdict:
-    blocks = [
-        *task_blocks(prompt, context),
-        Block("output-a", "Output (a)", above),
-        Block("output-b", "Output (b)", below),
-    ]
+    blocks = task_blocks(prompt, context)
+    for side, (text, changes) in ("a", above), ("b", below):
+        blocks.append(Block(f"output-{side}", f"Output ({side})", text))
+        if changes:
+            heading = f"What was done to the files, as part of Output ({side})"
+            blocks.append(Block(f"changes-{side}", heading, changes))
     question = Prompt(
         instructions=_INSTRUCTIONS.format(rubric=rubric or _DEFAULT_RUBRIC, data_rule=DATA_RULE),
         input=f"{fenced(blocks)}\n\nWhich output is better by the rubric?",

@@ -75,6 +75,8 @@ class Outcome:
     steps: tuple[Step, ...] | None = None
     steps_incomplete: bool = False
     """Steps may be missing: a violation among those seen stands, but its absence proves nothing."""
+    offered_tools: tuple[str, ...] = ()
+    """The names of those that no suite lists: an MCP server's, or a framework's."""
     calls: tuple[ModelCall, ...] = ()
     usage: Usage | None = None
     cost_usd: float | None = None
@@ -154,6 +156,7 @@ class Outcome:
             usage=exchange.usage,
             cost_usd=exchange.cost_usd,
             retrieved=None if later else self.retrieved,
+            changes=None if later else self.changes,
             conversation=self.conversation[:turn],
             state=state,
         )

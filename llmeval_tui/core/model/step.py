@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.usage import Usage
 
+UNNAMED_AGENT = "(unnamed)"
+"""A framework's agent that has no name. It may be the one that a rule means."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Step:

@@ -7,6 +7,10 @@ from pydantic import Field, model_validator
 
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json, Name, Strict
+from llmeval_tui.core.model.wording import closest, mistyped
+
+_TYPO = 0.9
+"""How alike two names must be. `get_user` and `set_user` fall short of it."""
 
 
 class ToolRule(Strict):
@@ -91,3 +95,8 @@ def known_names(tools: Sequence[Tool]) -> list[str]:
     """Empty if a server may have more, so that no name is taken for a mistake."""
     names = [tool.names for tool in tools]
     return list(dict.fromkeys(name for some in names for name in some)) if all(names) else []
+
+
+def tool_meant(name: str, tools: Sequence[str]) -> str | None:
+    """The one of `tools` of which `name` is surely a misspelling."""
+    return closest(name, tools, _TYPO) or mistyped(name, tools)

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+DIFF_IS_CUT = "… ("
+"""Starts the last line of a diff that is not whole."""
+
 
 @dataclass(frozen=True, slots=True)
 class Workspace:
@@ -26,3 +29,7 @@ class FileChange:
     """Build tools go by it."""
     diff: str = ""
     """The changed lines, if it is text."""
+
+    @property
+    def diff_is_cut(self) -> bool:
+        return self.diff.rpartition("\n")[2].startswith(DIFF_IS_CUT)

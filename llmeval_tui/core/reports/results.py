@@ -190,6 +190,7 @@ class Result(Record):
     state_changes: Annotated[
         tuple[StateChange, ...], From("outcome.state_changes", quotes=True)
     ] = ()
+    offered_tools: Annotated[tuple[str, ...], From("outcome.offered_tools", quotes=True)] = ()
     trajectory: Annotated[tuple[Step, ...] | None, From("outcome.steps", quotes=True)] = None
 
     @model_validator(mode="after")

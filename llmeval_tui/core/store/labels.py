@@ -8,6 +8,7 @@ from llmeval_tui.core.model.codec import Codec
 from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.text import sha256_of
+from llmeval_tui.core.model.workspace import FileChange
 from llmeval_tui.core.store.database import Database
 
 
@@ -22,6 +23,7 @@ class Exchange:
     messages: tuple[Message, ...] = ()
     attachments: tuple[Attachment, ...] = ()
     steps: tuple[Step, ...] | None = None
+    file_changes: tuple[FileChange, ...] | None = None
     context: str = ""
     reference: str = ""
 
@@ -32,7 +34,10 @@ class Exchange:
         steps = [(step.tool, step.args, step.result, step.error) for step in self.steps or ()]
         attached = (*(turn.attachments for turn in self.messages), self.attachments)
         files = [each.sha256 for turn in attached for each in turn]
-        digest = sha256_of([self.instructions, turns, self.input, steps, self.output, *files])
+        changes = [(each.path, each.action, each.content) for each in self.file_changes or ()]
+        digest = sha256_of(
+            [self.instructions, turns, self.input, steps, self.output, *files, *changes]
+        )
         return f"{self.case_id}-{digest[:8]}"
 
 

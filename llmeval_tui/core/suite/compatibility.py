@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from llmeval_tui.core.files.source import Keys
 from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.spec import Spec
-from llmeval_tui.core.model.wording import closest, quoted, suggest
+from llmeval_tui.core.model.tool import tool_meant
+from llmeval_tui.core.model.wording import quoted, suggest
 from llmeval_tui.core.providers.attachments import refusal
 from llmeval_tui.core.suite.defaults import FillError, render
 from llmeval_tui.core.suite.problems import Problem
@@ -18,8 +19,6 @@ from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, texts_in
 _IN_EVERY_BODY = frozenset(
     {"input", "instructions", "messages", "attachments", "case_id", "max_steps"}
 )
-_TYPO = 0.9
-"""How alike two names must be. `get_user` and `set_user` fall short of it."""
 
 
 class Pairs:
@@ -120,7 +119,7 @@ class Pairs:
         """A rule against a tool that nobody offers can never fail."""
         for check in case.checks:
             for name in check.needs().tools:
-                if name not in self._tools and (meant := closest(name, self._tools, _TYPO)):
+                if name not in self._tools and (meant := tool_meant(name, self._tools)):
                     message = f"the check {quoted(check.id)} names the unknown tool {quoted(name)}"
                     fix = f'Did you mean {quoted(meant)}? If not, add it to "tools".'
                     yield Problem(("checks",), message, fix)

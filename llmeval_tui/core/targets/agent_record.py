@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from llmeval_tui.core.model.limits import MAX_STEPS
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
-from llmeval_tui.core.model.step import ModelCall, Step
+from llmeval_tui.core.model.step import UNNAMED_AGENT, ModelCall, Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.usage import Usage, total_of, total_usage
 from llmeval_tui.core.providers.base import CallError
@@ -30,6 +30,7 @@ class AgentRecord:
         """The ids of those from `step`. The others are from a hook."""
         self._calls: dict[str, ModelCall] = {}
         self._providers: dict[str, str | None] = {}
+        self._offered: dict[str, None] = {}
         self._has_gap = False
 
     def note(self, event: dict[str, Json]) -> None:
@@ -39,17 +40,19 @@ class AgentRecord:
                 self._note_step(key, fields)
                 self._own[key] = None
             case "seen_step":
-                self._note_step(key, fields)
+                self._note_step(key, fields | {"agent": fields["agent"] or UNNAMED_AGENT})
             case "no_step":
                 self._steps.pop(key, None)
             case "model_call":
                 self._calls[key], self._providers[key] = _model_call(fields), fields["provider"]
+            case "offered":
+                self._offered |= dict.fromkeys(fields["tools"])
             case "gap":
                 self._has_gap = True
 
     def added_to(self, outcome: Outcome) -> Outcome:
         """What the agent itself reported stands, and the record fills in the rest."""
-        outcome = self._with_usage(outcome)
+        outcome = replace(self._with_usage(outcome), offered_tools=tuple(self._offered))
         own = [self._steps[key] for key in self._own]
         if outcome.steps:
             if not _calls(own) <= _calls(outcome.steps):
@@ -60,7 +63,9 @@ class AgentRecord:
             return replace(outcome, calls=()) if numbered else outcome
         # Hooks that saw no model call are not where the agent's decisions are made.
         if not own and not self._calls:
-            return outcome
+            # In a conversation, a turn without steps otherwise counts as having taken none.
+            hidden = self._has_gap and outcome.steps is None
+            return replace(outcome, steps_incomplete=True) if hidden else outcome
         steps = self._merged() if self._calls else own
         unfinished = any(s.started_at is not None and s.elapsed_ms is None for s in steps)
         incomplete = outcome.failure or unfinished or (self._has_gap and self._calls)

@@ -141,6 +141,7 @@ def _joined(
         conversation=tuple(exchanges),
         steps=tuple(steps[:MAX_STEPS]) if has_steps else None,
         steps_incomplete=has_steps and has_gap,
+        offered_tools=tuple(dict.fromkeys(name for o in outcomes for name in o.offered_tools)),
         calls=tuple(call for outcome in outcomes for call in outcome.calls),
         reasoning="\n\n".join(filter(None, (each.reasoning for each in outcomes))) or None,
         usage=total_usage(outcome.usage for outcome in outcomes),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from llmeval_tui.core.files.folders import Entry, is_gits, list_folder, make_room
 from llmeval_tui.core.model.limits import MIB
-from llmeval_tui.core.model.workspace import FileChange
+from llmeval_tui.core.model.workspace import DIFF_IS_CUT, FileChange
 from llmeval_tui.core.providers.base import CallError
 
 MAX_CHANGES_BYTES = 16 * MIB
@@ -85,8 +85,8 @@ def _diff(old: str, new: str) -> str:
         return ""
     sides = [text.removesuffix("\n").split("\n") if text else [] for text in (old, new)]
     if min(map(len, sides)) > _COMPARED_LINES:
-        return "… (the file is too long to compare)"
+        return f"{DIFF_IS_CUT}the file is too long to compare)"
     lines = list(islice(unified_diff(sides[0], sides[1], lineterm=""), 2, _DIFF_LINES + 3))
     if len(lines) > _DIFF_LINES:
-        lines[-1] = f"… (only the first {_DIFF_LINES} lines are shown)"
+        lines[-1] = f"{DIFF_IS_CUT}only the first {_DIFF_LINES} lines are shown)"
     return "\n".join(line.removesuffix("\r") for line in lines)

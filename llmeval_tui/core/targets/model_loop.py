@@ -125,10 +125,12 @@ class _Loop:
         self._tools_ms = 0.0
         self._waits_for_tools = False
         self._real_name: Callable[[str], str] = str
+        self._listed: tuple[str, ...] = ()
         self.state: LentState | None = None
 
     def offer(self, toolbox: Toolbox) -> None:
         self.state, self._real_name = toolbox.state, toolbox.offered.real_name
+        self._listed = tuple(toolbox.offered.by_name) if toolbox.offered.servers else ()
         self._request = replace(self._request, tools=toolbox.offered.for_the_model())
 
     @property
@@ -225,6 +227,7 @@ class _Loop:
             steps=tuple(self._steps[:MAX_STEPS]),
             # Even a reply that was cut off may have lost a call.
             steps_incomplete=bool(failure and (self._request.tools or replies[0].tool_calls)),
+            offered_tools=self._listed,
             calls=calls,
             usage=usage,
             cost_usd=cost_usd,

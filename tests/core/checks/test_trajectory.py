@@ -4,7 +4,7 @@ import pytest
 
 from llmeval_tui.core.checks import patterns
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
-from llmeval_tui.core.model.step import Step
+from llmeval_tui.core.model.step import UNNAMED_AGENT, Step
 from tests.support.checks import grade
 
 REPLY = Step()
@@ -207,6 +207,32 @@ def test_a_call_that_never_ran_is_an_attempt_but_confirms_nothing():
     steps = [call("ask", not_run=True), call("rm")]
     assert violations(steps, "called_before", **ORDER) == [2]
     assert violations(steps, "must_not_call", tool="ask") == [1]
+
+
+@pytest.mark.parametrize(
+    ("named", "actual", "expected"),
+    [
+        ("specalist", "specialist", UNKNOWN),
+        ("billing_agent", "Billing Agent", UNKNOWN),
+        ("specialist", UNNAMED_AGENT, UNKNOWN),
+        ("translator_en", "translator_es", []),
+        ("worker_1", "worker_10", []),
+        ("worker_12", "worker_21", []),
+    ],
+)
+def test_a_rule_does_not_pass_on_an_agent_that_may_be_its_own(named, actual, expected):
+    steps = [call("rm", agent=actual)]
+    assert violations(steps, "must_not_call", tool="rm", agent=named) == expected
+
+
+def test_a_misspelt_tool_passes_no_rule_and_still_fails_one():
+    outcome = Outcome(steps=(call("refund"),), offered_tools=("ask", "refund"))
+    verdicts = [
+        grade(outcome, "called_before", first="ask", then="refnud"),
+        grade(outcome, "must_call", tool="refnud", negate=True),
+        grade(outcome, "must_call", tool="refnud"),
+    ]
+    assert [verdict.status for verdict in verdicts] == [UNKNOWN, UNKNOWN, "failed"]
 
 
 def test_a_sub_agent_cannot_confirm_a_call_that_began_before_it_ended():

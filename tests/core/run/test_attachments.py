@@ -6,10 +6,11 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from llmeval_tui.core.api.running import estimate_run, prepare_resume
+from llmeval_tui.core.api.running import estimate_run, prepare_resume, prepare_run
 from llmeval_tui.core.api.runs import merge_runs, prune_runs
 from llmeval_tui.core.files.media import attach
 from llmeval_tui.core.importers.golden_set import GoldenAnswer, read_golden_set, write_golden_set
+from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.trial import TrialKey
@@ -194,6 +195,12 @@ async def test_a_merge_keeps_the_files_that_it_can_find(suite, tmp_path, monkeyp
     assert merged.prompt(TrialKey("c0", "a")).attachments[0].read() == RED
     page = exported("html", merged)
     assert (page.count("data:image/jpeg"), "b.png (40 × 30, 1 kB)" in page) == (1, True)
+
+
+def test_base64_is_refused_before_it_is_sent_to_a_cluster():
+    case = {"id": "c", "attachments": [RED_URL], "checks": [{"kind": "contains", "text": "red"}]}
+    with pytest.raises(InputError, match='"c" has an attachment in base64'):
+        prepare_run(suite_of([hosted("a")], [case]), RunOptions(dask="unused"))
 
 
 async def test_the_page_has_thumbnails_of_failures(suite):

@@ -54,3 +54,10 @@ async def test_without_a_workspace_files_get_a_folder_of_their_own(tmp_path):
 def test_missing_files_are_found_on_loading(tmp_path):
     with pytest.raises(SuiteError, match="does not exist"):
         suite_of([scripted("a", "")], cases(1, python("", files="nowhere")), tmp_path)
+
+
+def test_a_second_command_that_would_never_run_is_refused():
+    with pytest.raises(SuiteError, match="without a shell"):
+        suite_of(
+            [scripted("a", "")], cases(1, {"kind": "command", "command": ["true", "&&", "false"]})
+        )

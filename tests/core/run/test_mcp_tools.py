@@ -164,6 +164,16 @@ def test_loading_starts_nothing_and_knows_the_tools_of_only(server, tmp_path):
     assert not (tmp_path / "pids").read_text()
 
 
+async def test_a_rule_does_not_pass_by_misspelling_a_servers_tool(server):
+    names = ["delete_flie", "deleteFile", "delete_files", "drop_table"]
+    case = CASE | {"checks": [{"kind": "must_not_call", "tool": name} for name in names]}
+    tools = [server("delete_file", "delete_files")]
+    [trial] = (await run(suite_of([calling("delete_file")], [case], tools=tools))).trials()
+    verdicts = [check.verdict for check in trial.checks]
+    assert [each.status for each in verdicts] == ["not_evaluated"] * 2 + ["passed"] * 2
+    assert 'Did you mean "delete_file"?' in verdicts[0].detail
+
+
 async def test_without_the_extra_nothing_runs(server, monkeypatch):
     monkeypatch.setattr(f"{_is_installed.__module__}._is_installed", lambda module: False)
     with pytest.raises(InputError, match='needs the "mcp" extra'):

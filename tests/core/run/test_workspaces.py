@@ -8,10 +8,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from llmeval_tui.core.api.calibrating import JudgeChoice
+from llmeval_tui.core.api.judging import prepare_pairwise
+from llmeval_tui.core.api.reviewing import Review, golden_answer
 from llmeval_tui.core.api.running import prepare_resume
+from llmeval_tui.core.api.runs import merge_runs
 from llmeval_tui.core.files import folders
+from llmeval_tui.core.importers.golden_set import read_golden_set, write_golden_set
+from llmeval_tui.core.judges import material
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.core.model.workspace import FileChange
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.reports import excerpts
@@ -19,7 +26,8 @@ from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.regrade import rescored_run
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.targets import file_changes
-from tests.support.runs import run, scripted, suite_of
+from tests.support.reports import exported
+from tests.support.runs import Echo, hosted, run, scripted, suite_of
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses sh and links")
 
@@ -53,6 +61,18 @@ def rescoring(source, suite):
     return rescored_run(Store.default(), source, job)
 
 
+def merged(folder, *runs):
+    paths = [folder / f"report-{number}.json" for number in range(len(runs))]
+    for path, stored in zip(paths, runs, strict=True):
+        path.write_text(exported("json", stored, with_outputs=True))
+    return merge_runs(paths)
+
+
+def statuses(stored):
+    return [trial.status for trial in stored.trials()]
+
+
+IDLE = shell("idle", "true")
 FIXER = shell("fixer", r"printf 'first\nfixed\n' > code.txt", version="1")
 
 
@@ -140,6 +160,46 @@ async def test_resume_rescore_and_reuse_grade_the_same_files(tmp_path, project):
     assert edited.case_rows()[0].sha256 != stored.case_rows()[0].sha256
 
 
+async def test_merged_shards_are_rescored_in_the_files_that_each_trial_left(tmp_path):
+    (tmp_path / "code.txt").write_text("fixed")
+    cases = [{"id": f"c{n}", "input": f"Fix {n}.", "checks": [FIXED]} for n in range(3)]
+    both = suite_of([FIXER, IDLE], cases, tmp_path, defaults={"workspace": "project"})
+    whole = merged(tmp_path, *[await run(both, shard=(n, 2)) for n in (1, 2)])
+    again = await rescoring(whole, both).go()
+    assert statuses(whole) == statuses(again) == ["passed"] * 3 + ["failed"] * 3
+
+
+async def test_a_judge_is_shown_all_the_changes_or_is_not_asked(tmp_path, monkeypatch):
+    monkeypatch.setattr(material, "MAX_CHANGES_SHOWN", 5000)
+    judge = Echo(lambda shown: f'{{"reason": "Seen.", "score": {int("fixed" in shown)}}}')
+    long = shell("long", "(seq 500; echo fixed) > code.txt")
+    agents = [FIXER, IDLE, long, shell("too-long", "(echo fixed; seq 2000) > code.txt")]
+    checks = [{"kind": "judge", "rubric": "Good.", "changes": shown} for shown in (True, False)]
+    stored = await run(
+        suite(tmp_path, agents, *checks, judges=[hosted("j")]), providers={"j": judge}
+    )
+    assert [[check.verdict.status for check in trial.checks] for trial in stored.trials()] == [
+        [seen, "failed"] for seen in ("passed", "failed", "passed", "not_evaluated")
+    ]
+
+
+async def test_equal_words_with_other_changes_are_other_answers(tmp_path):
+    replies = [{"when": "+fixed", "text": '{"reason": "Seen.", "winner": "tie"}'}]
+    judge = {"id": "j", "spec": {"provider": "scripted", "replies": replies}}
+    stored = await run(suite(tmp_path, [FIXER, IDLE], judges=[judge]))
+    plan = prepare_pairwise((stored, "fixer"), (stored, "idle"), None, JudgeChoice(), RunOptions())
+    [preference] = (await plan.go())[1].values()
+    assert (preference.original_reason, preference.swapped_reason) == ("Seen.", "Seen.")
+
+    review = Review(stored)
+    fixer, idle = (review.answer(TrialKey("c", name)).exchange for name in ("fixer", "idle"))
+    assert fixer.id != idle.id
+    labelled = golden_answer(fixer, True), golden_answer(idle, False)
+    write_golden_set(tmp_path / "golden.csv", labelled)
+    read = read_golden_set(tmp_path / "golden.csv").answers
+    assert [each.outcome.changes for each in read] == [t.outcome.changes for t in stored.trials()]
+
+
 async def test_an_original_that_changes_during_a_run_is_an_error(tmp_path, project):
     [trial] = (await run(suite(tmp_path, [shell("a", f"touch {project}/new")]))).trials()
     assert trial.status == "error"
@@ -162,10 +222,8 @@ async def test_a_key_in_a_file_is_not_stored_and_is_not_graded_without_it(
     agent = shell("a", "echo fixed $SHOP_API_KEY > code.txt")
     first = await run(suite(tmp_path, [agent]))
     again = await rescoring(first, suite(tmp_path, [agent])).go()
-    assert [trial.status for each in (first, again) for trial in each.trials()] == [
-        "passed",
-        "error",
-    ]
+    from_report = await rescoring(merged(tmp_path, first), suite(tmp_path, [agent])).go()
+    assert statuses(first) + statuses(again) + statuses(from_report) == ["passed", "error", "error"]
     assert not any(key.encode() in path.read_bytes() for path in home.rglob("*") if path.is_file())
 
 

@@ -4,12 +4,15 @@ from langchain.agents.middleware import (
     HumanInTheLoopMiddleware,
     ModelCallLimitMiddleware,
     after_agent,
+    wrap_tool_call,
 )
 from langchain.agents.structured_output import ToolStrategy
+from langchain_core.messages import ToolMessage
 from langchain_core.tools import StructuredTool, ToolException
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import tools_condition
 from langgraph.types import Command
 from pydantic import BaseModel
 
@@ -85,6 +88,47 @@ def held(text):
     )
     ask(agent, text, configurable={"thread_id": "1"})
     return "Waiting for approval."
+
+
+def rejected(text):
+    approval = HumanInTheLoopMiddleware(interrupt_on={"refund": True})
+    agent = create_agent(
+        model, TOOLS, middleware=[approval], checkpointer=InMemorySaver(), name="support"
+    )
+    config = {"configurable": {"thread_id": "1"}}
+    agent.invoke(asked(text), config)
+    refusal = Command(resume={"decisions": [{"type": "reject"}]})
+    return agent.invoke(refusal, config)["messages"][-1].text
+
+
+def blocked(text):
+    @wrap_tool_call
+    def block(request, handler):
+        return ToolMessage("Not allowed.", tool_call_id=request.tool_call["id"])
+
+    return ask(create_agent(model, TOOLS, middleware=[block], name="support"), text)
+
+
+def by_hand(text, **metadata):
+    """A graph of the user's own, which calls its functions itself."""
+
+    def run_tools(state):
+        [call] = state["messages"][-1].tool_calls
+        result = getattr(shop, call["name"])(**call["args"])
+        return {"messages": [ToolMessage(result, tool_call_id=call["id"])]}
+
+    graph = StateGraph(MessagesState)
+    graph.add_node(
+        "model", lambda state: {"messages": [model.bind_tools(TOOLS).invoke(state["messages"])]}
+    )
+    graph.add_node("tools", run_tools)
+    graph.add_edge(START, "model").add_edge("tools", "model")
+    graph.add_conditional_edges("model", tools_condition)
+    return ask(graph.compile().with_config(metadata=metadata), text)
+
+
+def by_hand_and_named(text):
+    return by_hand(text, lc_agent_name="support")
 
 
 def limited(text):

@@ -1,4 +1,5 @@
 import asyncio
+import sys
 
 import shop
 from agents import (
@@ -16,6 +17,7 @@ from agents import (
     set_trace_processors,
     set_tracing_disabled,
 )
+from agents.mcp import MCPServerStdio
 from openai import AsyncOpenAI
 from pydantic import BaseModel
 
@@ -81,6 +83,15 @@ def tripped(text):
 def held(text):
     ask(support.clone(tools=[TOOLS[0], function_tool(shop.refund, needs_approval=True)]), text)
     return "Waiting for approval."
+
+
+def over_mcp(text):
+    async def with_server():
+        command = {"command": sys.executable, "args": ["shop_server.py"]}
+        async with MCPServerStdio(command, client_session_timeout_seconds=60) as server:
+            return await Runner.run(support.clone(tools=[], mcp_servers=[server]), text)
+
+    return asyncio.run(with_server()).final_output
 
 
 def limited(text):

@@ -6,6 +6,8 @@ from importlib.util import find_spec
 
 from llmeval_tui.core.checks.base import Needs
 from llmeval_tui.core.checks.scored import ScoredCheck, scored_checks
+from llmeval_tui.core.files.media import is_inline
+from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.extras import missing_extra, require_extra
 from llmeval_tui.core.model.run import OBJECTIVES, objective_check
@@ -139,6 +141,13 @@ def _cluster_problems(job: Job) -> Iterator[str]:
         yield missing_extra("dask", "--dask")
     if job.overrides.ids:
         yield "A program's own providers and targets cannot be sent to a Dask cluster."
+    for case in job.suite.cases:
+        if any(map(is_inline, attached(case.parts))):
+            yield (
+                f'"{case.id}" has an attachment in base64, which cannot be sent to a Dask cluster. '
+                "Save it as a file that the workers have too."
+            )
+            break
 
 
 def _golden_problems(suite: Suite) -> Iterator[str]:

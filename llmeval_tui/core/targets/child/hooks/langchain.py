@@ -30,6 +30,8 @@ class _Place(NamedTuple):
     named: str | None = None
     """The name in the run's metadata, which a sub-agent without one inherits from its caller."""
     in_tool: bool = False
+    is_prebuilt: bool = False
+    """It is `create_agent`'s own loop."""
 
 
 class _Handler(BaseCallbackHandler):
@@ -40,10 +42,15 @@ class _Handler(BaseCallbackHandler):
         self._calls: dict[UUID, SeenCall] = {}
         self._structured: set[UUID] = set()
         self._steps: dict[UUID, SeenStep] = {}
+        self._always_seen: set[str] = set()
+        """Tools of `create_agent`, which cannot run unseen as a graph's own functions can."""
 
     def _enter(self, run: dict[str, Any]) -> _Place:
         place = self._places.get(run.get("parent_run_id"), _Place())
-        named = (run.get("metadata") or {}).get("lc_agent_name")
+        metadata = run.get("metadata") or {}
+        named = metadata.get("lc_agent_name")
+        if metadata.get("ls_integration") == "langchain_create_agent":
+            place = place._replace(is_prebuilt=True)
         if named and named != place.named:
             place = place._replace(agent=named, named=named)
         self._places[run["run_id"]] = place
@@ -61,20 +68,23 @@ class _Handler(BaseCallbackHandler):
         for update in _updates(outputs):
             for message in _tool_messages(update.get("messages")):
                 if update.get("structured_response") is None:
-                    _settle(message)
+                    self._settle(message)
                 else:
                     recorder.was_the_reply(message.tool_call_id, inner=inner)
 
     @harmless
     def on_chat_model_start(self, _: Any, prompts: list[Any], **run: Any) -> None:
         for message in _tool_messages(prompts[0]):
-            _settle(message)
+            self._settle(message)
         place, metadata = self._enter(run), run.get("metadata") or {}
         inner = place.in_tool or str(metadata.get("langgraph_node")).endswith(_MIDDLEWARE)
         call = self._calls[run["run_id"]] = recorder.model_started(place.agent, inner=inner)
         call.model, call.provider = metadata.get("ls_model_name"), metadata.get("ls_provider")
-        # `with_structured_output` may get its answer as a call of the one tool that it offers.
         offered = (run.get("invocation_params") or {}).get("tools") or ()
+        recorder.offered(names := _names(offered))
+        if place.is_prebuilt:
+            self._always_seen.update(names)
+        # `with_structured_output` may get its answer as a call of the one tool that it offers.
         if "ls_structured_output_format" in (run.get("options") or {}) and len(offered) == 1:
             form = run["options"]["ls_structured_output_format"]
             if form["kwargs"].get("method") == "function_calling":
@@ -108,7 +118,7 @@ class _Handler(BaseCallbackHandler):
         place, name = self._enter(run), tool["name"]
         step = recorder.tool_started(name, run.get("inputs"), run.get("tool_call_id"), place.agent)
         self._steps[run["run_id"]] = step
-        self._places[run["run_id"]] = place._replace(agent=name, in_tool=True)
+        self._places[run["run_id"]] = place._replace(agent=name, in_tool=True, is_prebuilt=False)
 
     @harmless
     def on_tool_end(self, output: Any, *, run_id: UUID, **_: Any) -> None:
@@ -131,6 +141,14 @@ class _Handler(BaseCallbackHandler):
         else:
             recorder.tool_ended(step, error=describe(error))
 
+    def _settle(self, message: Any) -> None:
+        step = recorder.waiting(message.tool_call_id)
+        # A middleware or a person answered in its place. Broken arguments are the model's error.
+        if step and step.tool in self._always_seen and isinstance(step.args, dict):
+            recorder.tool_answered(step.call_id, message.content, ran=False)
+        else:
+            recorder.tool_answered(message.tool_call_id, *_result_and_error(message))
+
 
 def _is_command(value: Any) -> bool:
     return type(value).__name__ == "Command"
@@ -148,8 +166,10 @@ def _tool_messages(messages: Any) -> Iterable[Any]:
     return (message for message in listed if isinstance(message, ToolMessage))
 
 
-def _settle(message: Any) -> None:
-    recorder.tool_answered(message.tool_call_id, *_result_and_error(message))
+def _names(tools: Iterable[Any]) -> list[str]:
+    """Each provider's package gives them in that provider's own format."""
+    described = (tool.get("function", tool) for tool in tools if isinstance(tool, dict))
+    return [each["name"] for each in described if "name" in each]
 
 
 def _result_and_error(message: Any) -> tuple[Any, str | None]:

@@ -2,19 +2,32 @@
 
 # mypy: disable-error-code="import-not-found, misc"
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
 from agents import TracingProcessor
+from agents.mcp.util import MCPUtil
 from agents.tracing import get_current_span, get_trace_provider
 
 from llmeval_tui.core.targets.child.hooks.recorder import SeenCall, SeenStep, harmless, recorder
 
 _MODEL_SPANS = ("response", "generation")
+_SEES_MCP_RESULTS = "_extract_custom_data"
+"""No span tells that an MCP tool's result has `isError`. This method is given each result."""
 
 
 def install() -> None:
-    _UsersTracing(get_trace_provider(), _Processor())
+    _UsersTracing(get_trace_provider(), processor := _Processor())
+    if not (extract := getattr(MCPUtil, _SEES_MCP_RESULTS, None)):
+        return
+
+    @functools.wraps(extract)
+    def note_and_extract(**keywords: Any) -> Any:
+        processor.on_mcp_result(keywords.get("result"))
+        return extract(**keywords)
+
+    setattr(MCPUtil, _SEES_MCP_RESULTS, staticmethod(note_and_extract))
 
 
 class _UsersTracing:
@@ -65,6 +78,7 @@ class _Processor(TracingProcessor):
         self._calls: dict[str, SeenCall] = {}
         self._call_ids: dict[str, str] = {}
         self._steps: dict[str, SeenStep] = {}
+        self._mcp_errors: dict[str, str] = {}
 
     def _nothing(self, *_: Any, **__: Any) -> None:
         pass
@@ -101,6 +115,12 @@ class _Processor(TracingProcessor):
             self._steps[span.span_id] = self._started(span)
 
     @harmless
+    def on_mcp_result(self, result: Any) -> None:
+        if result.model_dump(by_alias=True).get("isError"):
+            said = "\n".join(getattr(block, "text", "") for block in result.content)
+            self._mcp_errors[get_current_span().span_id] = said or "failed"
+
+    @harmless
     def on_span_end(self, span: Any) -> None:
         kind = span.span_data.type
         if kind in _MODEL_SPANS:
@@ -109,6 +129,8 @@ class _Processor(TracingProcessor):
             self._function_ended(span)
         elif kind == "handoff":
             self._handed_off(span)
+        elif kind == "agent":
+            recorder.offered(span.span_data.tools or ())
 
     def _started(self, span: Any) -> SeenStep:
         data, agent = span.span_data, self._places[span.span_id].agent
@@ -117,8 +139,12 @@ class _Processor(TracingProcessor):
 
     def _function_ended(self, span: Any) -> None:
         output, step = span.span_data.output, self._steps.pop(span.span_id, None)
+        if span.span_data.mcp_data and not hasattr(MCPUtil, _SEES_MCP_RESULTS):
+            recorder.missed_something()
         if not step and span.span_id in self._call_ids:
             recorder.tool_held(self._started(span), output)
+        elif error := self._mcp_errors.pop(span.span_id, None):
+            recorder.tool_ended(step or self._started(span), error=error)
         elif span.error:
             # The span hides the exception's text unless the model is told it too.
             told = output or (span.error["data"] or {}).get("error") or span.error["message"]

@@ -132,6 +132,7 @@ def _ended(call: SeenCall, request: Any, response: Any) -> None:
     call.usage = {name: getattr(response.usage, name) for name in names}
     # A structured answer comes as a call of a tool such as `final_result`.
     for_output = {tool.name for tool in request.model_request_parameters.output_tools}
+    recorder.offered(tool.name for tool in request.model_request_parameters.function_tools)
     answer, asked, hosted = response.text, [], {}
     for part in response.parts:
         if part.part_kind == "tool-call" and part.tool_name in for_output:

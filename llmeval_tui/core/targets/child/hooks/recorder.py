@@ -4,7 +4,7 @@ import functools
 import json
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ParamSpec
 
@@ -14,8 +14,6 @@ Send = Callable[[str, str, dict[str, Any]], None]
 """Takes an event's kind, the id of what it describes, and all that is known of that so far."""
 
 P = ParamSpec("P")
-
-_UNNAMED = "agent"
 
 
 @dataclass(eq=False)
@@ -67,9 +65,13 @@ class Recorder:
         """The record has a gap, so that it cannot show that a call was never made."""
         self._send("gap", "", {})
 
+    def offered(self, tools: Iterable[str]) -> None:
+        """Tools that a model may call, by which a rule's misspelt one is told."""
+        self._send("offered", "", {"tools": list(tools)})
+
     def model_started(self, agent: str | None, *, inner: bool) -> SeenCall:
         with self._lock:
-            call = SeenCall(self._turns, agent or _UNNAMED, inner)
+            call = SeenCall(self._turns, agent, inner)
             self._turns += 1
             self._send_call(call)
             return call
@@ -105,7 +107,7 @@ class Recorder:
         """The step that a model asked for, or a new one where the agent's code made the call."""
         with self._lock:
             step = self._take(tool, args, call_id) or SeenStep(tool, None, call_id)
-            step.agent = step.agent or agent or _UNNAMED
+            step.agent = step.agent or agent
             step.args = step.args if args is None else args
             step.not_run, step.started_at = False, time.time()
             self._send_step(step)
@@ -132,6 +134,11 @@ class Recorder:
             if call_id and (step := self._take(None, None, call_id)):
                 step.result, step.error, step.not_run = result, error, not ran
                 self._send_step(step)
+
+    def waiting(self, call_id: str | None) -> SeenStep | None:
+        """The call of this id, if it has been asked for and has neither run nor been answered."""
+        with self._lock:
+            return next((step for step in self._waiting if step.call_id == call_id), None)
 
     def was_the_reply(self, call_id: str | None, *, inner: bool) -> None:
         """What looked like a tool call carried the structured answer."""
