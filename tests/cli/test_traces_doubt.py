@@ -109,3 +109,12 @@ def test_the_order_of_a_conversation_is_not_guessed(status, confirming, deleting
         transcript("Yes", "delete", **{"session": "s", **deleting}),
     )
     assert status(CONFIRMED, *rows, flags="--conversation session") == expected
+
+
+@pytest.mark.parametrize(("children", "expected"), [(["m"], PASSES), (["m", "lost"], UNKNOWN)])
+def test_a_run_that_a_langsmith_export_left_out_may_be_a_call(status, children, expected):
+    run = {"trace_id": "r", "start_time": "2025-01-31T09:00", "end_time": "2025-01-31T09:01"}
+    root = {**run, "id": "r", "run_type": "chain", "child_run_ids": children}
+    model = {**run, "id": "m", "run_type": "llm", "parent_run_id": "r"}
+    model |= {"inputs": chat(), "outputs": {"choices": [{"message": ANSWER}]}}
+    assert status(NO_DELETE, root, model) == expected

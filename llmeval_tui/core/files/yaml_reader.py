@@ -74,6 +74,10 @@ def _syntax_problem(source: Source, error: yaml.MarkedYAMLError) -> tuple[int, s
         return offset, TOO_DEEP, ""
     if source.text[offset : offset + 1] == "\t" or "tab character" in problem:
         return offset, "invalid YAML: a tab is used to indent", "Indent with spaces."
+    if source.text.startswith("```", offset):
+        return offset, "invalid YAML: this is a Markdown fence", "Remove the lines of ```."
+    if (space := source.text.rfind(":\xa0", 0, offset + 1)) >= 0 and "mapping values" in problem:
+        return space + 1, "invalid YAML: this is a no-break space", "Type a plain space."
     fix = next((fix for sign, fix in _SYNTAX_FIXES.items() if sign in problem), _QUOTE_IT)
     if re.search(r"\}\}\s*$", source.text[max(0, offset - 20) : offset]):
         fix = "Put a template in quotes."

@@ -39,11 +39,3 @@ def sha256_of(value: Json) -> str:
 def short_digest(value: Json) -> str:
     """Enough to tell apart the cases of any suite, where a whole digest would swell each row."""
     return sha256_of(value)[:16]
-
-
-def split_thinking(text: str) -> tuple[str | None, str]:
-    """What a leading `<think>` block holds, if there is one, and the answer after it."""
-    if not text.lstrip().startswith("<think>"):
-        return None, text
-    thought, _, answer = text.lstrip().removeprefix("<think>").partition("</think>")
-    return thought.strip() or None, answer.lstrip()

@@ -44,6 +44,8 @@ class Span:
     """It has not ended, or it records an exception and no status, so it may have failed."""
     resource: dict[str, Json] = field(default_factory=dict)
     """What describes its process or its whole trace, such as `service.version`."""
+    child_ids: tuple[str, ...] = ()
+    """Where its producer lists them, which shows whether one was left out of the export."""
 
     @property
     def started_at(self) -> float | None:

@@ -28,7 +28,7 @@ class Tree:
     """By start time."""
     spans: Mapping[str, Span]
     may_hide_calls: bool
-    """A span that we cannot read may be a tool call."""
+    """A span that we cannot read, or that is missing, may be a tool call."""
 
     def above(self, span: Span) -> Iterator[Span]:
         """The spans that enclose one which is among the nodes, the nearest first."""
@@ -73,7 +73,8 @@ def build_tree(spans: Sequence[Span]) -> Tree:
     for node in tree.nodes if unread else ():
         if node.kind == "tool":
             unread.difference_update(span.id for span in tree.above(node.span))
-    return replace(tree, may_hide_calls=bool(unread))
+    missing = any(child not in by_id for span in spans for child in span.child_ids)
+    return replace(tree, may_hide_calls=bool(unread) or missing)
 
 
 def _is_in_tool(above: Node | None) -> bool:

@@ -194,3 +194,14 @@ def test_an_included_files_state_and_golden_files_lie_beside_it(load, tmp_path):
     [case] = load("include: [x/c.yaml]\ncases: [{id: c, input: hi}]").cases
     assert case.checks[0].path == "x/c.txt"
     assert case.state is not None
+
+
+@pytest.mark.parametrize(
+    ("rows", "problem"),
+    [
+        ("```yaml\n- {input: q}\n```\n", "c.yaml:1:1: invalid YAML: this is a Markdown fence"),
+        ("- id:\xa0a\n  input: q\n", "c.yaml:1:6: invalid YAML: this is a no-break space"),
+    ],
+)
+def test_yaml_pasted_from_a_page_is_told_what_came_with_it(problems, rows, problem):
+    assert problems(ROWS + "datasets: [{path: c.yaml}]", c_yaml=rows)[0].startswith(problem)

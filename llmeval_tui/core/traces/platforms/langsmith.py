@@ -44,6 +44,7 @@ def _span(run: Json) -> Span:
         error=str(error) if error else None,
         in_doubt=not error and (status not in _NOT_FAILED or not run.get("end_time")),
         resource={**metadata, "metadata": metadata, "extra": {"metadata": metadata}},
+        child_ids=tuple(map(span_id, run.get("child_run_ids") or ())),
     )
 
 
