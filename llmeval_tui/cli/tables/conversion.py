@@ -23,8 +23,8 @@ def print_conversion(conversion: Conversion, path: Path) -> None:
     cases, configurations = conversion.suite.cases, conversion.suite.configurations
     page.heading("Suite")
     page.text(f"{counted(len(cases), 'case')}, {counted(len(configurations), 'configuration')}.")
-    for file in conversion.files:
-        page.text(styled(f"Its checks run the code in {file}. Keep the two together."))
+    if names := " and ".join(file.name for file in conversion.files):
+        page.text(styled(f"Keep {names} beside it, for its checks."))
     if held := sum(any(check.kind == "todo" for check in case.checks) for case in cases):
         warning = f'{counted(held, "case")} cannot pass until each "todo" check is replaced.'
         page.text(styled(warning, "yellow"))

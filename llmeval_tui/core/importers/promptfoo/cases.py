@@ -20,6 +20,7 @@ _HARMLESS = {
     "providers": _LIMITED,
     "prompts": _LIMITED,
     "runSerially": "use --concurrency 1 for that",
+    "timeout": "run.timeout applies to every case",
     "repeat": "run.repeats applies to every case",
 }
 """Fields of a test or its options that can be left out without changing what a verdict means."""

@@ -126,15 +126,20 @@ class Checks:
             )
         if VENDOR_KEY.search(as_text([value, assertion.others.get("config")])):
             raise UnsupportedError(HOLDS_A_KEY)
-        try:
+        if is_code:
+            checks = self._from_code(assertion, value, case)
+        else:
             checks = self._without_code(assertion, value, case.variables)
-        except UnsupportedError:
-            if not is_code:
-                raise
-            checks = [self._scripts.check(assertion, value, case)]
         for check in checks:
             self._complete(check, case, assertion)
         return checks
+
+    def _from_code(self, assertion: Assertion, value: Json, case: Case) -> list[CheckData]:
+        """Plain checks where its shape shows what it does with a text."""
+        if not self._scripts.gets_objects(case):
+            with suppress(UnsupportedError):
+                return self._without_code(assertion, value, case.variables)
+        return [self._scripts.check(assertion, value, case)]
 
     def _without_code(
         self, assertion: Assertion, value: Json, variables: Mapping[str, Json]

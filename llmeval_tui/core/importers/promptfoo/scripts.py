@@ -102,19 +102,19 @@ class Scripts:
         place = relative(path, self._destination.parent)
         return f"{place}:{function or _USUAL_FUNCTION[language]}", files.text_of(path)
 
+    def gets_objects(self, case: Case) -> bool:
+        """Whether promptfoo surely hands some configuration's JSON to code as an object."""
+        return case.output_is_json or any(_is_structured(c.spec) for c in self._configurations)
+
     def _parsed_for(self, source: str, case: Case) -> list[str]:
-        """The configurations whose answers promptfoo hands to code as objects."""
-
-        def parses(spec: dict[str, Json]) -> bool:
-            if spec["provider"] == "http":  # A field of the reply may be JSON, or text of JSON.
-                return not (spec["output_pointer"] and _PARSES_IT.search(source))
-            params = spec.get("params", {})
-            match params.get("response_format") or params.get("text"):
-                case {"type": "json_schema"} | {"format": {"type": "json_schema"}}:
-                    return True
-            return case.output_is_json
-
-        return [each.id for each in self._configurations if parses(each.spec)]
+        """A field of an HTTP reply may be JSON or text of JSON, which the code shows."""
+        return [
+            each.id
+            for each in self._configurations
+            if case.output_is_json
+            or _is_structured(each.spec)
+            or (each.spec["provider"] == "http" and not _PARSES_IT.search(source))
+        ]
 
     def _path(self, language: str) -> Path:
         stem = re.sub(r"\W", "_", self._destination.stem)
@@ -132,6 +132,14 @@ class Scripts:
 
 def names_a_script(value: Json) -> bool:
     return files.is_reference(value) and files.is_code(value)
+
+
+def _is_structured(spec: dict[str, Json]) -> bool:
+    params = spec.get("params", {})
+    match params.get("response_format") or params.get("text"):
+        case {"type": "json_schema"} | {"format": {"type": "json_schema"}}:
+            return True
+    return bool(spec.get("output_pointer") == "")
 
 
 def _literal(code: str, language: str) -> str:

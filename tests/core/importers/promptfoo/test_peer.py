@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from llmeval_tui import evaluate
+from llmeval_tui.core.model.strict import as_text
 from tests.support.promptfoo import code_sides, imported, sides, write_config
 
 pytestmark = [
@@ -72,7 +73,7 @@ def assert_same_results(folder, mock, **fields):
         (
             suite.cases[each["testIdx"]].id,
             suite.configurations[each["promptIdx"]].id,
-            each["response"]["output"],
+            as_text(each["response"]["output"]),
             "passed" if each["success"] else "failed",
         )
         for each in results
@@ -110,6 +111,21 @@ def test_code_and_metrics_get_promptfoos_verdict(tmp_path, start_mock):
     tests = [test for test, _ in code_sides(tmp_path, types)]
     prompt = json.dumps([{"role": "user", "content": "{{answer}}"}])
     assert_same_results(tmp_path, mock, prompts=[prompt], providers=[model(mock)], tests=tests)
+
+
+def test_code_is_handed_a_structured_answer_as_in_promptfoo(tmp_path, start_mock):
+    mock = start_mock()
+    codes = [("javascript", "output.a === 1"), ("javascript", "JSON.parse(output).a === 1")]
+    codes += [("python", "output['a'] == 1"), ("python", "'1' in output")]
+    tests = [{"assert": [{"type": name, "value": code}]} for name, code in codes]
+    shape = {"type": "json_schema", "json_schema": {"name": "a", "schema": {"type": "object"}}}
+    assert_same_results(
+        tmp_path,
+        mock,
+        prompts=[json.dumps([{"role": "user", "content": '{"a": 1}'}])],
+        providers=[model(mock), model(mock, response_format=shape)],
+        tests=tests,
+    )
 
 
 class LetterCounts(BaseHTTPRequestHandler):

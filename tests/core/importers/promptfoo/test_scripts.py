@@ -37,6 +37,13 @@ def test_code_sees_the_variables_and_the_answer_as_in_promptfoo(tmp_path, langua
     assert results(tmp_path, [test], prompts="{{input}} {{word}}") == ["passed"]
 
 
+@needs_node
+def test_simple_javascript_fails_on_an_object_as_in_promptfoo(tmp_path):
+    assertion = {"type": "javascript", "value": "output.includes('a')"}
+    tests = [asserting(assertion, providerOutput=output) for output in ('{"a": 1}', {"a": 1})]
+    assert results(tmp_path, tests) == ["passed", "failed"]
+
+
 @pytest.mark.parametrize(
     ("language", "code"),
     [
