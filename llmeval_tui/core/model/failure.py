@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from llmeval_tui.core.model.verdict import Cause, CheckResult, Verdict
 
-_FIGURE = re.compile(r"(?<![\w/.-])(\d+(?:[.,]\d+)*)(?!\w)")
+_FIGURE = re.compile(r'(?<![\w/."-])(\d+(?:[.,]\d+)*)(?!\w)')
 _QUOTED = r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _RELEASED_EQUALS = re.compile(f"expected: {_QUOTED}\nobserved: {_QUOTED}")
 

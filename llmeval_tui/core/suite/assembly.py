@@ -38,7 +38,7 @@ from llmeval_tui.core.suite.schema import (
     SuiteSettings,
     UserSpec,
 )
-from llmeval_tui.core.suite.shared_state import blind_checks
+from llmeval_tui.core.suite.shared_state import blind_checks, unreachable_state
 from llmeval_tui.core.suite.suite import Case, Suite
 from llmeval_tui.core.suite.validation import validate
 
@@ -60,6 +60,7 @@ def assemble(linked: Linked, path: Path | None, reader: RowReader | None = None)
     if settings and not problems:
         checks = (check for case in cases for check in case.checks)
         problems.add_under((), goal_problems(settings.objective, settings.gate, checks))
+        problems.add_under((), unreachable_state(settings, cases, directory))
         tools = [tool for each in settings.configurations for tool in settings.tools_of(each)]
         for problem in blind_checks(tools, cases, directory):
             problems.warn(problem)

@@ -107,7 +107,7 @@ def with_ids(
         name = data.get("id") if isinstance(data, dict) else None
         if name and isinstance(name, str):
             if name in used:
-                other = "a default check" if name in taken else "another check"
+                other = "a default or an earlier check" if name in taken else "another check"
                 message = f"the id {quoted(name)} is that of {other}"
                 problems.add((*keys, index, "id"), message, "Give each check its own id.")
             used.add(name)

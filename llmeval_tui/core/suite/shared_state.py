@@ -1,4 +1,4 @@
-"""Warnings of checks that cannot see what the tools did, read from the code without running it."""
+"""Checks that cannot see what the tools did, read from the code without running it."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,7 @@ from llmeval_tui.core.checks.python import Python
 from llmeval_tui.core.model.tool import Tool
 from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.suite.problems import Problem
+from llmeval_tui.core.suite.schema import SuiteSettings
 from llmeval_tui.core.suite.suite import Case
 
 
@@ -32,6 +33,24 @@ def blind_checks(tools: Sequence[Tool], cases: Sequence[Case], folder: Path) -> 
     if any(case.state is not None for case in cases) and all(map(stateless, entries)):
         message = 'no tool has a `state` parameter, so none can change the "state"'
         yield Problem(("tools",), message, "Add it to the functions that read or change it.")
+
+
+def unreachable_state(
+    settings: SuiteSettings, cases: Sequence[Case], folder: Path
+) -> Iterator[Problem]:
+    """A check on a state that a model's tools cannot change would say nothing of that model."""
+    for each in settings.configurations:
+        entries = [tool.entry for tool in settings.tools_of(each) if tool.entry]
+        if not entries:
+            continue
+        checks = (check for case in cases for check in case.checks if check.needs().state)
+        if (check := next(checks, None)) and all(_lacks_state(e, folder) for e in entries):
+            message = (
+                f"the check {quoted(check.id)} reads the state, which {quoted(each.id)} cannot "
+                "change: none of its tools has a `state` parameter"
+            )
+            yield Problem(("tools",), message, "Add it to the functions that read or change it.")
+            return
 
 
 def _file_of(entry: str, folder: Path) -> Path:

@@ -49,14 +49,14 @@ class PythonAgent:
                 on_event=record.note,
                 state=state,
             )
+        report = called.value if reports.is_report(called.value) else {"output": called.value}
         if raised := called.raised:
             if raised.kind not in _STEP_LIMITS:
                 raise CallError(f"{self._entry} raised {raised}")
             message = f"The agent reached its own limit without answering. {raised.summary}"
             outcome = Outcome(failure=Failure(Category.STEP_LIMIT, message))
         else:
-            report = called.value if reports.is_report(called.value) else {"output": called.value}
             outcome = reports.read_report(report, self._prices)
-        if state and state.taken and outcome.state is None:  # One that it reports prevails.
+        if state and state.taken and report.get("state") is None:  # A reported one prevails.
             outcome = replace(outcome, state=state.value)
         return replace(outcome, started_at=called.started_at, elapsed_ms=called.elapsed_ms)

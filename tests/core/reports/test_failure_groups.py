@@ -6,7 +6,7 @@ import pytest
 
 from llmeval_tui.cli.tables.comparison import print_comparison
 from llmeval_tui.core.api.runs import find_run, report_of
-from llmeval_tui.core.model.failure import causes_of, with_ranges
+from llmeval_tui.core.model.failure import causes_of, with_ranges, without_figures
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.verdict import CheckResult, Verdict
 from llmeval_tui.core.reports.export import write_comparison
@@ -152,3 +152,7 @@ async def test_every_form_of_a_comparison_says_where_the_agents_part(capsys):
         assert ("▼ first difference" in text) == (not name.endswith(("junit", "json"))), name
     assert "SECRET" not in texts["json"]
     assert json.loads(texts["json"])["first_differences"][0]["case_ids"] == ["c1", "c2", "c3"]
+
+
+def test_a_quoted_name_is_no_figure():
+    assert len({without_figures(f'the field "{year}" is missing') for year in (2023, 2024)}) == 2

@@ -49,6 +49,9 @@ def blind(text):
 def reports(text, state):
     return {"output": "Done.", "state": state | {"orders": {}}}
 
+def as_text(text, state):
+    return {"output": "Done.", "state": "{}"}
+
 def by_the_case(text, case, state):
     case["state"]["orders"].clear()
     return "Done."
@@ -360,3 +363,16 @@ async def test_a_python_check_on_a_turn_sees_the_trial_as_of_that_turn(shop):
     suite = suite_of([hosted("bot")], [entry], shop, tools=tools)
     [trial] = (await run(suite, providers={"bot": Model(clerk)})).trials()
     assert (statuses(trial)["then"], statuses(trial)["python"]) == ("passed", "failed")
+
+
+def test_a_check_on_a_state_that_no_tool_can_change_is_refused(shop):
+    entry = case({"kind": "state_unchanged"}, state=STATE)
+    with pytest.raises(SuiteError, match='"bot" cannot change'):
+        suite_of([hosted("bot")], [entry], shop, tools=[{"name": "t", "entry": "shop.py:blind"}])
+
+
+async def test_a_reported_state_that_cannot_be_read_is_unknown(shop):
+    agent = {"id": "a", "spec": {"provider": "python", "entry": "shop.py:as_text"}}
+    entry = case({"kind": "state_unchanged"}, state=STATE)
+    [trial] = (await run(suite_of([agent], [entry], shop))).trials()
+    assert (trial.status, trial.outcome.state) == ("error", None)
