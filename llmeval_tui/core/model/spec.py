@@ -49,7 +49,7 @@ class Spec(Strict):
     model: Name | None = Field(default=None, description="The model, as its provider names it.")
 
     api: Literal["chat", "responses"] | None = Field(
-        default=None, description="`openai` only: Chat Completions (the default) or Responses."
+        default=None, description="`openai`, `azure`: Chat Completions (the default) or Responses."
     )
     base_url: Name | None = Field(
         default=None, description="Another server, written as for the vendor's SDK."

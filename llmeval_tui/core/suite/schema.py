@@ -51,7 +51,10 @@ class Configuration(Strict):
         default=0, ge=0, le=MAX_LIMIT_MS, description="A slower answer fails. 0: no limit."
     )
     max_reuse_ms: float = Field(
-        default=0, ge=0, le=MAX_LIMIT_MS, description="A slower reuse is not eligible. 0: no limit."
+        default=0,
+        ge=0,
+        le=MAX_LIMIT_MS,
+        description="A slower read back from the store is not eligible. 0: no limit.",
     )
 
 
@@ -240,8 +243,10 @@ class Defaults(Strict):
 class Dataset(Strict):
     """A table whose rows are cases."""
 
-    path: Name = Field(description="CSV, TSV, XLSX, JSON Lines, JSON or YAML, or a glob.")
-    columns: dict[str, str] = Field(default={}, description="Variable name to header.")
+    path: Name = Field(description="CSV, TSV, XLSX, Parquet, JSON Lines, JSON or YAML, or a glob.")
+    columns: dict[str, str] = Field(
+        default={}, description="Names for columns, as `variable: Header`."
+    )
     encoding: str | None = Field(default=None, description="Default: UTF-8.")
     delimiter: str | None = Field(default=None, description="Default: read from the header.")
     sheet: str | None = Field(default=None, description="The XLSX sheet, if several hold data.")
@@ -255,9 +260,15 @@ class SuiteSettings(Strict):
     id: Name = Field(description="Its name in reports and history.")
     revision: str = Field(default="", description="Your label for this version of the suite.")
     description: str = Field(default="", description="What it is for.")
-    objective: Objective = Field(default="latency", description="What the selection goes by.")
+    objective: Objective = Field(
+        default="latency",
+        description="How to select the best. Besides these names, it may be `score:CHECK_ID`.",
+    )
     run: RunSettings = Field(default_factory=RunSettings, description="How it runs.")
-    gate: Gate | None = Field(default=None, description="Default: every case must pass.")
+    gate: Gate | None = Field(
+        default=None,
+        description="Default: every case must pass, unless the objective is `pass_rate` or a score.",
+    )
     configurations: list[Configuration] = Field(
         min_length=1, max_length=MAX_CONFIGURATIONS, description="The candidates."
     )
