@@ -267,7 +267,7 @@ class SuiteSettings(Strict):
     run: RunSettings = Field(default_factory=RunSettings, description="How it runs.")
     gate: Gate | None = Field(
         default=None,
-        description="Default: every case must pass, unless the objective is `pass_rate` or a score.",
+        description="Default: every case must pass, unless selecting by pass rate or score.",
     )
     configurations: list[Configuration] = Field(
         min_length=1, max_length=MAX_CONFIGURATIONS, description="The candidates."
