@@ -300,7 +300,8 @@ def _differences(pairing: Pairing, check_ids: Iterable[str]) -> Iterator[dict[st
 def _score_doubt(pairing: Pairing, scores: Mapping[str, ScoreDifference]) -> str | None:
     a, b = pairing.a, pairing.b
     # A function's code is no part of a case, so the cases still pair once it returns numbers.
-    if new := b.measuring - a.scores.keys():
+    functions = {check.id for check in b.scored_checks if check.tentative}
+    if new := (functions & b.measuring) - a.scores.keys():
         graded = {mark.id for row in a.rows if row.case_id in pairing.shared for mark in row.checks}
         if lapsed := sorted(new & graded):
             return (

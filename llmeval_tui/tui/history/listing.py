@@ -34,7 +34,7 @@ def state(listing: RunListing) -> Content:
 
 def pass_rates(listing: RunListing, *, named: bool) -> Content:
     if any(counts.only_measured for counts in listing.counts.values()):
-        return shown(figures.NO_PASS_RATE, MUTED)
+        return shown("no rate", MUTED)  # Short, to leave room for the note.
     return Content("  " if named else " ").join(
         (one_line(name, 24, MUTED) + " " if named else Content())
         + ("?" if counts.pass_rate is None else figures.rate(counts.pass_rate))

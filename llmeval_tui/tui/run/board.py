@@ -50,7 +50,7 @@ class ConfigurationPane(Widget):
         if (progress := self._progress) is None:
             return
         share = f"{progress.done:,}/{progress.total:,} done"
-        if progress.done == progress.total:
+        if progress.done == progress.total and not progress.only_measured:
             share = f"{progress.passed:,} of {progress.total:,} passed"
         count = shown(f" {share}", "not bold $text-muted")
         room = self.size.width - 2

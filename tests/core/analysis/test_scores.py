@@ -138,3 +138,10 @@ def test_means_on_edited_cases_give_no_verdict_and_other_scales_no_difference():
         report = summarise(after, before)
         assert report.decision.status == "undecided"
         assert bool(report.comparisons[0].scores) == (scale == (0, 1))
+
+
+def test_a_baseline_from_before_there_were_scores_still_holds():
+    now = score_table({"a": [0.5] * 30})
+    rows = [row._replace(scored=(), scores=()) for row in now.rows]
+    before = replace(now, info=replace(now.info, scored_checks=()), rows=rows)
+    assert decision(now, before).status == "holds"

@@ -59,13 +59,13 @@ async def test_notes_and_means_are_charted(tmp_path):
     await run(suite_of([scripted("a", '{"a": 1, "b": 2}')], cases(2, check)))
     assert [each.mean for run in list_runs() for each in means_of(run).values()] == [1, 0.5]
     async with at_history(tmp_path) as pilot:
-        await sees(pilot, "100%  [/b] one field")
+        await sees(pilot, "no rate  [/b] one field")
         pilot.app.query_one("Trend").styles.height = 12
         await sees(pilot, "0.500")
         await pilot.press("n")
         await sees(pilot, "What did this attempt try?")
         await pilot.press(*"both", "enter")
-        await sees(pilot, "100%  both")
+        await sees(pilot, "no rate  both")
     assert [run.info.status for run in list_runs()] == ["finished", "finished"]
 
 
