@@ -204,7 +204,7 @@ def test_a_listed_model_at_its_vendor_has_a_cost(read, more, priced):
     [
         ("t.csv", b'id,messages\n1,"[]"\n', "is a table"),
         ("t.eval", b"PK\x03\x04\xff", "is an Inspect log"),
-        ("t.json", gzip.compress(b"{}"), "is an archive"),
+        ("t.json", gzip.compress(b"{}", mtime=0), "is an archive"),
         ("t.json", b'[{"traceId": "a", "localEndpoint": {}}]', "Zipkin"),
         ("t.json", b'{"run_id": "a", "schema": 1}', "a report of llmeval"),
         ("t.json", b'{"spans": [{"span_id": "a"}]}', "in an unknown format"),
