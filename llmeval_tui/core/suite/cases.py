@@ -62,6 +62,8 @@ class Entry:
     """The messages that a row gave as its input."""
     unused: Sequence[Problem] = ()
     """What looks meant for the case, and is only a variable."""
+    unasked: Sequence[Problem] = ()
+    """What would change the case, had the suite asked for it."""
 
 
 class CaseBuilder:
@@ -103,7 +105,7 @@ class CaseBuilder:
                 return
             for problem in self._problems_of(entry, case):
                 self._report(entry, problem)
-            if entry.unused:
+            if entry.unused or entry.unasked:
                 self._warn(entry, case)
             self.cases.append(case)
         except FillError as error:
@@ -151,11 +153,11 @@ class CaseBuilder:
         return tuple(built)
 
     def _warn(self, entry: Entry, case: Case) -> None:
-        """Unless the user's own code is handed the variables, and may well read them."""
-        if not (self._pairs.reads_all or any(check.needs().variables for check in case.checks)):
-            with self._inside(entry) as keys:
-                for problem in entry.unused:
-                    self._problems.warn(problem._replace(keys=(*keys, *problem.keys)))
+        """No variable is unused if the user's own code is handed them, and may well read it."""
+        handed = self._pairs.reads_all or any(check.needs().variables for check in case.checks)
+        with self._inside(entry) as keys:
+            for problem in *entry.unasked, *(() if handed else entry.unused):
+                self._problems.warn(problem._replace(keys=(*keys, *problem.keys)))
 
     @contextmanager
     def _inside(self, entry: Entry) -> Iterator[Keys]:
@@ -171,8 +173,7 @@ class CaseBuilder:
         variables = {**defaults.vars, **entry.variables} if defaults.vars else entry.variables
         scope = {"case_id": entry.id, "instructions": "", **variables}
         for name, text in ("input", entry.input), ("instructions", entry.instructions):
-            # A row's list, object or number stays what it is, for a template to reach into.
-            if text is not None and (not text or text != as_text(scope.get(name))):
+            if text is not None:
                 scope[name] = text
         if entry.chat:
             scope[WHOLE_CHAT] = entry.chat
@@ -258,9 +259,6 @@ class CaseBuilder:
 
     def _workspace(self, entry: Entry, scope: Variables) -> Workspace | None:
         path, default = entry.written.workspace, self._defaults.workspace
-        in_a_row = path and isinstance(entry.place, RowPlace)
-        if path and in_a_row and "/" not in path and not is_folder(self._checks.directory / path):
-            path = None  # A column of that name may well hold a customer's account.
         if path is None and default is not None:
             path = render(default, scope, ("defaults", "workspace"))
         if path is None:
@@ -298,6 +296,7 @@ class CaseBuilder:
     def _problems_of(self, entry: Entry, case: Case) -> Iterator[Problem]:
         if entry.input is None and not (case.input or case.attachments) and self._pairs.need_input:
             fix = 'Give it an "input", or write "input" under "defaults" as a template.'
+            fix = " ".join([fix, *(problem.fix for problem in entry.unasked)])
             yield Problem((), "it has no input", fix)
         for name in "input", "instructions", "output":
             if too_large(getattr(case, name) or ""):

@@ -48,6 +48,7 @@ def dataset_entries(
 ) -> Iterator[Entry]:
     keep_names = path.suffix.lower() in (*JSON_SUFFIXES, *YAML_SUFFIXES, PARQUET_SUFFIX)
     columns = _Columns(dataset.columns, use, keep_names)
+    asked = SHAPED_FIELDS if path.suffix.lower() in YAML_SUFFIXES else dataset.columns
     file = str(path)
     try:
         with problems.in_table(file) as seen:
@@ -55,7 +56,7 @@ def dataset_entries(
                 seen.rows, seen.columns = seen.rows + 1, row.values
                 variables, place = columns.variables(row), RowPlace(file, row.line)
                 try:
-                    yield _entry(row, variables, columns, place)
+                    yield _entry(row, variables, columns, asked, place)
                 except InvalidError as error:
                     with problems.in_row(place):
                         problems.add_under((), error.problems)
@@ -140,7 +141,9 @@ def _name_in_ids(header: str) -> str:
     return "_".join(re.findall(r"\w+", folded)) or folded
 
 
-def _entry(row: Row, variables: dict[str, Json], columns: _Columns, place: RowPlace) -> Entry:
+def _entry(
+    row: Row, variables: dict[str, Json], columns: _Columns, asked: Collection[str], place: RowPlace
+) -> Entry:
     """Raises InvalidError."""
     given = as_text(variables.get("id")).strip()
     flag = as_text(variables.get("critical")).strip()
@@ -162,7 +165,8 @@ def _entry(row: Row, variables: dict[str, Json], columns: _Columns, place: RowPl
     )
     if columns.unread:
         cells = {field: variables[name] for field, name in columns.unread.items()}
-        entry.written, entry.checks, entry.unused = shaped_fields(cells)
+        text = entry.input or ("" if columns.use.default_input is None else None)
+        entry.written, entry.checks, entry.unused, entry.unasked = shaped_fields(cells, asked, text)
         entry.instructions = _joined(entry.instructions, entry.written.instructions)
     if columns.spare and not entry.checks:
         refuse_stray_checks({header: row.values[header] for header in columns.spare})

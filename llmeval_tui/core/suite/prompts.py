@@ -57,11 +57,10 @@ def reference_context(case: Case) -> str:
 
 
 def variant_variables(case: Case) -> dict[str, Json]:
-    own = case.variables.get("input")
     return {
         "case_id": case.id,
         **case.variables,
-        "input": own if own and as_text(own) == case.input else case.input,
+        "input": case.input,
         "instructions": case.instructions,
     }
 

@@ -18,7 +18,9 @@ def load(tmp_path):
     for name, data in {"red.png": RED, "blue.png": BLUE, "two.pdf": PDF}.items():
         (tmp_path / name).write_bytes(data)
 
-    def load(*cases, rows=(), rows_at="rows.jsonl", spec=None, defaults=None, **fields):
+    def load(
+        *cases, rows=(), rows_at="rows.jsonl", spec=None, defaults=None, columns=None, **fields
+    ):
         data = {
             "id": "s",
             "configurations": [{"id": "a", "spec": spec} if spec else hosted("a")],
@@ -29,7 +31,7 @@ def load(tmp_path):
         if rows:
             text = rows if isinstance(rows, str) else "\n".join(map(json.dumps, rows))
             (tmp_path / rows_at).write_text(text)
-            data["datasets"] = [{"path": rows_at}]
+            data["datasets"] = [{"path": rows_at, "columns": columns or {}}]
         (tmp_path / "suite.json").write_text(json.dumps(data, indent=1))
         return load_suite(tmp_path / "suite.json").cases
 
@@ -71,15 +73,19 @@ def test_a_column_gives_a_path_or_a_list(load):
     assert [contents(case.attachments) for case in found] == [[RED], [RED, BLUE], []]
 
 
-def test_a_column_named_attachments_needs_no_template(load):
-    found = load(rows="input,attachments\na,red.png\nb,\n", rows_at="rows.csv")
+def test_a_column_named_as_attachments_needs_no_template(load):
+    table = {"rows_at": "rows.csv", "columns": {"attachments": "Scan"}}
+    found = load(rows="input,scan\na,red.png\nb,\n", **table)
     assert [contents(case.attachments) for case in found] == [[RED], []]
+    assert "no such file" in refusal(load, rows="input,scan\na,gone.png", **table).message
+    assert "attachments" in refusal(load, rows="input,scan\na,[{}]", **table).message
 
 
 def test_a_row_s_path_is_from_its_dataset_or_the_suite_unless_that_is_ambiguous(load, tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data/near.png").write_bytes(BLUE)
     rows = {"rows": [{"attachments": ["near.png", "red.png"]}], "rows_at": "data/rows.jsonl"}
+    rows["columns"] = {"attachments": "attachments"}
     assert contents(load(**rows)[0].attachments) == [BLUE, RED]
     (tmp_path / "data/red.png").write_bytes(BLUE)
     assert "could be" in refusal(load, **rows).message
@@ -122,7 +128,7 @@ def test_a_part_that_cannot_be_sent_is_an_error(load, column, role, part, words)
         {"role": role, "content": [{"type": next(iter(part)), **part}]},
         {"role": "user", "content": "Colour?"},
     ]
-    problem = refusal(load, rows=[{"input": "Colour?", column: chat}])
+    problem = refusal(load, rows=[{"input": "And now?", column: chat}])
     assert words in problem.message
     assert problem.place.endswith("rows.jsonl:1:1")
 

@@ -1,6 +1,7 @@
 """A row can say what a written case can, and what it says is never dropped in silence."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -103,6 +104,57 @@ def test_a_row_and_a_written_case_are_alike(load):
     for case in load(SUITE, r_jsonl=lines(row)).cases[0], load(TABLE, r_csv=table).cases[0]:
         for field in row:
             assert getattr(case, field) == getattr(written, field)
+
+
+DATA = {
+    "group": "A",
+    "attachments": ["invoice.xlsx"],
+    "workspace": "acme/sales",
+    "state": {"open": True},
+    "user": {"goal": "Lose weight"},
+    "context": [{"id": "a", "text": "b"}],
+    "messages": [{"role": "user", "content": "q"}, {"role": "assistant", "content": "a"}],
+}
+
+
+@pytest.mark.parametrize("name", DATA)
+def test_data_that_is_named_like_a_field_changes_no_case(load, name):
+    [plain] = load(SUITE, r_jsonl=lines({"id": "c", "input": "q"})).cases
+    files = {
+        "r_jsonl": lines({"id": "c", "input": "q", name: DATA[name]}),
+        "r_csv": f"id,input,{name.title()}\nc,q,{cell(DATA[name])}",
+    }
+    agent = "id: s\nconfigurations: [{id: a, spec: {provider: command, command: [cat]}}]\n"
+    for text in SUITE, TABLE, agent + SUITE:
+        suite = load(text, **files)
+        assert replace(suite.cases[0], variables=plain.variables) == plain
+        [warning] = suite.warnings
+        assert f"columns: {{{name}: {name}}}" in warning.fix
+    said = SUITE.replace("jsonl", f"jsonl, columns: {{my_{name}: {name}}}")
+    assert load(said, **files).warnings == ()
+
+
+def test_a_dialogue_beside_the_columns_of_a_prompt_is_not_sent(load):
+    row = {"prompt": "Why?", "messages": CHAT[1:3], "turns": [{"input": "a", "output": "b"}]}
+    suite = load(f'{ROWS}defaults: {{input: "{{{{ prompt }}}}", {CHECK}}}', r_jsonl=lines(row))
+    assert (sent(suite.cases[0]), len(suite.warnings)) == (("", [], "Why?"), 2)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "more"),
+    [
+        ("path: r.jsonl, columns: {group: group}", {}),
+        ("path: r.yaml", {}),
+        ("path: r.jsonl", {"checks": [{"kind": "contains", "text": "z"}]}),
+        ("path: r.jsonl", {"turns": [{"input": "And?"}]}),
+        ("path: r.jsonl", {"messages": CHAT[1:3]}),
+    ],
+)
+def test_a_field_is_filled_where_that_is_plainly_meant(load, dataset, more):
+    row = {"input": "q", "group": "A", **more}
+    text = SUITE.replace("path: r.jsonl", dataset)
+    suite = load(text, r_jsonl=lines(row), r_yaml=json.dumps([row]))
+    assert (suite.cases[0].group, suite.warnings) == ("A", ())
 
 
 def test_a_column_that_a_template_reads_fills_no_field(load):
