@@ -251,13 +251,14 @@ def test_what_is_refused_on_loading(tmp_path, project):
         suite_of(agent, [case | {"checks": [FIXED | {"turn": 1}]}], tmp_path)
 
 
-def test_a_column_is_a_workspace_only_if_it_is_a_path(tmp_path):
-    def loaded(cell):
+def test_a_column_is_a_workspace_only_if_the_suite_says_so(tmp_path):
+    def loaded(cell, name="workspace"):
         (tmp_path / "rows.csv").write_text(f"input,workspace\nx,{cell}\n")
-        fields = {"datasets": [{"path": "rows.csv"}], "defaults": {"checks": [FIXED]}}
+        dataset = {"path": "rows.csv", "columns": {name: "workspace"}}
+        fields = {"datasets": [dataset], "defaults": {"checks": [FIXED]}}
         return suite_of([scripted("a", "")], [], tmp_path, **fields).cases[0].workspace
 
-    assert (loaded("project").path, loaded("acme")) == ("project", None)
+    assert (loaded("project").path, loaded("project", "account")) == ("project", None)
     with pytest.raises(SuiteError, match="is not a folder"):
         loaded("tasks/gone")
 
