@@ -13,7 +13,7 @@ from llmeval_tui.core.files.text_stream import too_large
 from llmeval_tui.core.model.errors import Diagnostic
 from llmeval_tui.core.model.limits import MAX_CASES, MAX_CHECKS, MAX_TEXT_BYTES, MIB
 from llmeval_tui.core.model.prompt import Message, RecordedResult
-from llmeval_tui.core.model.strict import ExactNumber, Json, as_text
+from llmeval_tui.core.model.strict import ExactNumber, Json
 from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.model.workspace import Workspace
 from llmeval_tui.core.suite.attachments import CaseFiles

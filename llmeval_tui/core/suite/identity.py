@@ -33,9 +33,11 @@ def case_row(case: Case, data: Mapping[str, Json]) -> CaseRow:
     rest = short_digest({name: asked[name] for name in asked.keys() - prompt})
     text = case.own_text_digest or own_text_digest(case.input, case.instructions)
     read, every, answers = case.variable_digests
+    # Recorded answers that come without their questions are not known to be copies.
+    unknown = [case.id] if not case.input and (answers or case.output is not None) else []
     return row._replace(
         identities=tuple(short_digest(rest + text + each) for each in dict.fromkeys((read, every))),
-        content=short_digest([sha256, answers, *map(data.get, _ANSWERS)]),
+        content=short_digest([sha256, answers, *map(data.get, _ANSWERS), *unknown]),
     )
 
 

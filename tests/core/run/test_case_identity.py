@@ -120,6 +120,7 @@ async def test_latest_is_this_suites_latest_and_another_suite_is_named_first():
         ("id,input,output", "c{n},Why?,ok", {}, 1),
         ("input,output", "Why {n}?,ok", {}, None),
         ("output", "ok {n}", {}, None),
+        ("question,output", "Why {n}?,ok", {}, None),
         ("input,output,Group", "Why {n}?,ok,{half}", {}, None),
         ("input,output,doc", "Why {n}?,ok,{half}", {"group": "{{ doc }}"}, 2),
     ],

@@ -163,6 +163,17 @@ def test_a_column_that_a_template_reads_fills_no_field(load):
     assert (case.input, case.context) == ("b", ())
 
 
+@pytest.mark.parametrize(("value", "text"), [(12345, "123"), ({"a": 1}, '{"a')])
+def test_an_input_that_is_not_reached_into_is_text(load, value, text):
+    suite = f'{ROWS}defaults: {{input: "{{{{ input[:3] }}}}", {CHECK}}}'
+    assert load(suite, r_jsonl=lines({"input": value})).cases[0].input == text
+
+
+def test_checks_of_another_sort_are_data(load):
+    suite = load(SUITE, r_jsonl=lines({"input": "q", "checks": {"spelling": True}}))
+    assert (len(suite.cases[0].checks), len(suite.warnings)) == (1, 1)
+
+
 def test_a_rows_vars_are_variables(load):
     suite = f'{ROWS}defaults: {{input: "{{{{ city }}}}", vars: {{city: Rome}}, {CHECK}}}'
     assert load(suite, r_jsonl=lines({"vars": {"city": "Lima"}})).cases[0].input == "Lima"

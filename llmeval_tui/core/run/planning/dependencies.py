@@ -13,7 +13,7 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of, short_digest
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.suite.compatibility import body_variables, takes_all_variables
+from llmeval_tui.core.suite.compatibility import body_omits, body_variables, takes_all_variables
 from llmeval_tui.core.suite.identity import OWN_TEXT
 from llmeval_tui.core.suite.row_fields import PLAIN_FIELDS
 from llmeval_tui.core.suite.schema import Configuration
@@ -77,4 +77,6 @@ def _names_in(configuration: Configuration) -> set[str]:
     variant = configuration.prompt
     texts = (variant.instructions, variant.input) if variant else ()
     names = {name for text in texts if text for name in template(text).names}
+    if configuration.spec.body is not None and not body_omits(configuration.spec, "attachments"):
+        names.add("attachments")  # For a case without files, a variable of that name is sent.
     return names | body_variables(configuration.spec).keys()
