@@ -70,7 +70,8 @@ def _prepare(order: Order) -> "PreparedRun":
 
     match order:
         case Start(suite_path, options, pace_s):
-            return running.prepare_run(load_suite(Path(suite_path)), options, pace_s=pace_s)
+            suite = load_suite(Path(suite_path), packed=True)
+            return running.prepare_run(suite, options, pace_s=pace_s)
         case Resume(run_id, max_cost):
             return running.prepare_resume(run_id, max_cost=max_cost)
         case Rescore(run_id, suite_path):

@@ -136,7 +136,7 @@ def run(
         shard=None if shard is None else _parse_shard(shard),
         dask=dask,
     )
-    suite = load_suite(path or default_suite_path())
+    suite = load_suite(path or default_suite_path(), packed=True)
     output = Output(format, files, with_outputs, collector, inputs=suite.files)
     if path is None:
         say("No suite is named, so this is the built-in sample.")

@@ -1,5 +1,6 @@
 """Garbage collection, in a process that llmeval has to itself."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ _YOUNG_OBJECTS = 20_000
 def collect_less_often() -> None:
     """Python's default walks its young objects every few trials, and finds almost no garbage."""
     gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # Or it would walk every object again as the process ends.
 
 
 @contextmanager
@@ -19,5 +21,5 @@ def short_pauses() -> Iterator[None]:
     try:
         yield
     finally:
-        gc.unfreeze()
         gc.collect()
+        gc.unfreeze()

@@ -148,8 +148,8 @@ class Pacer:
         now = time.monotonic()
         turn = max(now, self._next_start)
         self._next_start = turn + max(self._request_gap_s, tokens * self._token_gap_s)
-        if turn > now:
-            await asyncio.sleep(turn - now)
+        # Even if it is now: calls that are ready together then go out with no other work between.
+        await asyncio.sleep(turn - now)
 
     async def _in_time(self, attempt: Callable[[], Awaitable[T]]) -> T:
         try:

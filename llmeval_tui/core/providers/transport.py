@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import ssl
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, cast
 
 from llmeval_tui.core.model.codec import to_json
@@ -18,8 +19,6 @@ from llmeval_tui.core.providers.compression import decoded
 from llmeval_tui.core.providers.faults import PROXY_FIX, refused_request
 
 if TYPE_CHECKING:
-    import ssl
-
     import httpx
 
 Feed = Callable[[bytes], bool]
@@ -46,26 +45,29 @@ class Http:
     def __init__(self, connections: int, transport: httpx.AsyncBaseTransport | None = None) -> None:
         self._connections = connections
         self._given = transport
-        self._pools: dict[tuple[str | None, bool], httpx.AsyncBaseTransport] = {}
+        self._pools: dict[tuple[str | None, bool, bool], httpx.AsyncBaseTransport] = {}
         self._hangs_up: set[bytes] = set()
-        self._tls: ssl.SSLContext | None = None
         self._route = lru_cache(maxsize=256)(self._find_route)
         self._headers = lru_cache(maxsize=256)(_checked_headers)
 
-    def open(self) -> None:
-        """Do the slow imports and set-up now, so that the first call is not timed with them."""
-        if self._tls or self._given:
-            return
+    def open(self, *, secure: bool = True) -> None:
+        """Do the slow imports and set-up now, so that the first call is not timed with them.
+
+        Certificates are loaded only if some calls may be `secure`.
+        """
+        if not self._given:
+            self._pool(None, reuse=True, secure=secure)
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
         import httpx
 
         try:
-            self._tls = httpx.create_ssl_context()
+            return httpx.create_ssl_context()
         except OSError as error:
             raise InputError(
                 f"Cannot load the certificates in SSL_CERT_FILE or SSL_CERT_DIR: {error}."
             ) from None
-        _allow_open_files(self._connections + _SPARE_FILES)
-        self._pool(None, reuse=True)
 
     async def aclose(self) -> None:
         self._route.cache_clear()
@@ -127,27 +129,31 @@ class Http:
     def _find_route(self, url: str) -> tuple[httpx.URL, httpx.AsyncBaseTransport]:
         import httpx
 
-        self.open()
         try:
             address = httpx.URL(url)
         except httpx.InvalidURL:
             address = httpx.URL()
         if address.scheme not in ("http", "https") or not address.host:
             raise _unusable("The URL is not a valid http:// or https:// address.")
-        reuse = address.netloc not in self._hangs_up
-        return address, self._given or self._pool(_proxy_for(address), reuse=reuse)
+        if self._given:
+            return address, self._given
+        proxy, reuse = _proxy_for(address), address.netloc not in self._hangs_up
+        secure = address.scheme == "https" or (proxy or "").startswith("https")
+        return address, self._pool(proxy, reuse=reuse, secure=secure)
 
-    def _pool(self, proxy: str | None, *, reuse: bool) -> httpx.AsyncBaseTransport:
+    def _pool(self, proxy: str | None, *, reuse: bool, secure: bool) -> httpx.AsyncBaseTransport:
         import httpx
         from httpx_aiohttp import AiohttpTransport
 
-        if (proxy, reuse) not in self._pools:
-            self._pools[proxy, reuse] = AiohttpTransport(
-                verify=self._tls or True,
+        if (key := (proxy, reuse, secure)) not in self._pools:
+            _allow_open_files(self._connections + _SPARE_FILES)
+            self._pools[key] = AiohttpTransport(
+                # A bare context trusts no one, and takes no time to make.
+                verify=self._tls if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
                 limits=httpx.Limits(max_connections=None, keepalive_expiry=_IDLE_S if reuse else 0),
                 proxy=httpx.Proxy(proxy) if proxy else None,
             )
-        return self._pools[proxy, reuse]
+        return self._pools[key]
 
 
 def _checked_headers(*given: tuple[str, str]) -> httpx.Headers:

@@ -77,7 +77,7 @@ class Callers:
         specs = [caller.spec for caller in suite.settings.callers]
         self.endpoints = endpoints_for(specs, suite.settings.run)
         self._http = Http(sum(endpoint.concurrency for endpoint in self.endpoints.values()))
-        self._needs_http = False
+        self._needs_http = self._needs_tls = False
         self.code = UserCode(suite.directory, job.keys.environment(), suite.settings.run.timeout)
         self.users = {u.id: self._caller(u.id, u.spec, ()) for u in suite.settings.users}
         self.configurations = {c.id: self._for_configuration(c) for c in suite.configurations}
@@ -86,7 +86,7 @@ class Callers:
 
     async def __aenter__(self) -> Self:
         if self._needs_http and not self._job.options.offline:
-            self._http.open()
+            self._http.open(secure=self._needs_tls)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -178,6 +178,7 @@ class Callers:
         except CallError as error:
             return _Unavailable(error.failure)
         self._needs_http |= kind.over_http
+        self._needs_tls |= kind.over_http and not endpoint_of(spec).startswith("http://")
         if kind.answers == "model":
             opened = Paced(opened, endpoint.pacer, meter.charge_failure)
         if kind.runs_tools:

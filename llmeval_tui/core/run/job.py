@@ -38,6 +38,8 @@ def names_in(suite: Suite) -> Iterator[str]:
         spec = caller.spec
         yield from filter(None, (caller.id, spec.model, spec.api_key_env))
         yield host_of(endpoint_of(spec)) or ""
-    yield from (case.id for case in suite.cases)
-    yield from {tag for case in suite.cases for tag in case.tags}
-    yield from {check.id for case in suite.cases for check in case.checks}
+    recurring: set[str] = set()
+    for case in suite.cases:
+        yield case.id
+        recurring.update(case.tags, [check.id for check in case.checks])
+    yield from recurring

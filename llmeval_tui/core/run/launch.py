@@ -18,6 +18,7 @@ from llmeval_tui.core.run.planning.preflight import preflight
 from llmeval_tui.core.store.recorder import Recorder
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
+from llmeval_tui.core.suite.packed_cases import PackedCases
 
 
 @dataclass
@@ -61,7 +62,7 @@ def planned_job(whole: Job) -> tuple[Job, list[int] | None]:
         placed = zip(places or range(len(suite.cases)), suite.cases, strict=True)
         kept = {place: case for place, case in placed if case.id in chosen.case_ids}
         suite, places = replace(suite, cases=tuple(kept.values())), list(kept)
-    cases = tuple(map(Dependencies(whole).pin, suite.cases))
+    cases = PackedCases(map(Dependencies(whole).pin, suite.cases))
     return replace(whole, suite=replace(suite, cases=cases)), places
 
 

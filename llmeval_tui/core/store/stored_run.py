@@ -18,6 +18,7 @@ from llmeval_tui.core.model.trial import CaseRow, Trial, TrialKey, TrialRow, sha
 from llmeval_tui.core.store import locks, records
 from llmeval_tui.core.store.database import Database
 from llmeval_tui.core.store.records import Answer
+from llmeval_tui.core.suite.packed_cases import PackedCases
 from llmeval_tui.core.suite.prompts import build_prompt
 from llmeval_tui.core.suite.schema import SuiteSettings
 from llmeval_tui.core.suite.suite import CASES, SETTINGS, Case, Suite
@@ -70,7 +71,7 @@ class StoredRun:
         if self.settings is None:
             raise InputError(f"Run {self.id} comes from a report, which does not hold its suite.")
         bodies = self._paged("body", "cases") if with_cases else ()
-        cases = tuple(CASES.loads(body) for _, body in bodies)
+        cases = PackedCases(CASES.loads(body) for _, body in bodies)
         return Suite(self.settings, cases, self.directory, self.suite_path)
 
     def baseline(self) -> RunTable | None:

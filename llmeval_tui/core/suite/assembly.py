@@ -1,6 +1,6 @@
 """From a document to a suite. A part with problems is set aside, and the rest is still checked."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TypeVar
@@ -25,6 +25,7 @@ from llmeval_tui.core.suite.datasets import ColumnUse, dataset_entries
 from llmeval_tui.core.suite.defaults import template_names
 from llmeval_tui.core.suite.goals import goal_problems
 from llmeval_tui.core.suite.linked_files import Linked
+from llmeval_tui.core.suite.packed_cases import PackedCases
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.row_fields import holds_checks, misplaced_fields
 from llmeval_tui.core.suite.schema import (
@@ -47,7 +48,9 @@ M = TypeVar("M", bound=BaseModel)
 _OUTLINE = 'A suite has an "id", "configurations", and "cases" or "datasets".'
 
 
-def assemble(linked: Linked, path: Path | None, reader: RowReader | None = None) -> Suite:
+def assemble(
+    linked: Linked, path: Path | None, reader: RowReader | None = None, *, packed: bool = False
+) -> Suite:
     """Raises SuiteError."""
     problems = Problems(linked)
     data, directory = linked.data, linked.directory
@@ -56,7 +59,7 @@ def assemble(linked: Linked, path: Path | None, reader: RowReader | None = None)
     if not isinstance(data, dict) or not linked.is_whole:
         raise problems.error()
     assembly = _Assembly(data, directory, problems)
-    settings, cases = assembly.settings(), assembly.cases(reader or RowReader())
+    settings, cases = assembly.settings(), assembly.cases(reader or RowReader(), packed)
     if settings and not problems:
         checks = (check for case in cases for check in case.checks)
         problems.add_under((), goal_problems(settings.objective, settings.gate, checks))
@@ -101,7 +104,7 @@ class _Assembly:
         given = file.model_fields_set & SuiteSettings.model_fields.keys()
         return SuiteSettings.model_construct(**{name: getattr(file, name) for name in given})
 
-    def cases(self, reader: RowReader) -> tuple[Case, ...]:
+    def cases(self, reader: RowReader, packed: bool) -> Sequence[Case]:
         problems = self._problems
         defaults = self._valid(Defaults, self._data.get("defaults", {}), ("defaults",))
         used = self._variables_used()
@@ -117,8 +120,9 @@ class _Assembly:
             self._valid_items(JudgeSpec, "judges").values(),
         )
         conversations = Conversations(defaults, [*self._names("users").values()], self._directory)
+        cases: list[Case] | PackedCases = PackedCases() if packed else []
         builder = CaseBuilder(
-            defaults, pairs, self._checks, conversations, problems, self._directory
+            defaults, pairs, self._checks, conversations, problems, self._directory, cases
         )
         self._refuse_checks_in(defaults.vars, ("defaults",), used)
         answers = {each.spec.column for each in self._configurations.values() if each.spec.column}
@@ -134,10 +138,10 @@ class _Assembly:
             self._refuse_checks_in(entry.variables, ("cases", entry.place), used)
             entry.unused = list(misplaced_fields(entry.variables, used))
             builder.add(entry)
-        if not builder.cases and not problems:
+        if not cases and not problems:
             problems.add(("cases",), "the suite has no cases", 'Add "cases" or "datasets".')
         self.state_files = conversations.files
-        return tuple(builder.cases)
+        return cases if packed else tuple(cases)
 
     def _refuse_checks_in(self, variables: Json, keys: Json, used: set[str]) -> None:
         """Checks that are never applied would let a wrong answer pass."""

@@ -29,6 +29,7 @@ from llmeval_tui.core.suite.defaults import (
 )
 from llmeval_tui.core.suite.identity import own_text_digest
 from llmeval_tui.core.suite.nested_values import WHOLE_CHAT
+from llmeval_tui.core.suite.packed_cases import PackedCases
 from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems, RowPlace
 from llmeval_tui.core.suite.schema import CaseEntry, ContextItem, Defaults
 from llmeval_tui.core.suite.suite import Case
@@ -75,10 +76,12 @@ class CaseBuilder:
         conversations: Conversations,
         problems: Problems,
         directory: Path,
+        cases: list[Case] | PackedCases,
     ) -> None:
+        """Each case is added to `cases`."""
         self._directory = directory
         self._bad_files = 0
-        self.cases: list[Case] = []
+        self._cases = cases
         self._defaults = defaults
         self._has_examples = bool(defaults.messages) and not any(
             is_template(turn.content) or turn.attachments for turn in defaults.messages
@@ -107,7 +110,7 @@ class CaseBuilder:
                 self._report(entry, problem)
             if entry.unused or entry.unasked:
                 self._warn(entry, case)
-            self.cases.append(case)
+            self._cases.append(case)
         except FillError as error:
             self._report_template(entry, error)
         except InvalidError as error:

@@ -50,8 +50,9 @@ _FILE = {
 _TEMPLATE = {"type": "string", "pattern": r"\{[{%]"}
 
 
-def load_suite(path: Path) -> Suite:
-    return assemble(Linked(read_document(path), path.parent), path)
+def load_suite(path: Path, *, packed: bool = False) -> Suite:
+    """A `packed` suite takes little memory, but it is slow to look up its cases."""
+    return assemble(Linked(read_document(path), path.parent), path, packed=packed)
 
 
 def parse_suite(text: str, path: Path) -> Suite:

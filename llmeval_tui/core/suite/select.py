@@ -11,7 +11,7 @@ from llmeval_tui.core.suite.suite import Case, Suite
 
 def select_cases(
     suite: Suite, *, globs: Sequence[str] = (), tags: Sequence[str] = (), limit: int | None = None
-) -> tuple[Case, ...]:
+) -> Sequence[Case]:
     """The first `limit` cases that match any of `globs` and have any of `tags`, in suite order."""
     if limit is not None and limit < 1:
         raise InputError(f"a limit of {limit} leaves no case to run. Give 1 or more.")
@@ -31,7 +31,7 @@ def select_cases(
                 f"no case that matches {' or '.join(map(quoted, globs))} has the tag "
                 f"{' or '.join(map(quoted, tags))}. Leave out one of the two filters."
             )
-    return cases[:limit]
+    return cases if limit is None else cases[:limit]
 
 
 def select_configurations(suite: Suite, ids: Sequence[str]) -> list[Configuration]:

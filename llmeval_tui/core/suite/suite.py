@@ -1,7 +1,7 @@
 """A loaded suite: valid, with defaults applied, datasets read and referenced files inlined."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -80,7 +80,8 @@ SETTINGS: Codec[SuiteSettings] = Codec(SuiteSettings)
 @dataclass(frozen=True)
 class Suite:
     settings: SuiteSettings
-    cases: tuple[Case, ...]
+    cases: Sequence[Case]
+    """A tuple, unless the suite is held only to be run, when they are `PackedCases`."""
     directory: Path
     """What relative paths, Python entries and `.env` are looked up from."""
     path: Path | None = None

@@ -3,9 +3,10 @@ from contextlib import closing
 
 import pytest
 
+from llmeval_tui.core.analysis.report import summarise
 from llmeval_tui.core.api.runs import delete_run, find_run, find_side, list_runs, prune_runs
 from llmeval_tui.core.model.errors import InputError, StoreError
-from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.core.model.trial import TrialKey, shared_units
 from llmeval_tui.core.store import migrations
 from llmeval_tui.core.store.store import Store
 from tests.support.runs import cases, hosted, run, scripted, suite_of
@@ -17,6 +18,19 @@ async def test_a_run_keeps_its_own_copy_of_the_suite():
     assert stored.suite().sha256 == suite.sha256
     assert stored.prompt(TrialKey("c1", "a")).input == "question 1"
     assert [trial.row() for trial in stored.trials()] == stored.table().rows
+
+
+async def test_the_smaller_table_gives_the_same_report_and_pairs_with_no_other_run():
+    written = cases(6)
+    written[1] = written[0] | {"id": "copy"}
+    written[2]["group"] = written[3]["group"] = "pair"
+    suite = suite_of([scripted("a", "question"), scripted("b", "no")], written)
+    first, second = await run(suite), await run(suite)
+    assert summarise(first.report_table()) == summarise(first.table())
+    assert len(shared_units(first.report_table().cases)) == 4
+    assert not first.report_table().cases[0].is_same_case(second.report_table().cases[0])
+    third = await run(suite, baseline=first.id)
+    assert third.report_table() == third.table()
 
 
 async def test_any_text_is_stored_as_it_came():

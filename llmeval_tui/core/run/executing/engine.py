@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Iterator
+from collections.abc import Iterator
 
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.trial import TrialKey
@@ -21,13 +21,6 @@ from llmeval_tui.core.targets.reports import REPORT_KEYS
 _WORKERS_WITHOUT_CALLS = 64
 """Where nobody is called, more workers only make the groups that are committed larger."""
 _GRADING_BACKLOG = 64
-
-
-def _let_others_catch_up() -> Awaitable[None]:
-    """The workers that one commit wakes then take each step together, which the processor's caches
-    reward. And regrading, which waits for nothing, cannot keep the loop from everything else.
-    """
-    return asyncio.sleep(0)
 
 
 class Engine:
@@ -95,7 +88,9 @@ class Engine:
             grading = await self._answer(planned) if self._state.is_due(planned) else None
             if grading is None:
                 continue
-            await _let_others_catch_up()
+            # The workers that one commit wakes then take each step together, which the processor's
+            # caches reward. And regrading, which waits for nothing, cannot hold up the loop.
+            await asyncio.sleep(0)
             self._grader.evaluate(grading)
             if grading.needs_calls:
                 # Apart from the worker, so that a slow judge does not idle the candidate.
@@ -103,7 +98,6 @@ class Engine:
                 workers.create_task(self._call_out(grading))
             else:
                 self._save(grading)
-            await _let_others_catch_up()
 
     async def _answer(self, planned: Planned) -> Grading | None:
         """The trial with its answer committed. None if it is left pending."""

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.core.store.stored_run import StoredRun
+from llmeval_tui.core.suite.packed_cases import PackedCases
 from llmeval_tui.core.suite.schema import Configuration, SuiteSettings
 from llmeval_tui.core.suite.select import select_cases, select_configurations
 from llmeval_tui.core.suite.suite import Case, Suite
@@ -37,9 +38,10 @@ class Grid:
         self._repeats = suite.settings.run.repeats
         self._size = len(suite.cases) * self._repeats
         self.sizes = {configuration.id: self._size for configuration in suite.configurations}
+        cases = list(suite.cases) if race_order else []
         # A race asks the critical cases first, so that no early stop leaves one unknown.
-        raced = sorted(race_order, key=lambda index: not suite.cases[index].critical)
-        self._order = raced or range(len(suite.cases))
+        raced = sorted(race_order, key=lambda index: not cases[index].critical)
+        self._raced = [(index, cases[index]) for index in raced]
 
     def trials(self, configuration_ids: Collection[str]) -> Iterator[Planned]:
         columns = [
@@ -47,8 +49,7 @@ class Grid:
             for column, configuration in enumerate(self._suite.configurations)
             if configuration.id in configuration_ids
         ]
-        for index in self._order:
-            case = self._suite.cases[index]
+        for index, case in self._raced or enumerate(self._suite.cases):
             for repeat in range(self._repeats):
                 for start, configuration in columns:
                     key = TrialKey(case.id, configuration.id, repeat)
@@ -94,10 +95,12 @@ def take_shard(suite: Suite, shard: tuple[int, int] | None) -> tuple[Suite, list
     if shard is None:
         return suite, None
     number, count = shard
-    places = [
-        place for place, case in enumerate(suite.cases) if shard_number(case.id, count) == number
-    ]
-    return replace(suite, cases=tuple(suite.cases[place] for place in places)), places
+    places, cases = [], PackedCases()
+    for place, case in enumerate(suite.cases):
+        if shard_number(case.id, count) == number:
+            places.append(place)
+            cases.append(case)
+    return replace(suite, cases=cases), places
 
 
 def shard_number(case_id: str, count: int) -> int:

@@ -76,7 +76,8 @@ def _unpriced(
 ) -> Iterator[str]:
     callers: dict[str, Spec] = {_named(grader): grader.spec for grader in graders}
     if generates:
-        played = {case.user.model for case in job.suite.cases if case.user}
+        cases = job.suite.cases if job.suite.settings.users else ()
+        played = {case.user.model for case in cases if case.user}
         callers |= {f'user "{u.id}"': u.spec for u in job.suite.settings.users if u.id in played}
         callers |= {f'configuration "{c.id}"': c.spec for c in job.suite.configurations}
     for name, spec in callers.items():
