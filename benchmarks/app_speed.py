@@ -53,12 +53,12 @@ class Terminal:
 
 
 @contextmanager
-def _app(folder: Path, *arguments: str) -> Iterator[Terminal]:
+def _app(folder: Path, *arguments: str, llmeval: str = LLMEVAL) -> Iterator[Terminal]:
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 48, 160, 0, 0))
     streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
     variables = {**environment(folder), "TERM": "xterm-256color"}
-    with subprocess.Popen([LLMEVAL, *arguments], cwd=folder, env=variables, **streams) as process:
+    with subprocess.Popen([llmeval, *arguments], cwd=folder, env=variables, **streams) as process:
         try:
             yield Terminal(ours)
         finally:
@@ -70,6 +70,15 @@ def _app(folder: Path, *arguments: str) -> Iterator[Terminal]:
 def first_paint_s(folder: Path) -> float:
     with _app(folder) as terminal:
         return terminal.press("", until="History")
+
+
+def opening_s(folder: Path, llmeval: str) -> float:
+    """Of the latest run in the folder's store."""
+    (folder / "suite.yaml").unlink(missing_ok=True)
+    with _app(folder, llmeval=llmeval) as terminal:
+        terminal.press("", until="History")
+        terminal.rest(3)
+        return terminal.press("3", until="The gate holds")
 
 
 def _down_the_cases(first: int) -> Iterator[tuple[str, str]]:
@@ -92,7 +101,7 @@ def main() -> None:
         with _app(folder) as terminal:
             terminal.press("", until="History")
             terminal.rest(3)
-            print(f"  opening the stored run: {terminal.press('3', until='The gate holds'):.1f} s")
+            terminal.press("3", until="The gate holds")
             terminal.press("c", until="topic-000010")
             terminal.rest(2)
             terminal.report("in the stored run, moving the cursor", _down_the_cases(1))

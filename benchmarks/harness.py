@@ -87,7 +87,8 @@ def workload(cases: int, port: int, *, conversations: bool = False) -> Iterator[
 
 
 def environment(folder: Path) -> dict[str, str]:
-    return {**os.environ, "LLMEVAL_HOME": str(folder / "store")}
+    """Bytecode is kept, or each start would compile the libraries again."""
+    return {**os.environ, "LLMEVAL_HOME": str(folder / "store"), "PYTHONDONTWRITEBYTECODE": ""}
 
 
 def measure(command: Sequence[str], folder: Path, extra: Mapping[str, str] | None = None) -> Cost:
@@ -110,8 +111,8 @@ def measure(command: Sequence[str], folder: Path, extra: Mapping[str, str] | Non
     return Cost(wall_s, usage.ru_utime + usage.ru_stime, peak_mb)
 
 
-def run_llmeval(folder: Path, concurrency: int, *more: str) -> Cost:
-    return measure([LLMEVAL, "run", "suite.yaml", f"--concurrency={concurrency}", *more], folder)
+def run_llmeval(folder: Path, concurrency: int, *more: str, llmeval: str = LLMEVAL) -> Cost:
+    return measure([llmeval, "run", "suite.yaml", f"--concurrency={concurrency}", *more], folder)
 
 
 def report_in(folder: Path) -> dict[str, Any]:

@@ -1,13 +1,13 @@
 """llmeval beside its peers, on one mock provider and one workload.
 
-    python benchmarks/speed.py [--peers DIR] [--only NAME ...]
+    python benchmarks/speed.py [--peers DIR] [--earlier LLMEVAL] [--only NAME ...]
 
 The peers are installed under DIR the first time, which needs pip, and npm with Node 22.22 or later.
+LLMEVAL is the command of an earlier version, which is then measured too.
 Times vary between machines and between minutes, so trust the ratios within one run.
 """
 
 import argparse
-import compileall
 import os
 import statistics
 import subprocess
@@ -39,8 +39,9 @@ _INSTALLS = {
 
 
 class Peers:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, earlier: str | None) -> None:
         self._folder = folder
+        self.versions = {"llmeval": LLMEVAL} | ({"earlier": earlier} if earlier else {})
 
     def bin(self, name: str) -> Path:
         """Where the peer's commands are, once it is installed."""
@@ -65,10 +66,10 @@ class Peers:
 
 def _race(peers: Peers, cases: int, concurrency: int, latency_ms: int) -> dict[str, Cost]:
     costs = {}
-    for name in ("llmeval", "pydantic-evals", "promptfoo"):
+    for name in (*peers.versions, "pydantic-evals", "promptfoo"):
         with mock_provider(latency_ms=latency_ms) as mock, workload(cases, mock.port) as folder:
-            if name == "llmeval":
-                costs[name] = run_llmeval(folder, concurrency)
+            if name in peers.versions:
+                costs[name] = run_llmeval(folder, concurrency, llmeval=peers.versions[name])
             else:
                 costs[name] = peers.run(name, folder, cases, mock.port, concurrency)
             if (answered := mock.stats()["ok"]) != cases:
@@ -80,7 +81,7 @@ def cpu(peers: Peers) -> None:
     """10,000 cases, 64 at once"""
     costs = _race(peers, 10_000, 64, 0)
     for name, cost in costs.items():
-        print(f"  {name:15}{cost}  {cost.cpu_s / costs['llmeval'].cpu_s:.1f}× our CPU")
+        print(f"  {name:15}{cost}  {cost.cpu_s / costs['llmeval'].cpu_s:.2f}× our CPU")
 
 
 def throughput(peers: Peers) -> None:
@@ -100,13 +101,20 @@ def latency(_: Peers) -> None:
     )
 
 
-def scale(_: Peers) -> None:
-    """10,000 and 100,000 cases, 64 at once, exported as JSON, CSV, JUnit and HTML"""
-    exports = [f"--output=report.{extension}" for extension in ("json", "csv", "xml", "html")]
-    for cases in (10_000, 100_000):
-        with mock_provider() as mock, workload(cases, mock.port) as folder:
-            cost = run_llmeval(folder, 64, *exports)
-            print(f"  {cases:<15,}{cost}  {cost.cpu_s / cases * 1000:.2f} ms of CPU a trial")
+def scale(peers: Peers) -> None:
+    """100,000 cases, 64 at once, exported as JSON; then opened in the app, the median of three"""
+    for name, llmeval in peers.versions.items():
+        with mock_provider() as mock, workload(100_000, mock.port) as folder:
+            cost = run_llmeval(folder, 64, "--output=report.json", llmeval=llmeval)
+            opening_s = statistics.median(app_speed.opening_s(folder, llmeval) for _ in range(3))
+        print(f"  {name:15}{cost}  {cost.cpu_s / 100:.2f} ms a trial, opens in {opening_s:.2f} s")
+
+
+def million(_: Peers) -> None:
+    """100,000 cases with ten repeats, 64 at once, exported as JSON"""
+    with mock_provider() as mock, workload(100_000, mock.port) as folder:
+        cost = run_llmeval(folder, 64, "--repeats=10", "--output=report.json")
+    print(f"  {cost}  {cost.cpu_s / 1000:.2f} ms a trial")
 
 
 def faults(_: Peers) -> None:
@@ -177,16 +185,19 @@ def app(_: Peers) -> None:
 
 def main() -> None:
     parts = cpu, throughput, latency, scale, faults, conversations, start, app
-    known = {each.__name__: each for each in parts}
+    known = {each.__name__: each for each in (*parts, million)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", type=Path, default=Path.home() / ".cache" / "llmeval-peers")
-    parser.add_argument("--only", nargs="+", choices=known, default=list(known))
+    parser.add_argument("--earlier", type=os.path.abspath, metavar="LLMEVAL")
+    parser.add_argument("--only", nargs="+", choices=known, default=[p.__name__ for p in parts])
     options = parser.parse_args()
-    # pip compiles the peers as it installs them, but not an editable installation.
-    compileall.compile_dir(HERE.parent / "llmeval_tui", quiet=1)
+    peers = Peers(options.peers.resolve(), options.earlier)
+    for llmeval in peers.versions.values():  # A first run compiles what it imports.
+        with mock_provider() as mock, workload(1, mock.port) as folder:
+            run_llmeval(folder, 1, "--output=report.json", llmeval=llmeval)
     for name in options.only:
         print(f"{name}: {known[name].__doc__}", flush=True)
-        known[name](Peers(options.peers.resolve()))
+        known[name](peers)
 
 
 if __name__ == "__main__":
