@@ -85,7 +85,8 @@ async def test_the_unknown_is_absent():
 async def test_a_tool_s_nan_leaves_the_json_valid():
     outcome = replace(PASS, steps=(Step(tool="divide", result=[float("nan")]),))
     [result] = report(await run_of({"a": [outcome]}), with_outputs=True)["results"]
-    assert result["trajectory"] == [{"tool": "divide", "result": ["NaN"], "not_run": False}]
+    flags = {"not_run": False, "result_unknown": False}
+    assert result["trajectory"] == [{"tool": "divide", "result": ["NaN"], **flags}]
 
 
 async def test_json_lines_are_the_results():
