@@ -103,6 +103,8 @@ class CallServer:
         if folder := request["folder"]:
             os.chdir(folder)
             os.environ["PWD"] = folder
+            if request["case"] is not None and not request["agent"]:  # A check.
+                self._entries.import_first_from(folder)
         function = self._entries.function(request["module"], request["name"])
         args, keywords = request["args"], request["keywords"]
         if "state" in request:
