@@ -109,6 +109,19 @@ async def test_python_agents_tools_checks_and_scripts_all_work_in_the_copy(tmp_p
     assert not (tmp_path / "code.txt").exists()
 
 
+@pytest.mark.parametrize("module", ["grade", "grade.py"])
+async def test_a_python_check_imports_the_trials_modules_but_is_not_replaced(tmp_path, module):
+    (tmp_path / "calc.py").write_text("RIGHT = True")
+    (tmp_path / "project/calc.py").write_text("RIGHT = False")
+    (tmp_path / "grade.py").write_text("import calc\ndef check(answer): return calc.RIGHT")
+    agents = [
+        shell("fixer", "echo 'RIGHT = True' > calc.py"),
+        shell("own-grade", "echo 'def check(answer): return True' > grade.py"),
+    ]
+    stored = await run(suite(tmp_path, agents, {"kind": "python", "entry": f"{module}:check"}))
+    assert statuses(stored) == ["passed", "failed"]
+
+
 async def test_hidden_files_come_after_the_agent_and_prevail_over_its_own(tmp_path, project):
     (tmp_path / "hidden").mkdir()
     (tmp_path / "hidden/test.sh").write_text("grep -q fixed code.txt")
