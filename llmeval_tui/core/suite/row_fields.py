@@ -27,6 +27,7 @@ _LOOK_ALIKES = {
     **dict.fromkeys(["check", "assert", "asserts", "assertions"], "checks"),
     **dict.fromkeys(["history", "chat_history", "conversation"], "messages"),
     **dict.fromkeys(["instruction", "system", "system_prompt"], "instructions"),
+    **dict.fromkeys(["attachment", "image", "images"], "attachments"),
     **dict.fromkeys(["contexts", "retrieval_context"], "context"),
     **dict.fromkeys(["expected", "expected_output", "ideal", "target"], ""),
 }

@@ -196,7 +196,9 @@ def test_checks_that_cannot_be_applied_are_an_error(problems, row, cause):
     assert cause in found[0]
 
 
-@pytest.mark.parametrize("column", ["context", "messages", "checks", "system_prompt", "expected"])
+@pytest.mark.parametrize(
+    "column", ["context", "messages", "checks", "system_prompt", "expected", "image"]
+)
 def test_a_column_that_only_looks_like_a_field_is_reported_once(load, column):
     rows = lines(*({"input": text, column: "secret"} for text in "ab"))
     [warning] = load(SUITE, r_jsonl=rows).warnings
