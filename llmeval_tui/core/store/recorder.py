@@ -82,10 +82,12 @@ class Recorder:
             values = starmap(self._case_values, cases)
             connection.executemany(_ADD_CASE, values)
 
-    def commit(self, batch: Batch) -> None:
+    def commit(self, batch: Batch) -> list[TrialRow]:
+        """Returns the rows of the batch's trials."""
         run, scrub = self.run.number, self.scrub
         answers = [self._answer_values(*entry) for entry in batch.answers]
-        trials = [self._trial_values(*entry) for entry in batch.trials]
+        rows = [trial.row() for _, trial in batch.trials]
+        trials = list(map(self._trial_values, batch.trials, rows))
         replies = [
             (fingerprint, run, time.time(), scrub(records.OUTCOMES.dumps(reply)))
             for fingerprint, reply in batch.judge_replies
@@ -106,6 +108,7 @@ class Recorder:
                 connection.execute("UPDATE runs SET info = ? WHERE number = ?", (info, run))
                 if batch.info.status != "running":
                     counts.keep(self._database, run)
+        return rows
 
     def revise_case(self, case: Case) -> None:
         """Replace the planned case of the same id, whose checks have changed."""
@@ -144,6 +147,7 @@ class Recorder:
         identity = (*answer.key, answer.fingerprint, answer.reusable)
         return self.run.number, position, *identity, answer.generated_at, body
 
-    def _trial_values(self, position: int, trial: Trial) -> tuple[object, ...]:
+    def _trial_values(self, entry: tuple[int, Trial], row: TrialRow) -> tuple[object, ...]:
+        position, trial = entry
         body = self.scrub(records.trial_body(trial))
-        return self.run.number, position, *records.write_row(trial.row(), self.scrub), body
+        return self.run.number, position, *records.write_row(row, self.scrub), body

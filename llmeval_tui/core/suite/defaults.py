@@ -14,7 +14,7 @@ from llmeval_tui.core.suite.problems import InvalidError, Problem, Problems
 from llmeval_tui.core.suite.schema import Defaults
 from llmeval_tui.core.suite.shapes import ANY, CHECK, Shape, quoted_number, whole_number
 from llmeval_tui.core.suite.template_errors import TemplateError
-from llmeval_tui.core.suite.templates import PLAIN_VARIABLE, is_template, template, texts_in
+from llmeval_tui.core.suite.templates import is_template, template, texts_in
 
 Variables: TypeAlias = Mapping[str, Json]
 
@@ -148,7 +148,7 @@ def _filled(
 
 def _adds_nothing(text: str, variables: Variables) -> bool:
     """Whether a template of text and plain variables has only blank ones."""
-    if is_template(PLAIN_VARIABLE.sub("", text)):
+    if template(text).needs_jinja:
         return False
     return not any(as_text(variables[name]).strip() for name in template(text).names)
 

@@ -20,13 +20,13 @@ class Template:
     def __init__(self, text: str) -> None:
         self._text = text
         self._parts = PLAIN_VARIABLE.split(text)
-        self._needs_jinja = any(map(is_template, self._parts[::2]))
+        self.needs_jinja = any(map(is_template, self._parts[::2]))
         self.names: frozenset[str] = (
-            _in_sandbox("names_in", text) if self._needs_jinja else frozenset(self._parts[1::2])
+            _in_sandbox("names_in", text) if self.needs_jinja else frozenset(self._parts[1::2])
         )
 
     def render(self, variables: Mapping[str, Json]) -> str:
-        if self._needs_jinja:
+        if self.needs_jinja:
             return str(self._filled("render", variables))
         parts, length = self._parts.copy(), 0
         for index in range(1, len(parts), 2):
@@ -37,7 +37,7 @@ class Template:
 
     def value(self, variables: Mapping[str, Json]) -> Json:
         """Like `render`, but a template that is one `{{ … }}` gives its value as it is."""
-        if self._needs_jinja:
+        if self.needs_jinja:
             return self._filled("value", variables)
         match self._parts:
             case ["", name, ""]:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.run import RunInfo
-from llmeval_tui.core.model.trial import Trial
+from llmeval_tui.core.model.trial import Trial, TrialRow
 from llmeval_tui.core.store.recorder import Batch, Recorder, add_spend
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.store import Store
@@ -21,7 +21,7 @@ class Journal:
         store: Store,
         recorder: Recorder,
         current_info: Callable[[], RunInfo],
-        on_committed: Callable[[Trial], None],
+        on_committed: Callable[[Trial, TrialRow], None],
     ) -> None:
         self._store = store
         self._recorder = recorder
@@ -87,18 +87,18 @@ class Journal:
         self._batch.info = self._current_info()
         self._announce(self._write())
 
-    def _write(self) -> Batch:
+    def _write(self) -> list[TrialRow]:
         if self._has_paid:
             self._batch.info = self._current_info()
         for case in self._revised:
             self._recorder.revise_case(case)
-        self._recorder.commit(self._batch)
-        return self._batch
+        return self._recorder.commit(self._batch)
 
-    def _announce(self, committed: Batch) -> None:
+    def _announce(self, rows: list[TrialRow]) -> None:
+        trials = self._batch.trials
         self._batch, self._revised, self._has_paid = Batch(), [], False
         self._due.clear()
         self._committed.set()
         self._committed = asyncio.Event()
-        for _, trial in committed.trials:
-            self._on_committed(trial)
+        for (_, trial), row in zip(trials, rows, strict=True):
+            self._on_committed(trial, row)

@@ -136,8 +136,8 @@ class ProgressCounter:
         self.done += 1
         self._configurations[row.configuration_id].add(row)
 
-    def add(self, trial: Trial) -> None:
-        self.restore(trial.row())
+    def add(self, trial: Trial, row: TrialRow) -> None:
+        self.restore(row)
         self._landed += 1
         if trial.status != "passed":
             self._recent_failures.appendleft(self._recent_failure(trial))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from llmeval_tui.core.model.events import Event, Finished, Notice, Started
 from llmeval_tui.core.model.run import RunInfo
-from llmeval_tui.core.model.trial import Trial, TrialKey
+from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow
 from llmeval_tui.core.run.executing.journal import Journal
 from llmeval_tui.core.run.executing.progress import ProgressCounter
 from llmeval_tui.core.run.job import Job
@@ -163,8 +163,8 @@ class RunState:
         if self.referee:
             self.referee.test_gates()
 
-    def _on_committed(self, trial: Trial) -> None:
-        self.counter.add(trial)
+    def _on_committed(self, trial: Trial, row: TrialRow) -> None:
+        self.counter.add(trial, row)
         if cause := self._errored.pop(trial.key, None):
             name, retried = trial.key.configuration_id, self.info.retried
             causes = Counter(retried.get(name)) + Counter([cause])
