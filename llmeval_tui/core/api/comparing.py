@@ -154,12 +154,18 @@ class ComparisonLoader:
     def match(
         self, a: SideRef, b: SideRef, opened: OpenRun | None, difference: float = DEFAULT_DIFFERENCE
     ) -> LoadedComparison:
-        """`opened` is used as it stands, so that every view of it shows the same moment."""
-        stored = {run.id for run in Store.default().runs()}
+        """Within `opened`, it is used as it stands, so that every view shows the same moment.
+
+        Against another run it is read again, as it may lack the digests by which cases pair.
+        """
+        wanted = {a.run_id, b.run_id} & {run.id for run in Store.default().runs()}
         runs = {opened.info.id: opened} if opened else {}
-        for run_id in ({a.run_id, b.run_id} & stored) - runs.keys():
-            runs[run_id] = self._open(run_id)
-        self._read = runs
+        for run_id in runs:
+            self._read.pop(run_id, None)
+        if opened and (a.run_id == b.run_id or opened.report.baseline):
+            wanted -= runs.keys()
+        self._read = {run_id: self._open(run_id) for run_id in wanted}
+        runs |= self._read
         forward = _reporter(runs, a, b)
         reporter = forward or _reporter(runs, b, a)
         first, second = (
