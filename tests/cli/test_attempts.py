@@ -87,6 +87,8 @@ def test_a_part_stays_one_through_shards_exports_resume_and_rescore(llmeval, att
     merged = llmeval("merge 1.json 2.json --format json")
     assert (merged.status, ids(merged.json)) == (3, ids(whole))
     assert llmeval(f"resume {whole['run_id']}").status == 3
+    for format in "csv", "jsonl", "otlp":
+        assert llmeval(f"export latest --format {format}").out.count("a sample of 8 of 20") == 8
     for format in "table", "json", "junit", "markdown", "html":
         assert "a sample of 8 of 20 cases" in llmeval(f"export --format {format}").words
     llmeval("run suite.json --sample 9 --shard 2/2 -o 2.json")

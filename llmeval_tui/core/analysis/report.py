@@ -30,6 +30,9 @@ _NOTHING_COULD_FAIL = Decision(
 _NO_CHECK_COULD_FAIL = Decision(
     "holds", "Nothing in this run could fail: no check has a threshold, and no gate bars a score."
 )
+_NOT_ALL_MEASURED = Decision(
+    "undecided", "The run has not finished, so its figures are of only some cases."
+)
 _GATE_TESTS_NOTHING = Decision(
     "undecided",
     "The gate asks for a pass rate, but nothing in this run could fail. Give a check a "
@@ -185,6 +188,8 @@ def _decide(
         if gate.status == "holds" and not could_fail:
             decision = _NO_CHECK_COULD_FAIL if sides[0].only_measures else _NOTHING_COULD_FAIL
             if_holds = ONLY_MEASURED
+            if info.status != "finished":
+                decision = _NOT_ALL_MEASURED
         # With no gate the selection is the run's whole answer, so it must not rest on a gap.
         if (
             selection

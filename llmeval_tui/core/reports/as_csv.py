@@ -33,11 +33,12 @@ _CASE_COLUMNS = (
 
 def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: bool) -> None:
     cases = {case.id: case for case in run.case_rows()}
-    simulated = simulated_ids(report.info)
+    simulated, subset = simulated_ids(report.info), report.info.subset
 
     def row(trial: Trial) -> dict[str, object]:
         cells = _figures(trial, cases[trial.key.case_id])
         cells["simulated"] = trial.key.configuration_id in simulated
+        cells["subset"] = subset and str(subset)
         cells |= check_cells(trial)
         if with_outputs or trial.status != "passed":
             prompt = run.prompt(trial.key)
@@ -51,7 +52,8 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
 
     scores = dict.fromkeys(f"score:{name}" for c in report.candidates for name in c.scores)
     checks = dict.fromkeys(f"check:{mark.id}" for each in run.rows() for mark in each.checks)
-    _write([*_TRIAL_COLUMNS, *checks, *scores], map(row, run.trials()), stream)
+    columns = [*_TRIAL_COLUMNS, *(["subset"] if subset else []), *checks, *scores]
+    _write(columns, map(row, run.trials()), stream)
 
 
 def write_comparison(

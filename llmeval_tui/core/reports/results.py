@@ -158,6 +158,7 @@ class Result(Record):
     eligible: bool
     reason: str = ""
     simulated: Derived = None
+    subset: Derived = None
     complexity: Derived = None
     critical: Derived = None
     tags: Derived = None
@@ -231,6 +232,7 @@ def results(run: StoredRun, info: RunInfo, with_outputs: bool) -> Iterator[dict[
         given = case._asdict() | {
             "case_sha256": case.sha256,
             "simulated": trial.key.configuration_id in simulated,
+            "subset": info.subset and str(info.subset),
             "timing_source": timing,
             "prompt": run.prompt(trial.key) if with_outputs else None,
         }

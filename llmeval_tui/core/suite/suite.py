@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from llmeval_tui.core.checks.kinds import StoredCheck
+from llmeval_tui.core.checks.scored import scored_checks
 from llmeval_tui.core.files.header import plain_name
 from llmeval_tui.core.model.attachment import Attachment, Turn, by_digest
 from llmeval_tui.core.model.codec import Codec
 from llmeval_tui.core.model.errors import Diagnostic
 from llmeval_tui.core.model.prompt import Message, RecordedResult, SimulatedUser
+from llmeval_tui.core.model.run import OBJECTIVES
 from llmeval_tui.core.model.state import State
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of
@@ -105,6 +107,12 @@ class Suite:
     @property
     def configurations(self) -> list[Configuration]:
         return self.settings.configurations
+
+    @cached_property
+    def objectives(self) -> tuple[str, ...]:
+        """What a run of it can select by."""
+        scored = scored_checks(check for case in self.cases for check in case.checks)
+        return *OBJECTIVES, *(f"score:{check.id}" for check in scored)
 
     @cached_property
     def sha256(self) -> str:

@@ -84,6 +84,7 @@ class _Writer:
             "gen_ai.usage.cost": outcome.cost_usd,
             "error.type": failure.category.value if failure else None,
             "llmeval.run.id": info.id,
+            "llmeval.run.subset": str(info.subset) if info.subset else None,
             "llmeval.suite.id": info.suite_id,
             llmeval_attributes.CASE_ID: trial.key.case_id,
             llmeval_attributes.CONFIGURATION_ID: self.configuration.id

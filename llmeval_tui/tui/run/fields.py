@@ -1,6 +1,7 @@
 """The fields in which a run's options are chosen."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
@@ -14,8 +15,8 @@ from llmeval_tui.core.api.running import starts_from_fixtures
 from llmeval_tui.core.api.runs import RunListing
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
-from llmeval_tui.core.model.run import RunInfo
-from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.model.run import OBJECTIVES, RunInfo
+from llmeval_tui.core.model.text import counted, plain
 from llmeval_tui.core.suite.suite import Suite
 from llmeval_tui.tui.keys import ARROWS
 from llmeval_tui.tui.orders import dollars_in
@@ -56,6 +57,7 @@ class Fields(Horizontal):
         }
         self._baseline = _Choice[str]([], prompt="none", compact=True, id="baseline")
         self._failed_in = _Choice[str]([], prompt="all cases", compact=True, id="failed-in")
+        self._objective = _Choice[str]([], compact=True, id="objective")
         self._reuse = Tick("answers of earlier runs", compact=True, id="reuse")
         self._stop_early = Tick("drop those surely beaten", compact=True, id="stop-early")
         self._configurations = TickList(id="configurations", classes="pane")
@@ -66,6 +68,7 @@ class Fields(Horizontal):
             ("Answers", self._fixtures),
             *((_TYPED[name][0], field) for name, field in self._typed.items()),
             ("Baseline", self._baseline),
+            ("Objective", self._objective),
             ("Reuse", self._reuse),
             ("Stop early", self._stop_early),
         ]
@@ -95,6 +98,13 @@ class Fields(Horizontal):
         )
         self._configurations.border_title = "Configurations"
         self._configurations.border_subtitle = "space ticks"
+        chosen, others = self._objective.selection, OBJECTIVES
+        with suppress(InputError):  # The estimate says what is wrong with the scores.
+            others = suite.objectives
+        self._objective.prompt = f"the suite's: {plain(suite.settings.objective)}"
+        self._objective.set_options((one_line(name), name) for name in others)
+        if chosen and chosen in others:
+            self._objective.value = chosen
         run = suite.settings.run
         self._typed["repeats"].placeholder = str(run.repeats)
         self._typed["concurrency"].placeholder = str(run.concurrency or "8, or 1 if local")
@@ -134,6 +144,7 @@ class Fields(Horizontal):
             reuse=self._reuse.value,
             max_cost=dollars_in(self._typed["cap"].value),
             baseline=self._baseline.selection,
+            objective=self._objective.selection,
             stop_early=self._stop_early.value,
         )
 
@@ -141,6 +152,7 @@ class Fields(Horizontal):
         self._fixtures.value = starts_from_fixtures(suite)
         self._baseline.clear()
         self._failed_in.clear()
+        self._objective.clear()
         self._reuse.value = self._stop_early.value = False
         for field in self._typed.values():
             field.clear()

@@ -28,6 +28,11 @@ def test_the_highest_pass_rate_is_selected_and_all_are_ranked():
     assert "gate holds" not in report.decision.sentence
 
 
+def test_a_stopped_run_has_not_measured_the_suite():
+    report = best({"a": "PF.."}, status="partial")
+    assert (report.decision.exit_code, report.decision.title) == (3, "No verdict")
+
+
 def test_a_clear_winner_has_no_caveat_and_reused_answers_count():
     report = best({"a": "R" * 20 + "F" * 20, "b": "R" * 40})
     assert report.selection_note == (

@@ -41,9 +41,11 @@ async def test_one_key_goes_from_an_edit_to_what_it_fixed(tmp_path):
         await until(pilot, lambda: len(app.query_one("RunForm #failed-in")._options) == 2)
         app.query_one("RunForm #failed-in").value = first.id
         app.query_one("RunForm #sample").value = "1"
+        app.query_one("RunForm #objective").value = "generated_tokens"
         await sees(pilot, "1 call · free")
         await pilot.click("#start")
         await sees(pilot, "No verdict on 1 of 2 cases")
+        assert list_runs()[0].info.objective == "generated_tokens"
 
 
 def test_an_edit_is_shown_with_little_of_what_stayed():

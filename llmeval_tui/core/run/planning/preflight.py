@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 
 from llmeval_tui.core.checks.base import Needs
-from llmeval_tui.core.checks.scored import ScoredCheck, scored_checks
+from llmeval_tui.core.checks.scored import ScoredCheck
 from llmeval_tui.core.files.media import is_inline
 from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.extras import missing_extra, require_extra
-from llmeval_tui.core.model.run import OBJECTIVES, objective_check
+from llmeval_tui.core.model.run import objective_check
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.providers.prices import pricer_for
@@ -95,8 +95,7 @@ def _unpriced(
 
 
 def _objective_problems(suite: Suite, objective: str) -> Iterator[str]:
-    scored = scored_checks(check for case in suite.cases for check in case.checks)
-    if objective not in (known := [*OBJECTIVES, *(f"score:{check.id}" for check in scored)]):
+    if objective not in (known := suite.objectives):
         yield f'--objective takes one of {", ".join(known)}, not "{objective}".'
     unpriced = [c.id for c in suite.configurations if pricer_for(c.spec) is None]
     if objective == "priced_cost" and unpriced:
