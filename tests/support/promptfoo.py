@@ -1,11 +1,17 @@
 """Importing configurations, and answers on both sides of each assertion that is converted."""
 
 import json
+from uuid import UUID
 
 from llmeval_tui.core.importers.promptfoo.convert import convert
 
 SCHEMA = {"type": "object", "required": ["a"], "properties": {"a": {"type": "integer"}}}
 PAIR = {"type": "array", "items": [{"type": "string"}, {"type": "integer"}]}
+BESIDE_A_REF = {
+    "$schema": "http://json-schema.org/draft-07/schema#",
+    "definitions": {"text": {"type": "string"}},
+    "items": {"$ref": "#/definitions/text", "minLength": 3},
+}
 
 SIDES = [
     # The type, its value, answers that pass, and answers that fail.
@@ -30,6 +36,10 @@ SIDES = [
     ("is-json", SCHEMA, ['{"a": 1}'], ['{"a": "1"}', "no"]),
     ("is-json", PAIR, ['["a", 1]'], ['["a", "b"]']),
     ("is-json", "required: [a]", ['{"a": 1}'], ['{"b": 1}']),
+    ("is-json", {"format": "uuid"}, [f'"{UUID(int=1)}"'], ['"1"']),
+    ("is-json", BESIDE_A_REF, ['["abc"]'], ['["a"]', "[123]"]),
+    ("is-json", {"dependencies": {"a": ["b"]}}, ['{"a": 1, "b": 1}'], ['{"a": 1}']),
+    ("contains", 0.00001, ["0.00001"], ["1e-05"]),
     ("word-count", 2, [" well-known  fact"], ["one"]),
     ("word-count", {"min": 2, "max": 3}, ["a b c"], ["a b c d", "a"]),
     ("javascript", "output.includes('a') && !output.endsWith(\"z\")", ["ab", "az "], ["az", "b"]),
@@ -92,6 +102,7 @@ CODE_SIDES = [
         [],
         [],
     ),
+    ({"type": "javascript", "value": "output.length > 0 &&\noutput.length < 9"}, [], [], ["a"]),
     ({"type": "javascript", "value": "return true"}, [], [], ["a"]),
     (
         {"type": "javascript", "value": "context.prompt.includes(context.vars.answer)"},

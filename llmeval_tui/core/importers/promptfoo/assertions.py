@@ -10,11 +10,18 @@ from llmeval_tui.core.importers.promptfoo.findings import UnsupportedError
 from llmeval_tui.core.importers.promptfoo.schema import Assertion
 from llmeval_tui.core.model.errors import SuiteError
 from llmeval_tui.core.model.strict import Json, as_text
+from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.suite.templates import texts_in
 
 CheckData: TypeAlias = dict[str, Json]
 
-_DRAFT_7 = "http://json-schema.org/draft-07/schema#"
+_DRAFT = "https://json-schema.org/draft/2019-09/schema"
+"""promptfoo reads draft 7, but like this one it checks `uuid` and what stands beside a `$ref`."""
+_FORMATS = re.compile(
+    r"date|time|date-time|duration|email|hostname|ipv[46]|uri(-reference|-template)?|uuid|regex"
+    r"|(relative-)?json-pointer|float|double|password|binary"
+)
+"""Those that both tools check, or that neither does."""
 _LIST_ITEM = re.compile(r'"((?:[^"\\]|\\.|"")*)"\s*(?:,|$)|([^,\s][^,]*)', re.DOTALL)
 _ESCAPE = r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)"
 _TOKEN = re.compile(
@@ -149,7 +156,10 @@ def _json_check(schema: Json) -> CheckData:
         schema = None
     if not isinstance(schema, dict):
         raise UnsupportedError("its value is not a JSON Schema")
-    return {"kind": "json_schema", "schema": {"$schema": _DRAFT_7, **schema}}
+    for keys, text in texts_in(schema):
+        if keys[-1] == "format" and not _FORMATS.fullmatch(text):
+            raise UnsupportedError(f"its schema's format {quoted(text)} is not checked here")
+    return {"kind": "json_schema", "schema": schema | {"$schema": _DRAFT}}
 
 
 def _word_count(value: Json) -> CheckData:

@@ -39,7 +39,12 @@ _TYPES = (
 _CELL = re.compile(rf"((?:not-)?(?:{_TYPES}))(?:\((\d+(?:\.\d+)?)\))?(?::(.*))?", re.DOTALL)
 _SHORT_TYPES = {"fn": "javascript", "eval": "javascript", "grade": "llm-rubric"}
 _THRESHOLD_COLUMN = re.compile(r"__config:__expected(\d*):threshold")
-_DEFAULT_LIMIT = 0.75
+_CELL_THRESHOLDS = {
+    "similar": 0.8,
+    **dict.fromkeys(("cost", "latency", "levenshtein", "rouge-n", "answer-relevance"), 0.75),
+    **dict.fromkeys(("context-faithfulness", "context-recall", "context-relevance"), 0.75),
+}
+"""For a cell that gives none. They are not those of an assertion in the configuration."""
 _FIELDS = {
     "__description": "description",
     "__providerOutput": "providerOutput",
@@ -97,7 +102,11 @@ class CaseReader:
     def cases(self) -> list[Case]:
         """One more, which cannot pass, stands for any tests that could not be read."""
         config = self._config
-        tests = [*self._tests(config.tests, "tests"), *self._scenario_tests()]
+        tests = [
+            *self._tests(config.tests, "tests"),
+            *self._tests(config.command_line_options.vars, "commandLineOptions.vars"),
+            *self._scenario_tests(),
+        ]
         if not tests and not self._unread.gaps:
             tests = [("defaultTest", Test())]
         cases = [case for place, test in tests for case in self._cases_of(test, place)]
@@ -176,7 +185,9 @@ class CaseReader:
 
     def _cases_of(self, test: Test, place: str) -> Iterator[Case]:
         default = self.default
-        options = Options.read(default.options | test.options, f"{place}.options")
+        grader = self._config.command_line_options.grader
+        shared = default.options | ({"provider": grader} if grader else {})
+        options = Options.read(shared | test.options, f"{place}.options")
         written = self.default_variables | self._variables(test, place)
         choices = [written]
         if not options.disable_var_expansion:
@@ -259,7 +270,6 @@ def _assertion(cell: str) -> dict[str, Json]:
     if not match or (match[1] in _SHORT_TYPES and match[3] is None):
         return {"type": "equals", "value": cell}
     name, threshold, value = match.groups()
-    if threshold is None and name.endswith(("cost", "latency")):
-        threshold = _DEFAULT_LIMIT
+    threshold = threshold or _CELL_THRESHOLDS.get(name.removeprefix("not-"))
     name = _SHORT_TYPES.get(name, name)
     return {"type": name, "value": value and value.strip(), "threshold": threshold}

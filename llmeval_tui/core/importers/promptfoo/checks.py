@@ -83,7 +83,8 @@ class Checks:
                     self._findings.converted(assertion.type, place)
                 else:
                     self._findings.approximated(assertion.type, place, _STRICTER)
-                for at, member in self._flattened(entries(assertion.members, f"{place}.assert")):
+                members = list(self._flattened(entries(assertion.members, f"{place}.assert")))
+                for at, member in members or [(place, assertion)]:
                     yield at, _at_least(member, assertion.threshold)
             else:
                 yield place, assertion
@@ -98,8 +99,11 @@ class Checks:
             self._findings.approximated("threshold", case.place, _STRICTER)
 
     def _for(self, case: Case, assertion: Assertion, place: str) -> list[CheckData]:
+        assertion = _at_least(assertion, case.threshold)
+        if _is_weightless_set(assertion) and not assertion.min_score:
+            return []
         try:
-            checks = self._converted(case, _at_least(assertion, case.threshold))
+            checks = self._converted(case, assertion)
         except UnsupportedError as error:
             self._findings.unsupported(assertion.type, place, str(error))
             return [todo(f"{assertion.type} at {place}: {error}")]
@@ -191,6 +195,13 @@ class Checks:
 
 def _filled(checks: list[CheckData], case: Case) -> Json:
     return with_texts(checks, lambda text: template(text).render(case.variables))
+
+
+def _is_weightless_set(assertion: Assertion) -> bool:
+    """It passes with a score of 0, so it fails only where a threshold applies."""
+    weights = (isinstance(each, dict) and each.get("weight") == 0 for each in assertion.members)
+    is_plain_set = assertion.type == "assert-set" and not assertion.others
+    return is_plain_set and not assertion.threshold and all(weights)
 
 
 def _at_least(assertion: Assertion, threshold: float | None) -> Assertion:

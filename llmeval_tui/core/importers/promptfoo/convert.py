@@ -169,9 +169,12 @@ def _run(config: Config, findings: Findings) -> dict[str, Json]:
             findings.unsupported(name, "evaluateOptions", _LEFT_OUT)
         else:
             findings.converted(name, "evaluateOptions")
+    flags = config.command_line_options
+    for name in flags.others:
+        findings.unsupported(name, "commandLineOptions", _LEFT_OUT)
     return present(
-        repeats=options.repeat,
-        concurrency=options.max_concurrency,
+        repeats=flags.repeat or options.repeat,
+        concurrency=flags.max_concurrency or options.max_concurrency,
         timeout=(options.timeout_ms or 0) / 1000,
     )
 

@@ -1,6 +1,7 @@
 """Reading a configuration and the files that it names."""
 
 import glob
+from decimal import Decimal
 from pathlib import Path
 from typing import TypeGuard
 
@@ -10,7 +11,7 @@ from llmeval_tui.core.files.document import Document
 from llmeval_tui.core.importers.promptfoo.findings import UnsupportedError
 from llmeval_tui.core.model.errors import InputError, SuiteError
 from llmeval_tui.core.model.limits import MAX_NESTING
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import ExactNumber, Json
 from llmeval_tui.core.model.wording import quoted
 from llmeval_tui.core.suite.shapes import ANY, resolve
 
@@ -93,11 +94,13 @@ def with_references(value: Json, root: Json, depth: int = 0) -> Json:
 
 
 def _with_plain_numbers(value: Json) -> Json:
-    """As JavaScript has them, where `1.10` is 1.1 and `2.0` is 2."""
+    """As JavaScript has them, where `1.10` is 1.1, `2.0` is 2 and `1e-5` is 0.00001."""
     if isinstance(value, dict):
         return {key: _with_plain_numbers(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_with_plain_numbers(item) for item in value]
+    if isinstance(value, float) and 1e-6 <= abs(value) < 1e-4:
+        return ExactNumber(f"{Decimal(repr(float(value))):f}")
     if isinstance(value, float):
         return int(value) if value.is_integer() else float(value)
     return value

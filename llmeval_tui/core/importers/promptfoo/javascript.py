@@ -24,6 +24,8 @@ _BOUNDS = {"<": ("max", -1), "<=": ("max", 0), ">": ("min", 1), ">=": ("min", 0)
 
 def to_checks(code: str) -> list[dict[str, Json]]:
     """From conditions joined by `&&`. Raises UnsupportedError."""
+    if "\n" in code.rstrip():  # Several lines are a function's body, which needs a `return`.
+        raise UnsupportedError(IS_CODE)
     return [_check(part.strip()) for part in code.strip().removesuffix(";").split("&&")]
 
 

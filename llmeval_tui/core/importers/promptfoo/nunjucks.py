@@ -20,6 +20,8 @@ _SPELLINGS = [
     (re.compile(r"([=!]=)="), r"\1"),
     (re.compile(r"^(\{%-?\s*)elseif\b"), r"\1elif"),
 ]
+_NAME_OR_FIELD = re.compile(r"\{\{\s*(\w+(?:\.\w+|\[[^\]]+\])*)\s*\}\}")
+_LIST_JOINED = r"{{ \1 if \1 is string or \1 is mapping or \1 is not sequence else \1|join(',') }}"
 _PROMPTFOO_NAMES = {
     "env": "it reads the environment, which a template here cannot",
     "_conversation": "it reads earlier answers, and cases here are independent",
@@ -71,6 +73,8 @@ def render(jinja: str, variables: Mapping[str, Json]) -> str:
     scope |= missing_variables(jinja, scope)
     if is_plain(jinja):
         scope = {name: _as_javascript(scope[name]) for name in template(jinja).names}
+    else:
+        jinja = _in_tags(jinja, lambda tag: _NAME_OR_FIELD.sub(_LIST_JOINED, tag))
     try:
         return template(jinja).render(scope)
     except TemplateError as error:

@@ -73,9 +73,16 @@ def configurations(
     names = [prompt_ids.new(slug(p.label), f"prompt-{n}") for n, p in enumerate(prompts, start=1)]
     for place, provider in providers:
         item, stem = f"provider {name_of(provider)}", ids.new(name_of(provider), "provider")
-        chosen = [(n, p) for n, p in zip(names, prompts, strict=True) if _takes(provider, p)]
+        labels = ["*"] if provider.prompts is None else provider.prompts
+        chosen = [
+            (name, prompt)
+            for name, prompt in zip(names, prompts, strict=True)
+            if any(_is_named(prompt, label) for label in labels)
+        ]
         if not chosen:
             findings.unsupported(item, place, "none of its prompts was converted")
+        elif not all(any(_is_named(prompt, label) for prompt in prompts) for label in labels):
+            findings.unsupported(item, place, "it lists a prompt that has no such label here")
         for name, prompt in chosen:
             try:
                 spec = specs.of(provider, place, prompt.settings)
@@ -117,11 +124,8 @@ def _attach(prompts: Sequence[Prompt], case: Case, findings: Findings) -> None:
             case.attachments.append(source)
 
 
-def _takes(provider: Provider, prompt: Prompt) -> bool:
-    return provider.prompts is None or any(
-        fnmatchcase(prompt.label, wanted) or prompt.label.startswith(f"{wanted}:")
-        for wanted in provider.prompts
-    )
+def _is_named(prompt: Prompt, label: str) -> bool:
+    return fnmatchcase(prompt.label, label) or prompt.label.startswith(f"{label}:")
 
 
 def _affix(option: str, cases: Sequence[Case]) -> str:

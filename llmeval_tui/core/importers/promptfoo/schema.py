@@ -102,6 +102,14 @@ class EvaluateOptions(Part):
     timeout_ms: int | None = None
 
 
+class CommandLineOptions(Part):
+    vars: Json = None
+    """A file of tests."""
+    grader: Json = None
+    repeat: int | None = None
+    max_concurrency: int | None = None
+
+
 class Config(Part):
     description: str = ""
     prompts: Json = "{{prompt}}"
@@ -112,6 +120,7 @@ class Config(Part):
     scenarios: Json = None
     env: dict[str, Json] = {}
     evaluate_options: dict[str, Json] = {}
+    command_line_options: CommandLineOptions = Field(default_factory=CommandLineOptions)
     extensions: Json = None
     assertion_templates: Json = None
 

@@ -9,6 +9,7 @@ from llmeval_tui.core.suite.load import parse_suite
 from tests.support.promptfoo import asserting, imported, sides, statuses
 
 HAS_HI = {"type": "contains", "value": "hi"}
+WEIGHTLESS = {"type": "assert-set", "assert": [HAS_HI | {"weight": 0}]}
 RUBRIC = {"type": "llm-rubric", "value": "Is polite"}
 
 
@@ -44,6 +45,9 @@ def test_converted_assertions_pass_and_fail_where_they_should(tmp_path):
         asserting({"type": "contains", "value": "{{ word | shout }}"}),
         asserting({"type": "contains", "value": "{{ env.HOME }}"}),
         asserting({"type": "latency"}),
+        asserting({"type": "is-json", "value": {"items": {"format": "url"}}}),
+        asserting(HAS_HI, WEIGHTLESS | {"threshold": 0.5}),
+        asserting(HAS_HI, WEIGHTLESS, threshold=0.6),
         *(asserting({"type": "regex", "value": p}) for p in ["(?i)hi", r"\p{L}", "a++", "[]", "("]),
         asserting(HAS_HI | {"transform": "output.trim()"}),
         asserting({"type": "assert-set", "assert": [HAS_HI, {"type": "meteor", "value": "hi"}]}),
@@ -197,3 +201,47 @@ def test_a_test_without_assertions_is_pointed_out(tmp_path):
     conversion = imported(tmp_path, tests=[asserting()])
     assert [check.id for check in conversion.suite.cases[0].checks] == ["answered"]
     assert statuses(conversion, "test") == {"approximated"}
+
+
+def test_a_set_that_cannot_fail_is_left_out(tmp_path):
+    suite = imported(tmp_path, tests=[asserting(HAS_HI, WEIGHTLESS)]).suite
+    assert kinds(suite.cases[0]) == ["contains"]
+
+
+def test_a_cell_without_a_threshold_gets_the_one_for_tables(tmp_path):
+    cells = ["similar:hi", "context-recall:hi", "levenshtein:hi", "similar(0.5):hi"]
+    rows = "".join(f"hi,so,{cell}\n" for cell in cells)
+    (tmp_path / "tests.csv").write_text(f"word,context,__expected\n{rows}")
+    cases = imported(tmp_path, tests="file://tests.csv").suite.cases
+    similar, recall, distance, given = (case.checks[0] for case in cases)
+    assert (similar.threshold, recall.threshold, given.threshold) == (0.8, 0.75, 0.5)
+    assert distance.args["most"] == 0.75
+
+
+def test_a_list_within_a_variable_is_joined_as_in_javascript(tmp_path):
+    banned = {"type": "not-contains-any", "value": "{{ rules.banned }}"}
+    test = asserting(banned, vars={"word": "hi", "rules": {"banned": ["a", "b"]}})
+    [check] = imported(tmp_path, tests=[test]).suite.cases[0].checks
+    assert list(check.texts) == ["a", "b"]
+
+
+def test_command_line_options_bring_their_tests_judge_and_repeats(tmp_path):
+    (tmp_path / "tests.csv").write_text("word,__expected\nhi,grade:Is polite\nho,ho\n")
+    flags = {"vars": "tests.csv", "grader": "openai:gpt-4.1", "repeat": 3, "share": False}
+    conversion = imported(tmp_path, commandLineOptions=flags)
+    suite = conversion.suite
+    assert [kinds(case) for case in suite.cases] == [["judge"], ["equals"]]
+    assert [judge.spec.model for judge in suite.settings.judges] == ["gpt-4.1"]
+    assert suite.settings.run.repeats == 3
+    assert statuses(conversion, "share") == {"unsupported"}
+
+
+def test_a_providers_prompt_that_is_not_found_keeps_the_suite_from_passing(tmp_path):
+    (tmp_path / "long.txt").write_text("Spell {{word}}")
+    conversion = imported(
+        tmp_path,
+        prompts=["file://long.txt", {"raw": "Say {{word}}", "label": "short"}],
+        providers=[{"id": "openai:gpt-4o-mini", "prompts": ["long.txt", "short"]}],
+        tests=[asserting(HAS_HI)],
+    )
+    assert "todo" in kinds(conversion.suite.cases[0])

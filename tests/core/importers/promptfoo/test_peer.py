@@ -29,6 +29,7 @@ csv-3,Note: x,Note: x,,
 csv-4,contians:x,contians:x,is-json,
 csv-5,x,starts-with:so x,latency(60000),"so "
 csv-6,x,fn:output.length > 1,,
+csv-7,abcd,levenshtein:abcx,,
 """
 HAS_A = {"type": "contains", "value": "a"}
 HAS_Z = {"type": "contains", "value": "z"}
@@ -60,6 +61,7 @@ MORE = [
 
 
 def assert_same_results(folder, mock, **fields):
+    """Returns whether each test passed."""
     config = write_config(folder, **fields)
     command = ["bash", CONFINE, "exec", "0", str(mock.port), "0"]
     command += ["promptfoo", "eval", "-c", config.name]
@@ -84,6 +86,7 @@ def assert_same_results(folder, mock, **fields):
     }
     assert ours == theirs
     assert {status for *_, status in ours} == {"passed", "failed"}
+    return [each["success"] for each in sorted(results, key=lambda each: each["testIdx"])]
 
 
 def model(mock, **config):
@@ -91,11 +94,11 @@ def model(mock, **config):
 
 
 def test_every_converted_assertion_gets_promptfoos_verdict(tmp_path, start_mock):
-    mock = start_mock(latency_ms=10)
+    mock = start_mock(verbatim=1, latency_ms=10)
     prompt = [{"role": "user", "content": "{{answer}}"}]
     tests = [{"vars": {"answer": answer}, "assert": [given]} for given, answer, _ in sides()]
     tests += [{"assert": [{"type": "cost", "threshold": limit}]} for limit in (0.0001, 10)]
-    assert_same_results(
+    passed = assert_same_results(
         tmp_path,
         mock,
         prompts=[json.dumps(prompt)],
@@ -103,18 +106,20 @@ def test_every_converted_assertion_gets_promptfoos_verdict(tmp_path, start_mock)
         tests=tests,
         defaultTest={"vars": {"answer": "a"}},
     )
+    assert passed == [*(passes for *_, passes in sides()), False, True]
 
 
 def test_code_and_metrics_get_promptfoos_verdict(tmp_path, start_mock):
-    mock = start_mock()
+    mock = start_mock(verbatim=1)
     types = ["python", "javascript", "levenshtein", "bleu", "rouge-n", "contains-json"]
-    tests = [test for test, _ in code_sides(tmp_path, types)]
+    tests, expected = zip(*code_sides(tmp_path, types), strict=True)
     prompt = json.dumps([{"role": "user", "content": "{{answer}}"}])
-    assert_same_results(tmp_path, mock, prompts=[prompt], providers=[model(mock)], tests=tests)
+    fields = {"prompts": [prompt], "providers": [model(mock)], "tests": tests}
+    assert assert_same_results(tmp_path, mock, **fields) == list(expected)
 
 
 def test_code_is_handed_a_structured_answer_as_in_promptfoo(tmp_path, start_mock):
-    mock = start_mock()
+    mock = start_mock(verbatim=1)
     codes = [("javascript", "output.a === 1"), ("javascript", "JSON.parse(output).a === 1")]
     codes += [("python", "output['a'] == 1"), ("python", "'1' in output")]
     tests = [{"assert": [{"type": name, "value": code}]} for name, code in codes]
@@ -147,7 +152,7 @@ class LetterCounts(BaseHTTPRequestHandler):
 
 
 def test_similar_gets_promptfoos_verdict(tmp_path, start_mock):
-    mock = start_mock()
+    mock = start_mock(verbatim=1)
     tests = [
         {"vars": {"answer": answer}, "assert": [{"type": name, "value": value, **bar}]}
         for answer in ("a", "aab", "ab", "c")
@@ -170,7 +175,7 @@ def test_similar_gets_promptfoos_verdict(tmp_path, start_mock):
 
 
 def test_tables_defaults_templates_and_endpoints_get_promptfoos_verdict(tmp_path, start_mock):
-    mock = start_mock(latency_ms=10)
+    mock = start_mock(verbatim=1, latency_ms=10)
     (tmp_path / "tests.csv").write_text(TABLE)
     (tmp_path / "answer.txt").write_text(" filed\n")
     (tmp_path / "prompts.txt").write_text(
