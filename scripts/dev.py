@@ -40,6 +40,8 @@ def main() -> int:
         return subprocess.call([str(PYTHON), "-m", "llmeval_tui", *arguments])
     if command == ["test"]:
         install("[dev]")
+        # Tests start many processes, each of which would compile all that it imports.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         return subprocess.call([str(PYTHON), "-m", "pytest", "-n", "auto", *arguments], cwd=ROOT)
     sys.exit(__doc__)
 

@@ -1,5 +1,6 @@
 """Fixtures for every test: an empty store, the mock provider, outside data and model servers."""
 
+import gc
 import json
 import os
 import subprocess
@@ -15,6 +16,12 @@ ROOT = Path(__file__).parent.parent
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Or the collector would walk all that the tests import, again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)
