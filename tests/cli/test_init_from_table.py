@@ -48,6 +48,12 @@ def test_the_chosen_columns_prevail_over_those_named_like_a_field(llmeval):
     assert [each.id for each in suite.configurations] == ["ollama/a:1b", "openai/a:1b"]
 
 
+def test_the_prompt_spells_a_label_as_most_rows_do(llmeval):
+    table(("q", "a"), ("1", "BILL"), ("2", "bill"), ("3", "bill"))
+    assert llmeval("init --from t.csv --input q --expected a").status == 0
+    assert load_suite(Path("suite.yaml")).cases[0].instructions.endswith("\nbill\n")
+
+
 def test_labels_in_the_prompt_are_not_a_template(llmeval):
     table(("q", "a"), ("1", "{{ é }}"), ("2", "{{ é }}"), encoding="cp1252")
     assert llmeval("init --from t.csv --input q --expected a").status == 2

@@ -1,6 +1,7 @@
 """A suite for a table of cases: guesses at what its columns are, and the suite's text."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -128,7 +129,9 @@ class Table:
         return f"{{% raw %}}{prompt}{{% endraw %}}" if is_template(prompt) else prompt
 
     def _labels(self, column: str) -> list[str]:
-        return sorted({label_key(cell): cell for cell in reversed(self.cells(column))}.values())
+        """Each in its commonest spelling."""
+        spellings = reversed(Counter(self.cells(column)).most_common())
+        return sorted({label_key(cell): cell for cell, _ in spellings}.values())
 
 
 def _in_lines(names: Iterable[str]) -> str:

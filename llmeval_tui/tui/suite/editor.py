@@ -21,6 +21,8 @@ MAX_HIGHLIGHTED = 100_000
 
 _LANGUAGES = {".yaml": "yaml", ".yml": "yaml", ".json": "json"}
 _LINE = re.compile(r"([^\r\n]*)(\r\n?|\n)")
+_OPEN_ITEM = re.compile(r" *- +[^{\[:]+:( |$)")
+"""A list's item whose further fields go below its first. After any other comes the next item."""
 _BYTE_ORDER_MARK = "\ufeff"
 # A TextArea breaks lines at these too, so inside it noncharacters stand in for them.
 _FALSE_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
@@ -69,7 +71,7 @@ class Editor(TextArea):
             event.stop()
             row, column = min(self.selection)
             before = self.document[row][:column]
-            indent = " " * (len(before) - len(before.lstrip(" -")))
+            indent = " " * (len(before) - len(before.lstrip(" -" if _OPEN_ITEM.match(before) else " ")))
             self.replace(f"\n{indent}", *self.selection, maintain_selection_offset=False)
 
     def open(self, source: str, suffix: str) -> None:

@@ -85,6 +85,11 @@ async def test_enter_keeps_the_indent_and_escapes_never_reach_the_terminal(tmp_p
         await retype(pilot, "Where", "\x1b[2J")
         assert "question\n    #\n" in pilot.app.query_one(Editor).text
         await sees(pilot, "\ufffd[2J")
+        editor = pilot.app.query_one(Editor)
+        editor.insert("  - {role: user}\n", (0, 0))
+        editor.move_cursor((0, 16))
+        await pilot.press("enter", "-")
+        assert editor.text.startswith("  - {role: user}\n  -\n")
 
 
 @pytest.mark.parametrize(
