@@ -106,7 +106,7 @@ def _verdict(report: Report) -> Content:
     lead = mark("selected") + " "
     if report.info.status == "running":
         lead += shown("So far: ", "bold")
-    elif report.recommends:
+    elif report.recommends and (len(report.candidates) > 1 or not report.only_measured):
         name = figures.name(report.selection.configuration_id)
         advice = mark("selected", f"Use {name}. ").stylize("bold")
         return Content("\n").join([advice + shown(report.selection.grounds), gate])

@@ -71,7 +71,8 @@ class Editor(TextArea):
             event.stop()
             row, column = min(self.selection)
             before = self.document[row][:column]
-            indent = " " * (len(before) - len(before.lstrip(" -" if _OPEN_ITEM.match(before) else " ")))
+            margin = " -" if _OPEN_ITEM.match(before) else " "
+            indent = " " * (len(before) - len(before.lstrip(margin)))
             self.replace(f"\n{indent}", *self.selection, maintain_selection_offset=False)
 
     def open(self, source: str, suffix: str) -> None:
