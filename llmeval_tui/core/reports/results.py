@@ -12,7 +12,6 @@ from llmeval_tui.core.model.outcome import Category, Failure, Passage
 from llmeval_tui.core.model.prompt import Message, Prompt
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.state import StateChange
-from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.trial import Trial, TrialStatus
 from llmeval_tui.core.model.usage import Usage
@@ -115,6 +114,20 @@ class _First(Record):
     ] = None
 
 
+class _Step(Record):
+    tool: str | None = None
+    args: Json = None
+    result: Json = None
+    error: str | None = None
+    started_at: float | None = None
+    elapsed_ms: float | None = None
+    turn: int | None = None
+    call_id: str | None = None
+    agent: str | None = None
+    not_run: bool = False
+    result_unknown: bool = False
+
+
 class _Exchange(Record):
     first_step: Count = 0
     continues: bool = False
@@ -192,7 +205,7 @@ class Result(Record):
         tuple[StateChange, ...], From("outcome.state_changes", quotes=True)
     ] = ()
     offered_tools: Annotated[tuple[str, ...], From("outcome.offered_tools", quotes=True)] = ()
-    trajectory: Annotated[tuple[Step, ...] | None, From("outcome.steps", quotes=True)] = None
+    trajectory: Annotated[tuple[_Step, ...] | None, From("outcome.steps", quotes=True)] = None
 
     @model_validator(mode="after")
     def _agrees_with_itself(self) -> Self:

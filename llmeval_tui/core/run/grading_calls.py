@@ -179,5 +179,6 @@ def _steps_of(outcome: Outcome) -> Json:
         "turn",
         "agent",
         "not_run",
+        "result_unknown",
     )
     return [{name: getattr(step, name) for name in names} for step in outcome.steps]

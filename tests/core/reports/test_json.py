@@ -1,7 +1,7 @@
 import io
 import json
 import re
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 from hypothesis import given, settings
@@ -85,8 +85,16 @@ async def test_the_unknown_is_absent():
 async def test_a_tool_s_nan_leaves_the_json_valid():
     outcome = replace(PASS, steps=(Step(tool="divide", result=[float("nan")]),))
     [result] = report(await run_of({"a": [outcome]}), with_outputs=True)["results"]
-    flags = {"not_run": False, "result_unknown": False}
-    assert result["trajectory"] == [{"tool": "divide", "result": ["NaN"], **flags}]
+    assert result["trajectory"] == [{"tool": "divide", "result": ["NaN"]}]
+
+
+async def test_every_field_of_a_step_is_written_unless_it_has_its_default():
+    values = {"tool": "t", "args": {}, "result": False, "error": "e", "call_id": "c", "agent": "a"}
+    values |= {"started_at": 1, "elapsed_ms": 0, "turn": 0, "not_run": True, "result_unknown": True}
+    assert values.keys() == {field.name for field in fields(Step)}
+    outcome = replace(PASS, steps=(Step(**values), Step()))
+    [result] = report(await run_of({"a": [outcome]}), with_outputs=True)["results"]
+    assert result["trajectory"] == [values, {}]
 
 
 async def test_json_lines_are_the_results():
@@ -123,8 +131,8 @@ async def test_the_manual_names_every_field():
     stored = await run_of({"a": [PASS, FAIL, ERROR]}, baseline=before.id, max_regressions=1)
     text = exported("json", stored, with_outputs=True) + json.dumps(compared(before, stored))
     manual = (Path(__file__).parents[3] / "docs/reports.md").read_text(encoding="utf-8")
-    fields = set(re.findall(r'"(\w+)":', text)) - {"order"}
-    assert fields - set(re.findall(r"`(\w+)`", manual)) == set()
+    names = set(re.findall(r'"(\w+)":', text)) - {"order"}
+    assert names - set(re.findall(r"`(\w+)`", manual)) == set()
 
 
 class Trickle(io.StringIO):

@@ -3,7 +3,9 @@ import sys
 import pytest
 
 from llmeval_tui.core.model.errors import SuiteError
-from tests.support.runs import cases, run, scripted, suite_of
+from llmeval_tui.core.model.outcome import Outcome
+from llmeval_tui.core.model.step import Step
+from tests.support.runs import cases, hosted, run, scripted, suite_of
 
 
 def python(source, **fields):
@@ -61,3 +63,15 @@ def test_a_second_command_that_would_never_run_is_refused():
         suite_of(
             [scripted("a", "")], cases(1, {"kind": "command", "command": ["true", "&&", "false"]})
         )
+
+
+async def test_a_check_is_told_that_a_call_s_result_is_unknown():
+    steps = (Step(tool="refund", result_unknown=True), Step(tool="find"))
+    told = "[step['result_unknown'] for step in json.load(sys.stdin)['case']['steps']]"
+    check = python(f"import json, sys; assert {told} == [True, False]")
+
+    async def answer(_):
+        return Outcome(text="Done.", steps=steps)
+
+    stored = await run(suite_of([hosted("a")], cases(1, check)), targets={"a": answer})
+    assert [row.status for row in stored.rows()] == ["passed"]
