@@ -57,6 +57,26 @@ async def test_runs_at_once_share_the_daily_budget():
     assert len(calls) == Store.default().spent_today_usd() == 2
 
 
+@pytest.mark.parametrize(("max_cost", "daily"), [(None, None), (9, None), (None, 9)])
+async def test_a_call_cut_short_by_a_stop_counts_at_its_worst(max_cost, daily):
+    asked = asyncio.Event()
+
+    class Silent:
+        async def complete(self, request):
+            asked.set()
+            await asyncio.Event().wait()
+
+    spec = hosted("a", prices=DOLLAR_A_TOKEN, max_output_tokens=4, daily_budget_usd=daily)
+    running = asyncio.create_task(
+        run(suite_of([spec], cases(1)), providers={"a": Silent()}, max_cost=max_cost)
+    )
+    await asked.wait()
+    running.cancel()
+    await asyncio.wait([running])
+    store = Store.default()
+    assert find_run("latest").info.counted_usd == store.spent_today_usd() == 4
+
+
 async def test_what_was_held_for_a_call_and_not_spent_is_given_back():
     spec = hosted("a", prices=DOLLAR_A_TOKEN, max_output_tokens=4, daily_budget_usd=9)
     stored = await run(suite_of([spec], cases(6)), providers={"a": Echo()})

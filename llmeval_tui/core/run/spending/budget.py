@@ -87,12 +87,15 @@ class Budget:
         return None
 
     def charge(self, usd: float | None, estimate_usd: float, *, simulated: bool = False) -> None:
-        """A simulated cost is not paid, but counts toward the cap so that one can be rehearsed."""
-        counted = estimate_usd if usd is None else usd
-        self.counted_usd += counted
+        self.count(estimate_usd if usd is None else usd, simulated=simulated)
         if not simulated:
-            self._ledger.pay(counted)
             self.spent_usd = None if usd is None or self.spent_usd is None else self.spent_usd + usd
+
+    def count(self, usd: float, *, simulated: bool) -> None:
+        """A simulated cost is not paid, but counts toward the cap so that one can be rehearsed."""
+        self.counted_usd += usd
+        if not simulated:
+            self._ledger.pay(usd)
 
     def left_usd(self, daily_usd: float | None) -> float | None:
         """What the stricter of the two limits leaves, if there is any."""

@@ -49,7 +49,11 @@ class Meter:
     async def call(self, call: Callable[[], Awaitable[Reply]], count: Callable[[], int]) -> Reply:
         """Make the call if the limits allow it. `count` estimates the tokens that it sends."""
         if not self._limited:
-            return self._charged(await call(), 0)
+            try:
+                return self._charged(await call(), 0)
+            except asyncio.CancelledError:
+                self._budget.count(self._worst_usd(count()), simulated=self._simulated)
+                raise
         tokens = count()
         if self._capped and self._longest_output is None:
             # Until one reply has shown what a call costs, they go one at a time.
@@ -63,7 +67,11 @@ class Meter:
         if self._longest_output is None and not self._spec.max_output_tokens:
             worst_usd = max(worst_usd, self._recalled_usd)
         async with self._budget.reserving(worst_usd, self._spec.daily_budget_usd):
-            reply = await call()
+            try:
+                reply = await call()
+            except asyncio.CancelledError:  # The model may finish it, and bill it, all the same.
+                self._budget.count(worst_usd, simulated=self._simulated)
+                raise
             usage = reply.usage or Usage(tokens, estimate_tokens(reply.text))
             self._learn(usage, tokens)
             return self._charged(reply, self._pricer.cost_usd(usage) if self._pricer else 0)
