@@ -51,9 +51,13 @@ _THRESHOLD = 0.7
 _MOST_RATINGS = 100
 
 
+def _name_of(rubric: object) -> str:
+    return rubric.strip().lower() if isinstance(rubric, str) else ""
+
+
 @lru_cache(maxsize=256)
 def _criteria(text: str | None) -> tuple[Criterion, ...]:
-    weights = _DEFAULT_RUBRIC if text is None else {_NAMED_RUBRICS.get(text.strip(), text): 1}
+    weights = _DEFAULT_RUBRIC if text is None else {_NAMED_RUBRICS.get(_name_of(text), text): 1}
     return tuple(Criterion(criterion=each, weight=weight) for each, weight in weights.items())
 
 
@@ -174,7 +178,7 @@ class Judge(CallingCheck, ScoredCheck):
         if self.reference:
             blocks.append(Block("reference", "A correct answer, for reference", self.reference))
         passages = outcome.retrieved
-        if self.retrieved or (self.rubric == "faithful" and passages is not None):
+        if self.retrieved or (_name_of(self.rubric) == "faithful" and passages is not None):
             if passages is None or any(passage.text is None for passage in passages):
                 return Verdict.not_evaluated("the text of the retrieved passages is not known")
             found = "\n\n".join(f"[{passage.id}] {passage.text}" for passage in passages)

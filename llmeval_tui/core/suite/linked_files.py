@@ -107,10 +107,13 @@ class Linked:
                     self.files.append(path)
                     read[path, is_list] = read_document(path) if is_list else _read_prose(path)
                     self.problems += read[path, is_list].problems
+                content = resolve(read[path, is_list].data, shape)
+                if not (content.strip() if isinstance(content, str) else content):
+                    raise InputError(f"{path} is empty. Write the {name} in it, and save it.")
             except InputError as error:
                 self._failed((*keys, "file"), error)
             else:
-                owner[name] = resolve(read[path, is_list].data, shape)
+                owner[name] = content
                 self._texts[keys] = read[path, is_list]
 
     def _include(self, includers: "_Includers") -> None:

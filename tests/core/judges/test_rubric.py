@@ -176,7 +176,15 @@ def test_a_threshold_on_a_scale_is_stored_as_it_is(fields, threshold):
     assert Judge.model_validate(stored).threshold == threshold
 
 
-@pytest.mark.parametrize("fields", [{"rubric": "faithful"}, {"retrieved": True}])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"rubric": "faithful"},
+        {"rubric": "Faithful\n"},
+        {"retrieved": True},
+        {"rubric": "RELEVANT", "retrieved": True},
+    ],
+)
 async def test_the_judge_is_shown_the_passages_or_is_not_asked(fields):
     ask = Replies(scores(1))
     check = judge(**{"rubric": "relevant", **fields})

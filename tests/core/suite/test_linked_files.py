@@ -70,6 +70,20 @@ def test_a_missing_prompt_is_one_problem_at_its_name(problems):
     assert found.startswith("s.yaml:3:33: cannot read q.md")
 
 
+@pytest.mark.parametrize("saved", ["", " \n\n", "\ufeff"])
+@pytest.mark.parametrize(
+    "defaults",
+    [
+        "instructions: {file: p.md}",
+        "checks: [{kind: judge, rubric: {file: p.md}}]",
+        "checks: [{kind: judge, rubric: {file: p.yaml}}]",
+    ],
+)
+def test_an_empty_prompt_file_is_refused(problems, defaults, saved):
+    (found,) = problems(f"defaults: {{{defaults}}}\n" + CASE, p_md=saved, p_yaml=saved)
+    assert "empty" in found and "p." in found
+
+
 def test_the_including_file_prevails_and_loses_no_shared_check(load):
     suite = load(
         "include: [common.yaml]\n"
