@@ -37,7 +37,7 @@ SIDES = [
     ("is-json", PAIR, ['["a", 1]'], ['["a", "b"]']),
     ("is-json", "required: [a]", ['{"a": 1}'], ['{"b": 1}']),
     ("is-json", {"format": "uuid"}, [f'"{UUID(int=1)}"'], ['"1"']),
-    ("is-json", BESIDE_A_REF, ['["abc"]'], ['["a"]', "[123]"]),
+    ("is-json", json.dumps(BESIDE_A_REF), ['["abc"]'], ['["a"]', "[123]"]),
     ("is-json", {"dependencies": {"a": ["b"]}}, ['{"a": 1, "b": 1}'], ['{"a": 1}']),
     ("contains", 0.00001, ["0.00001"], ["1e-05"]),
     ("word-count", 2, [" well-known  fact"], ["one"]),
