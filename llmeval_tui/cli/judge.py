@@ -221,7 +221,7 @@ def _columns(given: list[str]) -> dict[str, str]:
 
 
 def _watched(go: Callable[[Callable[[int, int], None]], Awaitable[T]]) -> T:
-    from llmeval_tui.cli.watch import after_calls, until_stopped
+    from llmeval_tui.cli.foreground import after_calls, until_stopped
 
     said_at = time.monotonic()
 

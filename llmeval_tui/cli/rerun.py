@@ -38,8 +38,8 @@ def resume(
       llmeval resume
       llmeval resume 3f2a --max-cost 10 --concurrency 2
     """
+    from llmeval_tui.cli.foreground import run_to_verdict
     from llmeval_tui.cli.output import Output
-    from llmeval_tui.cli.watch import run_to_verdict
     from llmeval_tui.core.api.history import suite_has_changed
     from llmeval_tui.core.api.running import prepare_resume
     from llmeval_tui.core.api.runs import files_behind, find_stored_run
@@ -88,8 +88,8 @@ def rescore(
       llmeval rescore latest
       llmeval rescore answers.json suite.yaml
     """
+    from llmeval_tui.cli.foreground import run_to_verdict
     from llmeval_tui.cli.output import Output
-    from llmeval_tui.cli.watch import run_to_verdict
     from llmeval_tui.core.api.running import prepare_rescore
     from llmeval_tui.core.api.runs import files_behind
 

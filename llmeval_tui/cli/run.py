@@ -105,8 +105,8 @@ def run(
       llmeval run suite.yaml --failed-in latest --note "with an example"
       llmeval run suite.yaml --baseline baseline.json -o junit.xml
     """
+    from llmeval_tui.cli.foreground import run_to_verdict
     from llmeval_tui.cli.output import Output
-    from llmeval_tui.cli.watch import run_to_verdict
     from llmeval_tui.core.api.running import estimate_run, prepare_run
     from llmeval_tui.core.api.samples import default_suite_path
     from llmeval_tui.core.model.options import RunOptions

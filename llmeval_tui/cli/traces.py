@@ -80,8 +80,8 @@ def check(
       llmeval traces check chats.jsonl --checks rules.yaml --case task --outcome reward
       llmeval traces check traces/ --checks rules.yaml --conversation session.id
     """
+    from llmeval_tui.cli.foreground import run_to_verdict
     from llmeval_tui.cli.output import Output
-    from llmeval_tui.cli.watch import run_to_verdict
     from llmeval_tui.core.api.traces import TranscriptFields, prepare_check
     from llmeval_tui.core.suite.load import load_suite
 
@@ -131,7 +131,7 @@ def curate(
       llmeval traces curate traces/ --checks rules.yaml --into suite.yaml
     """
     from llmeval_tui.cli import proposals
-    from llmeval_tui.cli.watch import until_stopped
+    from llmeval_tui.cli.foreground import until_stopped
     from llmeval_tui.core.api.curating import Destination, Labeller, propose_cases
     from llmeval_tui.core.api.traces import TranscriptFields, prepare_check
 
@@ -179,8 +179,8 @@ def serve(
     """
     import asyncio
 
+    from llmeval_tui.cli.foreground import until_stopped
     from llmeval_tui.cli.streams import show
-    from llmeval_tui.cli.watch import until_stopped
     from llmeval_tui.core.traces.receiver import receiving
 
     log = _ReceiverLog()

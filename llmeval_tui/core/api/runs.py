@@ -62,7 +62,7 @@ def find_run(reference: str) -> StoredRun:
     """By id, unique prefix, `latest`, or the path of a JSON report."""
     path = Path(reference)
     if path.suffix.lower() == ".json" or _is_file(reference):
-        from llmeval_tui.core.reports.read import read_report
+        from llmeval_tui.core.reports.from_json import read_report
 
         return read_report(path, Store(None))
     return Store.default().find(reference)

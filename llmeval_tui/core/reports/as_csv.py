@@ -10,8 +10,8 @@ from llmeval_tui.core.files.spreadsheet import safe_cell
 from llmeval_tui.core.model.trial import CaseRow, Trial
 from llmeval_tui.core.reports import excerpts
 from llmeval_tui.core.reports.changes import CaseChange, Changes
+from llmeval_tui.core.reports.json_results import simulated_ids
 from llmeval_tui.core.reports.notebook import check_cells
-from llmeval_tui.core.reports.results import simulated_ids
 from llmeval_tui.core.store.stored_run import StoredRun
 
 _CELL_SIZE = 32_000

@@ -13,11 +13,11 @@ from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.trial import TrialRow
 from llmeval_tui.core.reports.changes import Changes
 from llmeval_tui.core.reports.failure_groups import failure_groups
+from llmeval_tui.core.reports.json_head import Filters, Run
+from llmeval_tui.core.reports.json_record import as_data
+from llmeval_tui.core.reports.json_results import results, simulated_ids
 from llmeval_tui.core.reports.prompt_diff import prompt_changes
-from llmeval_tui.core.reports.record import as_data
 from llmeval_tui.core.reports.regressions import Regressions, explain, explain_within
-from llmeval_tui.core.reports.results import results, simulated_ids
-from llmeval_tui.core.reports.schema import Filters, Run
 from llmeval_tui.core.store.lookups import run_beside
 from llmeval_tui.core.store.stored_run import StoredRun
 

@@ -6,7 +6,7 @@ from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.files.json_text import json_line
 from llmeval_tui.core.reports.changes import Changes
-from llmeval_tui.core.reports.results import results
+from llmeval_tui.core.reports.json_results import results
 from llmeval_tui.core.store.stored_run import StoredRun
 
 

@@ -12,7 +12,7 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.text import sha256_of
 from llmeval_tui.core.model.usage import total_of
-from llmeval_tui.core.reports.read import ReportContents, open_report, store_report
+from llmeval_tui.core.reports.from_json import ReportContents, open_report, store_report
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
 

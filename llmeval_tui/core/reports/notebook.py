@@ -8,7 +8,7 @@ from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.model.strict import Json, as_text
 from llmeval_tui.core.model.text import plain
 from llmeval_tui.core.model.trial import Trial
-from llmeval_tui.core.reports.results import simulated_ids
+from llmeval_tui.core.reports.json_results import simulated_ids
 from llmeval_tui.core.reports.score_tables import score_tables
 from llmeval_tui.core.store.stored_run import StoredRun
 

@@ -24,9 +24,9 @@ from llmeval_tui.core.reports import attempt
 from llmeval_tui.core.reports.aligned_steps import AlignedSteps, aligned_steps
 from llmeval_tui.core.reports.changes import Changes, telling_keys
 from llmeval_tui.core.reports.failure_groups import FailureGroup, failure_groups
+from llmeval_tui.core.reports.json_results import simulated_ids
 from llmeval_tui.core.reports.prompt_diff import PromptChange, prompt_changes
 from llmeval_tui.core.reports.regressions import Regressions, explain, explain_within
-from llmeval_tui.core.reports.results import simulated_ids
 from llmeval_tui.core.reports.score_tables import Table, score_changes, score_tables
 from llmeval_tui.core.store.lookups import input_start, last_trial, run_beside
 from llmeval_tui.core.store.stored_run import StoredRun

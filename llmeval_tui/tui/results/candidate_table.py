@@ -12,7 +12,7 @@ from llmeval_tui.core.analysis import figures, metrics
 from llmeval_tui.core.analysis.candidates import Candidate
 from llmeval_tui.core.analysis.metrics import Metric
 from llmeval_tui.core.analysis.report import Report
-from llmeval_tui.core.reports.results import simulated_ids
+from llmeval_tui.core.reports.json_results import simulated_ids
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.text import MUTED, colour_of, mark, one_line, shown
 from llmeval_tui.tui.widgets.intervals import interval_bar

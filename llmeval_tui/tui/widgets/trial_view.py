@@ -17,7 +17,7 @@ from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.text import counted, plain
 from llmeval_tui.core.model.trial import Trial, TrialKey
-from llmeval_tui.core.reports.results import simulated_ids
+from llmeval_tui.core.reports.json_results import simulated_ids
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.text import MUTED, shown, tell
 from llmeval_tui.tui.widgets.pictures import open_outside

@@ -11,7 +11,7 @@ from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.providers.keys import Keys
 from llmeval_tui.core.reports import excerpts
-from llmeval_tui.core.reports.read import open_report, store_report
+from llmeval_tui.core.reports.from_json import open_report, store_report
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.planning.estimate import estimate
 from llmeval_tui.core.run.regrade import rescored_run

@@ -10,7 +10,7 @@ from llmeval_tui.core.api.reviewing import Review
 from llmeval_tui.core.api.runs import report_of
 from llmeval_tui.core.model.codec import Codec
 from llmeval_tui.core.reports import excerpts
-from llmeval_tui.core.reports.record import From, Record
+from llmeval_tui.core.reports.json_record import From, Record
 from llmeval_tui.tui.compare import side_by_side
 from llmeval_tui.tui.review import pages
 from llmeval_tui.tui.widgets import trial_page

@@ -11,7 +11,7 @@ from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.core.providers.keys import Keys
-from llmeval_tui.core.reports.read import open_report, read_report, store_report
+from llmeval_tui.core.reports.from_json import open_report, read_report, store_report
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.run.regrade import imported_run
 from llmeval_tui.core.store.records import Answer

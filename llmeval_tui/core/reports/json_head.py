@@ -25,7 +25,7 @@ from llmeval_tui.core.model.run import (
 from llmeval_tui.core.model.score import ScoreInfo
 from llmeval_tui.core.model.subset import Subset
 from llmeval_tui.core.model.trial import CaseRow, TrialRow
-from llmeval_tui.core.reports.record import Amount, Count, Derived, From, Id, Record
+from llmeval_tui.core.reports.json_record import Amount, Count, Derived, From, Id, Record
 from llmeval_tui.core.store.records import INFOS
 
 

@@ -17,7 +17,7 @@ from llmeval_tui.core.model.trial import Trial, TrialStatus
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.model.verdict import CheckStatus
 from llmeval_tui.core.model.workspace import FileChange
-from llmeval_tui.core.reports.record import Amount, Count, Derived, From, Id, Record
+from llmeval_tui.core.reports.json_record import Amount, Count, Derived, From, Id, Record
 from llmeval_tui.core.store.stored_run import StoredRun
 
 _TRIALS: Codec[Trial] = Codec(Trial)

@@ -19,8 +19,8 @@ from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.trial import CaseRow, Trial, TrialKey
 from llmeval_tui.core.providers.keys import REDACTED
 from llmeval_tui.core.reports.as_json import SCHEMA
-from llmeval_tui.core.reports.results import Result
-from llmeval_tui.core.reports.schema import Header
+from llmeval_tui.core.reports.json_head import Header
+from llmeval_tui.core.reports.json_results import Result
 from llmeval_tui.core.store import attachments
 from llmeval_tui.core.store.batching import in_batches
 from llmeval_tui.core.store.recorder import Batch
