@@ -1,19 +1,13 @@
 """Write the reference tables of docs/checks.md from the check classes."""
 
-import argparse
 import inspect
 import json
-import re
-import sys
-from pathlib import Path
 
 from pydantic.fields import FieldInfo
 
 from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.checks.kinds import KINDS
-
-PAGE = Path(__file__).parent.parent / "docs" / "checks.md"
-GENERATED = re.compile(r"(?<=<!-- generated: start -->\n).*(?=<!-- generated: end -->)", re.DOTALL)
+from scripts.generated_docs import update
 
 
 def reference() -> str:
@@ -50,17 +44,5 @@ def default(field: FieldInfo) -> str:
     return "" if field.default in (None, "") else f"`{json.dumps(field.default)}`"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="fail if the page is out of date")
-    only_check = parser.parse_args().check
-    page = PAGE.read_text(encoding="utf-8")
-    updated = GENERATED.sub(lambda _: reference(), page)
-    if not only_check:
-        PAGE.write_text(updated, encoding="utf-8")
-    elif updated != page:
-        sys.exit("docs/checks.md is out of date: run python scripts/check_reference.py")
-
-
 if __name__ == "__main__":
-    main()
+    update("checks.md", reference())

@@ -1,21 +1,16 @@
 """Write the reference part of docs/commands.md from the commands themselves."""
 
-import argparse
 import inspect
 import re
-import sys
 import textwrap
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import typer
 from typer.core import TyperGroup
 
 from llmeval_tui.cli.main import app
-
-PAGE = Path(__file__).parent.parent / "docs" / "commands.md"
-GENERATED = re.compile(r"(?<=<!-- generated: start -->\n).*(?=<!-- generated: end -->)", re.DOTALL)
+from scripts.generated_docs import update
 
 
 def reference() -> str:
@@ -65,17 +60,5 @@ def cell(text: str) -> str:
     return " ".join(text.split()).replace("|", "\\|")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="fail if the page is out of date")
-    only_check = parser.parse_args().check
-    page = PAGE.read_text(encoding="utf-8")
-    updated = GENERATED.sub(lambda _: reference(), page)
-    if not only_check:
-        PAGE.write_text(updated, encoding="utf-8")
-    elif updated != page:
-        sys.exit("docs/commands.md is out of date: run python scripts/command_reference.py")
-
-
 if __name__ == "__main__":
-    main()
+    update("commands.md", reference())

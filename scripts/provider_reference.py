@@ -1,14 +1,9 @@
 """Write the table of docs/providers.md from the providers: python -m scripts.provider_reference"""
 
-import argparse
-import sys
-from pathlib import Path
-
 from llmeval_tui.core.model.providers import VENDORS, Vendor
 from llmeval_tui.core.providers.embedding import embeds
-from scripts.check_reference import GENERATED
+from scripts.generated_docs import update
 
-PAGE = Path(__file__).parent.parent / "docs" / "providers.md"
 FORMATS = {
     "chat": "Chat Completions",
     "messages": "Messages",
@@ -40,19 +35,10 @@ def row(vendor: Vendor) -> tuple[str, ...]:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="fail if the page is out of date")
-    only_check = parser.parse_args().check
+def reference() -> str:
     rows = [HEADINGS, ("---",) * len(HEADINGS), *dict.fromkeys(map(row, VENDORS.values()))]
-    table = "".join(f"| {' | '.join(cells)} |\n" for cells in rows)
-    page = PAGE.read_text(encoding="utf-8")
-    updated = GENERATED.sub(lambda _: table, page)
-    if not only_check:
-        PAGE.write_text(updated, encoding="utf-8")
-    elif updated != page:
-        sys.exit("docs/providers.md is out of date: run python -m scripts.provider_reference")
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in rows)
 
 
 if __name__ == "__main__":
-    main()
+    update("providers.md", reference())

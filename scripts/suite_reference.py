@@ -1,9 +1,6 @@
 """Write the field tables of docs/suites.md from the models: python -m scripts.suite_reference"""
 
-import argparse
 import json
-import sys
-from pathlib import Path
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
@@ -13,9 +10,8 @@ from llmeval_tui.core.model.spec import OllamaSettings, Spec
 from llmeval_tui.core.model.usage import Prices
 from llmeval_tui.core.suite import schema
 from llmeval_tui.core.suite.shapes import Shape
-from scripts.check_reference import GENERATED
+from scripts.generated_docs import update
 
-PAGE = Path(__file__).parent.parent / "docs" / "suites.md"
 SECTIONS: dict[str, type[BaseModel]] = {
     "The suite": schema.SuiteFile,
     "`run`": schema.RunSettings,
@@ -58,18 +54,9 @@ def default(field: FieldInfo) -> str:
     return "" if empty else f"`{json.dumps(field.default)}`"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="fail if the page is out of date")
-    only_check = parser.parse_args().check
-    page = PAGE.read_text(encoding="utf-8")
-    tables = "\n\n".join(section(title, model) for title, model in SECTIONS.items())
-    updated = GENERATED.sub(lambda _: tables + "\n", page)
-    if not only_check:
-        PAGE.write_text(updated, encoding="utf-8")
-    elif updated != page:
-        sys.exit("docs/suites.md is out of date: run python -m scripts.suite_reference")
+def reference() -> str:
+    return "\n\n".join(section(title, model) for title, model in SECTIONS.items()) + "\n"
 
 
 if __name__ == "__main__":
-    main()
+    update("suites.md", reference())

@@ -1,6 +1,5 @@
 """Rules on which calls an agent makes, how many, and how they end."""
 
-import json
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import Annotated, Literal, Self, TypeAlias
@@ -20,7 +19,7 @@ from llmeval_tui.core.checks.trajectory import (
     tool_calls,
 )
 from llmeval_tui.core.model.outcome import Outcome
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import Json, text_or_json
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.verdict import Verdict, Violation
 
@@ -216,7 +215,7 @@ class NoToolErrors(TrajectoryCheck):
         if self.pattern is None:
             return set()
         results = {
-            number: _as_text(step.result)
+            number: text_or_json(step.result)
             for number, step in tool_calls(steps)
             if step.result is not None
         }
@@ -228,7 +227,3 @@ class NoToolErrors(TrajectoryCheck):
         if self.pattern and calls and all(step.result is None for _, step in calls):
             return "no tool result was recorded for the pattern to search"
         return NO_RESULT if any(step.result_unknown for _, step in calls) else None
-
-
-def _as_text(result: Json) -> str:
-    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)

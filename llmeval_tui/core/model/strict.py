@@ -56,3 +56,8 @@ def as_text(value: Json) -> str:
     if isinstance(value, ExactNumber):
         return value.text
     return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def text_or_json(value: Json) -> str:
+    """What a tool or an agent gave, as text. Unlike a variable, None is `null`."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from pydantic import Field
 
@@ -58,18 +59,11 @@ class Prices(Strict):
         ) / 1e6
 
 
-def total_usage(parts: Iterable[Usage | None]) -> Usage | None:
-    """The sum, which is unknown if any part is or if there are no parts."""
-    total = None
-    for part in parts:
-        if part is None:
-            return None
-        total = part if total is None else total + part
-    return total
+_Amount = TypeVar("_Amount", Usage, float)
 
 
-def total_of(parts: Iterable[float | None]) -> float | None:
-    """The sum of costs or times, which is unknown if any part is or if there are no parts."""
+def total_of(parts: Iterable[_Amount | None]) -> _Amount | None:
+    """The sum of tokens, costs or times. It is unknown if any part is, or if there are none."""
     total = None
     for part in parts:
         if part is None:

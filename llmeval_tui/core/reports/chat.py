@@ -1,6 +1,5 @@
 """A conversation as the lines of a chat, with calls, violations and each turn's checks in place."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -8,7 +7,7 @@ from typing import Literal, NamedTuple
 from llmeval_tui.core.checks.state import described
 from llmeval_tui.core.model.state import StateChange
 from llmeval_tui.core.model.step import Step
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import Json, text_or_json
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import Trial
 
@@ -93,6 +92,4 @@ def _ending(trial: Trial) -> Iterator[ChatLine]:
 
 
 def _spelt(value: Json) -> str:
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return "" if value is None else text_or_json(value)

@@ -89,13 +89,6 @@ class BoundedMean:
         return two_sided_p(last_true(lambda z: self.rules_out(mean, z), 0.0, LARGEST_Z))
 
 
-def mean_interval(
-    values: Sequence[float], groups: Sequence[Hashable] | None = None, z: float = Z95
-) -> tuple[float, float]:
-    """The interval of the mean of per-case values, each from 0 to 1."""
-    return BoundedMean.of(values, groups).interval(z)
-
-
 def paired_scores(
     differences: Sequence[float], groups: Sequence[Hashable] | None = None, comparisons: float = 1
 ) -> DifferenceEstimate:

@@ -8,7 +8,7 @@ from llmeval_tui.core.model.limits import MAX_STEPS
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.step import UNNAMED_AGENT, ModelCall, Step
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.model.usage import Usage, total_of, total_usage
+from llmeval_tui.core.model.usage import Usage, total_of
 from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.providers.prices import listed_cost_usd
 from llmeval_tui.core.targets import reports
@@ -103,7 +103,7 @@ class AgentRecord:
             for key, call in self._calls.items()
             if call.usage or not (call.error or (outcome.failure and call.elapsed_ms is None))
         }
-        usage = total_usage(call.usage for call in billed.values())
+        usage = total_of(call.usage for call in billed.values())
         if usage is None or outcome.cost_usd is not None:
             return replace(outcome, usage=usage)
         costs = (

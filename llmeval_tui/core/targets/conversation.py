@@ -11,7 +11,7 @@ from llmeval_tui.core.model.prompt import Dialogue, Message, Prompt
 from llmeval_tui.core.model.scope import TrialScope
 from llmeval_tui.core.model.state import State, StateChange, changes
 from llmeval_tui.core.model.step import Step
-from llmeval_tui.core.model.usage import total_of, total_usage
+from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.providers.base import CallError, OnText
 from llmeval_tui.core.targets.base import Target
 from llmeval_tui.core.targets.failures import failure_of, within_limit
@@ -144,7 +144,7 @@ def _joined(
         offered_tools=tuple(dict.fromkeys(name for o in outcomes for name in o.offered_tools)),
         calls=tuple(call for outcome in outcomes for call in outcome.calls),
         reasoning="\n\n".join(filter(None, (each.reasoning for each in outcomes))) or None,
-        usage=total_usage(outcome.usage for outcome in outcomes),
+        usage=total_of(outcome.usage for outcome in outcomes),
         cost_usd=total_of(outcome.cost_usd for outcome in outcomes),
         started_at=first.started_at,
         elapsed_ms=total_of(outcome.elapsed_ms for outcome in outcomes),

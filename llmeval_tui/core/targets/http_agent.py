@@ -8,7 +8,7 @@ from llmeval_tui.core.checks.json_values import find
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.spec import Spec
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import Json, text_or_json
 from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.providers.base import CallError, OnText
 from llmeval_tui.core.targets import reports
@@ -78,7 +78,7 @@ class HttpAgent:
                 "{{ name }}. Put anything more in defaults.input or the configuration's prompt."
             )
         parts[::2] = map(self._keys.expand, parts[::2])
-        parts[1::2] = (reports.as_text(_look_up(name, variables)) for name in parts[1::2])
+        parts[1::2] = (text_or_json(_look_up(name, variables)) for name in parts[1::2])
         return "".join(parts)
 
     def _report(self, body: bytes) -> dict[str, Json]:
@@ -119,7 +119,7 @@ class HttpAgent:
 
 
 def _shown(reply: Json) -> str:
-    return excerpt(reports.as_text(reply), 200)
+    return excerpt(text_or_json(reply), 200)
 
 
 def _look_up(name: str, variables: Mapping[str, Json]) -> Json:

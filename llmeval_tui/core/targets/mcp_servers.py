@@ -19,7 +19,7 @@ from mcp.shared.message import SessionMessage
 
 from llmeval_tui.core.model.limits import too_deep
 from llmeval_tui.core.model.step import Step
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import Json, text_or_json
 from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.model.tool import McpServer, Tool
 from llmeval_tui.core.providers.base import CallError
@@ -27,7 +27,7 @@ from llmeval_tui.core.targets.base import Resources
 from llmeval_tui.core.targets.failures import timed_out, too_much_output
 from llmeval_tui.core.targets.processes import Process, start_command
 from llmeval_tui.core.targets.recording import describe
-from llmeval_tui.core.targets.reports import as_text, parsed
+from llmeval_tui.core.targets.reports import parsed
 
 _MOST_PAGES = 1000
 _EXIT_GRACE_S = 2
@@ -81,7 +81,7 @@ class McpConnection:
                 reply = await self._client.call_tool(step.tool, step.args)
             result = _result_of(reply)
             if reply.is_error:
-                result, error = None, as_text(result) or "failed"
+                result, error = None, text_or_json(result) or "failed"
         except TimeoutError:
             raise timed_out(f"The MCP tool {step.tool}", self._resources.timeout_s) from None
         except Exception as fault:

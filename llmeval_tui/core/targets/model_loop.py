@@ -12,8 +12,9 @@ from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.scope import TrialScope, within
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.step import ModelCall, Step
+from llmeval_tui.core.model.strict import text_or_json
 from llmeval_tui.core.model.tool import Tool
-from llmeval_tui.core.model.usage import total_of, total_usage
+from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.providers.attachments import refusal
 from llmeval_tui.core.providers.base import (
     Bill,
@@ -30,7 +31,6 @@ from llmeval_tui.core.providers.base import (
 from llmeval_tui.core.providers.connect import Remote
 from llmeval_tui.core.targets.base import Resources
 from llmeval_tui.core.targets.failures import failure_of, within_limit
-from llmeval_tui.core.targets.reports import as_text
 from llmeval_tui.core.targets.tools import Toolbox, open_toolbox
 from llmeval_tui.core.targets.user_code import LentState, UserCode
 
@@ -189,7 +189,7 @@ class _Loop:
         for index, call in zip(range(first, max_steps), reply.tool_calls, strict=False):
             step = self._steps[index] = await toolbox.answer(self._steps[index])
             self._tools_ms += step.elapsed_ms or 0
-            content = as_text(step.result) if step.error is None else f"Error: {step.error}"
+            content = text_or_json(step.result) if step.error is None else f"Error: {step.error}"
             try:
                 within_limit(content, f"The result of {call.name}")
             except CallError:
@@ -211,7 +211,7 @@ class _Loop:
     def outcome(self, failure: Failure | None) -> Outcome:
         replies, calls = self._replies, tuple(self._calls)
         billed: list[Completion | Bill] = [*replies, *self._unanswered]
-        usage = total_usage(each.usage for each in billed)
+        usage = total_of(each.usage for each in billed)
         cost_usd = total_of(each.cost_usd for each in billed)
         attempts = 1 + self._retries
         if not replies:
@@ -240,5 +240,5 @@ class _Loop:
 
 
 def _step_of(call: ToolCall, tool: str, turn: int) -> Step:
-    args = as_text(call.arguments) if too_deep(call.arguments) else call.arguments
+    args = text_or_json(call.arguments) if too_deep(call.arguments) else call.arguments
     return Step(tool=tool, args=args, turn=turn, call_id=call.id)

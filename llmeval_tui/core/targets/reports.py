@@ -13,7 +13,7 @@ from llmeval_tui.core.model.limits import MAX_NESTING, MAX_STEPS, MAX_TOKENS, to
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome, Passage
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.step import Step
-from llmeval_tui.core.model.strict import Json, Name, Strict
+from llmeval_tui.core.model.strict import Json, Name, Strict, text_or_json
 from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.model.usage import Prices, Usage
 from llmeval_tui.core.providers.base import CallError
@@ -57,10 +57,6 @@ def case_of(prompt: Prompt) -> dict[str, Json]:
         **({"workspace": prompt.folder} if prompt.folder else {}),
         **({"tool_results": results} if results else {}),
     }
-
-
-def as_text(value: Json) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def read_output(output: bytes | bytearray, who: str) -> tuple[str, Json]:
@@ -113,10 +109,10 @@ def read_report(report: dict[str, Json], prices: Prices | None) -> Outcome:
             cost_usd = prices.cost_usd(outcome.usage)
         outcome = replace(outcome, cost_usd=cost_usd)
         if failed := report.get("error"):
-            raise CallError(f"The agent reported an error: {excerpt(as_text(failed), 500)}")
+            raise CallError(f"The agent reported an error: {excerpt(text_or_json(failed), 500)}")
         if report["output"] is None:
             raise CallError("The agent gave no answer. Return text, or {output, steps, usage}.")
-        return replace(outcome, text=within_limit(as_text(report["output"])))
+        return replace(outcome, text=within_limit(text_or_json(report["output"])))
     except CallError as error:
         return ended_by(failure_of(error), outcome)
 
@@ -156,7 +152,7 @@ def read_step(fields: Json, number: int) -> Step:
         tool=step.tool,
         args=args,
         result=step.result,
-        error=as_text(step.error) if step.error else None,
+        error=text_or_json(step.error) if step.error else None,
         started_at=start.timestamp() if start and start.year in _REAL_YEARS else None,
         elapsed_ms=step.elapsed_ms,
         turn=step.turn,

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from llmeval_tui.core.model.exchange import Simulation
 from llmeval_tui.core.model.outcome import Category, Outcome
 from llmeval_tui.core.model.prompt import Dialogue, Message, Prompt, SimulatedUser
-from llmeval_tui.core.model.usage import total_of, total_usage
+from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.providers.base import CallError
 
 AskUser: TypeAlias = Callable[[str, Prompt], Awaitable[Outcome]]
@@ -101,7 +101,7 @@ class UserSimulator:
         return Simulation(
             calls=len(self._replies),
             elapsed_ms=total_of(reply.elapsed_ms for reply in billed),
-            usage=total_usage(reply.usage for reply in billed),
+            usage=total_of(reply.usage for reply in billed),
             cost_usd=total_of(reply.cost_usd for reply in billed),
             last_words=self._last_words,
         )

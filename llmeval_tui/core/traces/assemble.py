@@ -7,7 +7,7 @@ from dataclasses import replace
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.model.usage import total_of, total_usage
+from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.traces import llmeval_attributes
 from llmeval_tui.core.traces.answers import find_answer
 from llmeval_tui.core.traces.chat.endings import Ending, ending_of, failure_of
@@ -111,7 +111,7 @@ def _outcome(tree: Tree, agent: Span | None, whole: bool) -> Outcome:
         steps=None if unknown else steps,
         steps_incomplete=incomplete and not unknown,
         calls=tuple(turn.call for turn in turns),
-        usage=total_usage(turn.call.usage for turn in turns) if whole else None,
+        usage=total_of(turn.call.usage for turn in turns) if whole else None,
         cost_usd=total_of(call_cost(t.node.span, t.call) for t in turns) if whole else None,
         started_at=tree.root.started_at if tree.root else None,
         elapsed_ms=tree.root.elapsed_ms if tree.root else None,

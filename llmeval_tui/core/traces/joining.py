@@ -8,7 +8,7 @@ from typing import NamedTuple
 from llmeval_tui.core.model.exchange import Exchange
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.step import ModelCall, Step
-from llmeval_tui.core.model.usage import total_of, total_usage
+from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.traces.trace import Trace
 
 
@@ -44,7 +44,7 @@ def joined(traces: Sequence[Trace], *, lacks_turns: bool) -> Trace:
         steps=tuple(steps) if known else None,
         steps_incomplete=incomplete and known,
         calls=tuple(calls),
-        usage=None if lacks_turns else total_usage(outcome.usage for outcome in outcomes),
+        usage=None if lacks_turns else total_of(outcome.usage for outcome in outcomes),
         cost_usd=None if lacks_turns else total_of(outcome.cost_usd for outcome in outcomes),
         started_at=outcomes[0].started_at,
         elapsed_ms=None if lacks_turns else total_of(outcome.elapsed_ms for outcome in outcomes),

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from llmeval_tui.core.files.disk import unreadable
+from llmeval_tui.core.files.rows import JSON_SUFFIXES
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.errors import Diagnostic, InputError
 from llmeval_tui.core.model.wording import quoted
@@ -25,7 +26,6 @@ from llmeval_tui.core.traces.transcripts import transcript_trace
 __all__ = ["Trace", "TranscriptFields", "read_traces"]
 
 _DEFAULT_FIELDS = TranscriptFields()
-_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 def read_traces(
@@ -81,7 +81,7 @@ def _files_in(folder: Path) -> list[Path]:
 def _is_named_as_json(path: Path) -> bool:
     """A compressed one counts, so that it is refused instead of being passed over."""
     inner = Path(path.stem) if path.suffix.lower() in COMPRESSED else path
-    return inner.suffix.lower() in _SUFFIXES
+    return inner.suffix.lower() in JSON_SUFFIXES
 
 
 def _spool_file(

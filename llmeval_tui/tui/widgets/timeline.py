@@ -1,6 +1,5 @@
 """A trajectory from top to bottom: model calls, steps, their times, and each violation in place."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +11,7 @@ from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.trajectories import Alignment, depths
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.step import ModelCall, Step
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import text_or_json
 from llmeval_tui.core.model.trial import Trial
 from llmeval_tui.core.model.verdict import CheckResult
 from llmeval_tui.core.reports.excerpts import clip
@@ -128,7 +127,7 @@ class _Timeline:
             text += shown(" · ", MUTED) + one_line(step.agent, 24, "$text-secondary")
         below: list[Content] = []
         if step.tool is not None:
-            arguments = "(arguments not recorded)" if step.args is None else _spelt(step.args)
+            arguments = "(arguments not recorded)" if step.args is None else text_or_json(step.args)
             inline = text + " " + one_line(arguments, self._width)
             if inline.cell_length <= self._width - self._bars.room:
                 text = inline
@@ -138,12 +137,12 @@ class _Timeline:
         yield text if timed_as_call else self._timed(text, step, f"${colour}")
         yield from below
         if step.not_run:
-            told = "" if step.result is None else f": {_spelt(step.result)}"
+            told = "" if step.result is None else f": {text_or_json(step.result)}"
             yield from self._value(f"{margin}○ ", f"not run{told}", "$text-warning")
         elif step.error is not None:
             yield from self._value(f"{margin}! ", step.error or "failed", "$text-warning")
         elif step.result is not None:
-            yield from self._value(f"{margin}→ ", _spelt(step.result) or "(empty)", MUTED)
+            yield from self._value(f"{margin}→ ", text_or_json(step.result) or "(empty)", MUTED)
         elif step.tool is not None:
             yield from self._value(f"{margin}→ ", "(no result recorded)", MUTED)
         yield from self._violations(number, margin)
@@ -193,7 +192,3 @@ class _Bars:
         if self._origin is None or event.started_at is None:
             return 0
         return (event.started_at - self._origin) * 1000
-
-
-def _spelt(value: Json) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

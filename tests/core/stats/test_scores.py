@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from llmeval_tui.core.stats.differences import cases_needed, unpaired
 from llmeval_tui.core.stats.rates import wilson
-from llmeval_tui.core.stats.scores import BoundedMean, mean_interval, paired_scores
+from llmeval_tui.core.stats.scores import BoundedMean, paired_scores
 
 grouped = st.lists(st.tuples(st.floats(-1, 1), st.sampled_from([None, None, "a", "b", 0])))
 
@@ -34,7 +34,8 @@ def test_worked_differences(worked):
 
 @given(st.integers(0, 40), st.integers(0, 40))
 def test_passes_and_failures_give_wilsons_interval(passes, failures):
-    assert mean_interval([1] * passes + [0] * failures) == close(wilson(passes, passes + failures))
+    interval = BoundedMean.of([1] * passes + [0] * failures).interval()
+    assert interval == close(wilson(passes, passes + failures))
 
 
 def test_paired_passes_give_tangos_interval_and_mcnemars_p():
@@ -45,7 +46,8 @@ def test_paired_passes_give_tangos_interval_and_mcnemars_p():
 
 def test_copies_of_every_case_add_no_evidence():
     values = [0.9, 0.2, 1, 0.75, 0.5, 1]
-    assert mean_interval(values * 20, list(range(6)) * 20) == close(mean_interval(values))
+    copied = BoundedMean.of(values * 20, list(range(6)) * 20)
+    assert copied.interval() == close(BoundedMean.of(values).interval())
     alone, copied = paired_scores(values), paired_scores(values * 20, list(range(6)) * 20)
     assert copied.p_value == close(alone.p_value)
     assert cases_needed(0.1, copied.spread) > 15 * cases_needed(0.1, alone.spread)
