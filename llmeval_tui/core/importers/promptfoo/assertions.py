@@ -130,7 +130,9 @@ def _json_check(schema: Json) -> CheckData:
     for keys, text in texts_in(schema):
         if keys[-1] == "format" and not _FORMATS.fullmatch(text):
             raise UnsupportedError(f"its schema's format {quoted(text)} is not checked here")
-    return {"kind": "json_schema", "schema": schema | {"$schema": _DRAFT}}
+    if "draft-07" in as_text(schema.get("$schema", "draft-07")):
+        schema = schema | {"$schema": _DRAFT}
+    return {"kind": "json_schema", "schema": schema}
 
 
 def _word_count(value: Json) -> CheckData:

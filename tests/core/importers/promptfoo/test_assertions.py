@@ -245,3 +245,9 @@ def test_a_providers_prompt_that_is_not_found_keeps_the_suite_from_passing(tmp_p
         tests=[asserting(HAS_HI)],
     )
     assert "todo" in kinds(conversion.suite.cases[0])
+
+
+def test_a_schema_of_a_later_draft_keeps_its_rules(tmp_path):
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", "prefixItems": [False]}
+    suite = imported(tmp_path, tests=[asserting({"type": "is-json", "value": schema})]).suite
+    assert suite.cases[0].checks[0].evaluate(Outcome(text="[1]")).status == "failed"
