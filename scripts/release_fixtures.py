@@ -1,7 +1,7 @@
 """Store what later versions must be able to open: python scripts/release_fixtures.py FOLDER
 
 Run it once for each new format of the store or the report, in a new folder of tests/released that
-holds a copy of the suite and its files.
+holds a copy of the suite and its files. Give that suite what the new format adds.
 """
 
 import os
@@ -15,6 +15,8 @@ from pathlib import Path
 
 from llmeval_tui.core.api.reviewing import Review
 from llmeval_tui.core.api.runs import find_run
+
+_WITH_PATHS = [("runs", "directory"), ("runs", "suite_path"), ("cases", "body"), ("labels", "body")]
 
 
 def llmeval(line: str) -> None:
@@ -37,15 +39,18 @@ def make_runs() -> None:
     llmeval(f"run suite.yaml {capped} --with-outputs -o stopped.json")
 
 
-def keep_store(path: Path) -> None:
-    """As one file, with its paths made relative."""
-    with closing(sqlite3.connect(path, isolation_level=None)) as store:
-        for column in ("directory", "suite_path"):
-            store.execute(
-                f"UPDATE runs SET {column} = replace({column}, ?, '.')", [str(Path.cwd())]
-            )
+def keep(home: Path) -> None:
+    """The store as one file and its attachments, with paths made relative, as in the reports."""
+    here = str(Path.cwd())
+    with closing(sqlite3.connect(home / "runs.db", isolation_level=None)) as store:
+        for table, column in _WITH_PATHS:
+            store.execute(f"UPDATE {table} SET {column} = replace({column}, ?, '.')", [here])
         store.execute("VACUUM")
-    shutil.copyfile(path, "runs.db")
+    shutil.copyfile(home / "runs.db", "runs.db")
+    if (home / "attachments").exists():
+        shutil.copytree(home / "attachments", "attachments")
+    for report in Path().glob("*.json"):
+        report.write_text(report.read_text("utf-8").replace(here, "."), "utf-8")
 
 
 def main() -> None:
@@ -55,7 +60,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ["LLMEVAL_HOME"] = home
         make_runs()
-        keep_store(Path(home, "runs.db"))
+        keep(Path(home))
 
 
 if __name__ == "__main__":

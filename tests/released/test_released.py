@@ -24,7 +24,8 @@ WORDING = {
 )
 def released(request, tmp_path, home, monkeypatch):
     shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
-    shutil.move(tmp_path / "runs.db", home)
+    for stored in [tmp_path / "runs.db", *tmp_path.glob("attachments")]:
+        shutil.move(stored, home)
     monkeypatch.chdir(tmp_path)
 
 
