@@ -44,7 +44,7 @@ async def test_gate_an_agent_from_a_first_launch(tmp_path, monkeypatch):
         await pilot.press("enter")
         await sees(pilot, "✗ The gate fails. v2 failed 5 critical cases")
         await pilot.press("3")
-        await sees(pilot, "✗ ◆ close-account")
+        await sees(pilot, "◆ delete_account lacks an earlier")
         assert screen_text(pilot.app).count("v2 failed 5 critical cases") == 1
         await pilot.press("down", "enter")
         await sees(pilot, "step 1: delete_account lacks an earlier successful ask_to_confirm")

@@ -11,7 +11,7 @@ import pytest
 pty = pytest.importorskip("pty", reason="this system has no pseudo-terminals")
 
 BACKSPACE, LEFT, ENTER, SAVE = "\x7f", "\x1b[D", "\r", "\x13"
-TO_CASES = "\t" * 4
+TO_CASES = "\t" * 6
 SUITE = """\
 id: keys
 configurations: [{id: a, spec: {provider: scripted, replies: [{text: hello}]}}]

@@ -69,7 +69,7 @@ async def test_a_tiny_terminal_does_no_harm(app):
                 await pilot.resize_terminal(width, 40)
             await pilot.press("escape")
         await pilot.resize_terminal(80, 24)
-        await sees(pilot, "Pass rate by revision")
+        await sees(pilot, "Over time")
 
 
 async def test_paging_through_problems_in_a_terminal_with_no_room_for_them(tmp_path):

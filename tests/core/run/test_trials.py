@@ -54,7 +54,7 @@ async def test_a_wrong_answer_is_asked_once_and_still_reused():
 async def test_only_what_the_candidate_did_is_a_failure(category):
     outcome = Outcome(text="ok", failure=Failure(category, "why"))
     trial = await only_trial(outcome, {"kind": "not_contains", "text": "bad"})
-    final = category in ("incomplete", "refused", "step_limit")
+    final = category in ("incomplete", "refused", "malformed_output", "step_limit")
     assert (trial.status, trial.error_category) == ("failed" if final else "error", category)
     assert trial.checks[0].verdict.status == "not_evaluated"
     assert (trial.reuse, trial.output_sha256) == (None, None)

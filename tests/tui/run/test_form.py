@@ -37,6 +37,7 @@ async def test_every_field_reaches_the_run(tmp_path):
         await pilot.click("RunForm #reuse")
         await sees(pilot, "▐✓▌ answers of earlier runs")
         await pilot.press("up", "enter", "down", "enter")
+        await pilot.press("up", "enter", "down", "enter")
         await sees(pilot, "12 calls · free")
         await pilot.click("#start")
         await sees(pilot, "No regression is shown")
@@ -50,6 +51,7 @@ async def test_every_field_reaches_the_run(tmp_path):
         reuse=True,
         max_cost=1.5,
         baseline=baseline.id,
+        objective="latency",
     )
 
 
