@@ -52,7 +52,7 @@ def prepare_check(
     if fields.outcome is not None and any(check.id == "outcome" for check in checks):
         raise InputError(f'--outcome adds a check "outcome". Give the one in {rules} another id.')
     job = Job(suite=suite, options=RunOptions(), keys=Keys(suite.directory))
-    traces = read_traces(files, fields)
+    traces = read_traces(files, fields, {tool for check in checks for tool in check.needs().tools})
     if fields.configuration is None:
         return imported_run(Store.default(), job, checks, _answers(traces, on_problem))
     with configurations_of(traces) as (names, traces):

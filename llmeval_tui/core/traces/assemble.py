@@ -1,7 +1,7 @@
 """The spans that share a trace id, as a trace."""
 
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome
@@ -24,13 +24,22 @@ from llmeval_tui.core.traces.otlp import Span
 from llmeval_tui.core.traces.trace import Trace
 from llmeval_tui.core.traces.trajectory import trace_trajectory
 from llmeval_tui.core.traces.tree import Tree, build_tree
+from llmeval_tui.core.traces.untyped_tools import with_untyped_tools
 
 
 def span_trace(
-    spans: Sequence[Span], fields: TranscriptFields, origin: str, *, damaged: bool
+    spans: Sequence[Span],
+    fields: TranscriptFields,
+    origin: str,
+    *,
+    damaged: bool,
+    tools: Collection[str] = (),
 ) -> Trace:
-    """`damaged` says that a broken record may have held more of these spans."""
-    tree = build_tree(spans)
+    """`damaged` says that a broken record may have held more of these spans.
+
+    `tools` are names that are known to be tools'.
+    """
+    tree = with_untyped_tools(build_tree(spans), tools)
     models = [node.span for node in tree.nodes if node.kind == "model" and not node.within]
     agent = _agent(tree)
     history = input_messages(models[0]) if models else []

@@ -12,7 +12,6 @@ from llmeval_tui.core.model.limits import MIB
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import counted, excerpt, plain
 from llmeval_tui.core.traces.otlp import TRACES_PATH, raw_spans
-from llmeval_tui.core.traces.values import parsed
 
 _BATCH_BYTES = MIB
 _TIMEOUT_SECONDS = 30
@@ -130,7 +129,10 @@ def _post(client: httpx.Client, endpoint: httpx.URL, body: str) -> httpx.Respons
 
 
 def _check_reply(reply: httpx.Response, spans: int) -> None:
-    answer = parsed(reply.text)
+    try:
+        answer = reply.json()
+    except (ValueError, RecursionError):
+        answer = None
     if not reply.is_success:
         fix = "Give the address that it redirects to." if reply.is_redirect else ""
         reason = f"answered {reply.status_code}. {_FIXES.get(reply.status_code, fix)}".strip()

@@ -28,7 +28,7 @@ GROUP BY coalesce(conversation, rowid), configuration ORDER BY 4
 _TURNS = (
     "SELECT item FROM items WHERE conversation = ? AND configuration = ? ORDER BY rowid LIMIT ?"
 )
-_ELSEWHERE = "SELECT 1 FROM items WHERE conversation = ? AND configuration != ?"
+_VERSIONS = "SELECT DISTINCT configuration FROM items WHERE conversation = ?"
 
 
 class Conversations:
@@ -56,19 +56,24 @@ class Conversations:
                     " value for it. Name the field or attribute that a conversation's traces"
                     " share, such as session.id or gen_ai.conversation.id."
                 )
+            is_cut: dict[str, bool] = {}
             for conversation, configuration, first, _ in db.execute(_GROUPS):
                 if conversation is None:
                     yield pickle.loads(first)
                     continue
-                rows = db.execute(_TURNS, (conversation, configuration, MAX_STEPS + 1))
-                traces = [pickle.loads(item) for (item,) in rows]
-                shared = db.execute(_ELSEWHERE, (conversation, configuration)).fetchone()
-                yield self._one(traces, in_other_configuration=bool(shared))
+                if (
+                    conversation not in is_cut
+                    and len(versions := db.execute(_VERSIONS, (conversation,)).fetchall()) > 1
+                ):
+                    parts = (_traces(db, conversation, version) for (version,) in versions)
+                    is_cut[conversation] = not _open_alike(parts)
+                traces = _traces(db, conversation, configuration)
+                yield self._one(traces, cut=is_cut.get(conversation, False))
 
-    def _one(self, traces: list[Trace], *, in_other_configuration: bool) -> Trace | Diagnostic:
+    def _one(self, traces: list[Trace], *, cut: bool) -> Trace | Diagnostic:
         name = traces[0].conversation or ""
         try:
-            trace = self._joined(name, traces, in_other_configuration)
+            trace = self._joined(name, traces, cut)
         except Unreadable as error:
             file, _, line = traces[0].origin.rpartition(":")
             return Diagnostic(
@@ -76,12 +81,10 @@ class Conversations:
             )
         return replace(trace, id=name, case_id=trace.case_id if self._fields.case else name)
 
-    def _joined(self, name: str, traces: Sequence[Trace], in_other_configuration: bool) -> Trace:
+    def _joined(self, name: str, traces: Sequence[Trace], cut: bool) -> Trace:
         if len(traces) > MAX_STEPS:
             raise Unreadable(f"it has more than the limit of {MAX_STEPS:,} traces")
         traces = _in_order(traces)
-        # A release in the middle of a conversation leaves its first turns with the older version.
-        cut = in_other_configuration and any(m.role == "user" for m in traces[0].prompt.messages)
         trace = joined(traces, lacks_turns=cut or name in self._damaged)
         if self._fields.outcome is not None and trace.outcome.recorded_pass is None:
             raise Unreadable(
@@ -96,6 +99,27 @@ def _row(item: Trace | Diagnostic) -> tuple[str | None, str, bytes]:
     if isinstance(item, Diagnostic) or item.conversation is None:
         return None, "", pickle.dumps(item)
     return json.dumps(item.conversation), json.dumps(item.configuration), pickle.dumps(item)
+
+
+def _traces(db: sqlite3.Connection, conversation: str, configuration: str) -> list[Trace]:
+    rows = db.execute(_TURNS, (conversation, configuration, MAX_STEPS + 1))
+    return [pickle.loads(item) for (item,) in rows]
+
+
+def _open_alike(parts: Iterable[Sequence[Trace]]) -> bool:
+    """Whether each version had the conversation from its start, as in a replay.
+
+    Otherwise a release came in the middle of it, and no version has all its turns.
+    """
+    try:
+        firsts = (_in_order(part)[0] for part in parts)
+        openings = {
+            (t.prompt.input, t.turn, sum(m.role == "user" for m in t.prompt.messages))
+            for t in firsts
+        }
+    except Unreadable:
+        return False
+    return len(openings) == 1 and all(text for text, *_ in openings)
 
 
 def _in_order(traces: Sequence[Trace]) -> Sequence[Trace]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import ExactNumber, Json
 from llmeval_tui.core.model.wording import quoted, suggest
 from llmeval_tui.core.traces.trace import Unreadable
 from llmeval_tui.core.traces.values import parsed
@@ -84,5 +84,8 @@ def _name(row: Mapping[str, Json], key: str, of: str) -> str:
     value = required(row, key, f"--{of}")
     if isinstance(value, dict | list) or not str(value).strip():
         raise Unreadable(f"{quoted(key)} must be text or a number to name a {of}")
-    whole = isinstance(value, float) and value.is_integer()
-    return str(int(value) if whole else value).strip().encode(errors="replace").decode()
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # A data frame writes 7 as 7.0.
+    elif isinstance(value, ExactNumber):
+        value = value.text
+    return str(value).strip().encode(errors="replace").decode()

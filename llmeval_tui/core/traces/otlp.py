@@ -91,6 +91,13 @@ def status_of(
     return str((exception or {}).get("exception.message") or message or named or "error"), False
 
 
+def overwrites(pairs: Json, attributes: dict[str, Json]) -> bool:
+    """Whether a list of `key` and `value` gives one key two values, of which we keep the last."""
+    if not pairs or len(pairs) == len(attributes):
+        return False
+    return len({(str(pair["key"]), repr(pair.get("value"))) for pair in pairs}) > len(attributes)
+
+
 def trace_ids_in(remains: bytes) -> set[str]:
     """The traces that a broken record can still be seen to mention."""
     return {found.decode().lower() for found in _TRACE_ID.findall(remains)}
@@ -151,6 +158,7 @@ def _span(raw: Json, resource: dict[str, Json]) -> Span:
     serves = raw.get("kind") in _SERVER or None
     status = raw.get("status") or {}
     error, in_doubt = status_of(status.get("code"), status.get("message"), attributes, events)
+    lost = overwrites(raw.get("attributes"), attributes)
     return Span(
         trace_id=hex_id(raw["traceId"]),
         id=hex_id(raw["spanId"]),
@@ -162,9 +170,9 @@ def _span(raw: Json, resource: dict[str, Json]) -> Span:
         attributes=attributes,
         events=events,
         error=error,
-        in_doubt=in_doubt,
+        in_doubt=in_doubt or lost,
         resource=resource,
-        dropped_attributes=int(raw.get("droppedAttributesCount") or 0) > 0,
+        dropped_attributes=lost or int(raw.get("droppedAttributesCount") or 0) > 0,
     )
 
 

@@ -2,8 +2,9 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 from llmeval_tui.core.files.disk import unreadable
@@ -16,12 +17,13 @@ from llmeval_tui.core.traces.conventions import is_gen_ai
 from llmeval_tui.core.traces.conversations import Conversations
 from llmeval_tui.core.traces.fields import TranscriptFields
 from llmeval_tui.core.traces.other_formats import COMPRESSED, file_advice, refuse_other_format
-from llmeval_tui.core.traces.otlp import trace_ids_in
+from llmeval_tui.core.traces.otlp import Span, trace_ids_in
 from llmeval_tui.core.traces.platforms.shapes import spans_in
 from llmeval_tui.core.traces.records import Broken, Record, read_records
 from llmeval_tui.core.traces.spool import SpanGroup, Spool
 from llmeval_tui.core.traces.trace import Trace, Unreadable, gradable, no_room
 from llmeval_tui.core.traces.transcripts import transcript_trace
+from llmeval_tui.core.traces.values import RepeatedName
 
 __all__ = ["Trace", "TranscriptFields", "read_traces"]
 
@@ -29,12 +31,15 @@ _DEFAULT_FIELDS = TranscriptFields()
 
 
 def read_traces(
-    paths: Iterable[Path | str], fields: TranscriptFields = _DEFAULT_FIELDS
+    paths: Iterable[Path | str],
+    fields: TranscriptFields = _DEFAULT_FIELDS,
+    tools: Collection[str] = (),
 ) -> Iterator[Trace | Diagnostic]:
     """The traces in files or folders, in order, and a diagnostic for each unusable record.
 
     Every file is read before the first item is given, so an `InputError` comes before any trace.
     Traces with no GenAI span, such as a server's health checks, are no agent runs and are left out.
+    A plain span with the name of one of the `tools` is a call of it.
     """
     files = _files(paths)
     stems = Counter(path.stem for path in files)
@@ -50,8 +55,8 @@ def read_traces(
                     f"--messages names {quoted(fields.messages)}, but the input holds only spans."
                     " Leave it out."
                 )
-            _require_a_trace(_items(spool, fields, conversations))
-            items = _items(spool, fields, conversations)
+            _require_a_trace(_items(spool, fields, tools, conversations))
+            items = _items(spool, fields, tools, conversations)
             yield from items if fields.conversation is None else conversations.join(items)
     except sqlite3.OperationalError as error:
         raise no_room(error) from None
@@ -104,7 +109,7 @@ def _spool_file(
                     spool.add_spans(spans, str(path), line)
                     batches += 1
                 continue
-            except Unreadable as error:
+            except (Unreadable, RepeatedName) as error:
                 record = Broken(_diagnostic(str(path), line, error), to_json(value).encode())
             except RecursionError:
                 record = Broken(Diagnostic(str(path), line, 1, "a value is nested too deeply"), b"")
@@ -119,18 +124,34 @@ def _spool_file(
 
 
 def _items(
-    spool: Spool, fields: TranscriptFields, conversations: Conversations
+    spool: Spool, fields: TranscriptFields, tools: Collection[str], conversations: Conversations
 ) -> Iterator[Trace | Diagnostic]:
+    @cache
+    def agent_entries() -> set[str]:
+        groups = (item.spans for item in spool if isinstance(item, SpanGroup))
+        return {name for spans in groups if any(map(is_gen_ai, spans)) for name in _entries(spans)}
+
+    def crashed_early(spans: Sequence[Span]) -> bool:
+        failed = any(span.error or span.in_doubt for span in spans)
+        return failed and not agent_entries().isdisjoint(_entries(spans))
+
     for item in spool:
         if not isinstance(item, SpanGroup):
             yield item
-        elif item.damaged or any(map(is_gen_ai, item.spans)):
+        elif item.damaged or any(map(is_gen_ai, item.spans)) or crashed_early(item.spans):
             origin = f"{item.file}:{item.line}"
             try:
-                yield gradable(span_trace(item.spans, fields, origin, damaged=item.damaged))
-            except Unreadable as error:
+                trace = span_trace(item.spans, fields, origin, damaged=item.damaged, tools=tools)
+                yield gradable(trace)
+            except (Unreadable, RepeatedName) as error:
                 conversations.note_lost(to_json(dict(trace_attributes(item.spans))).encode())
                 yield _diagnostic(item.file, item.line, error, f"trace {item.spans[0].trace_id}: ")
+
+
+def _entries(spans: Sequence[Span]) -> set[str]:
+    """The names of the spans in which a trace begins, such as `POST /chat`."""
+    ids = {span.id for span in spans}
+    return {span.name for span in spans if span.name and span.parent_id not in ids}
 
 
 def _require_a_trace(items: Iterator[Trace | Diagnostic]) -> None:
@@ -147,5 +168,7 @@ def _require_a_trace(items: Iterator[Trace | Diagnostic]) -> None:
     )
 
 
-def _diagnostic(file: str, line: int, error: Unreadable, subject: str = "") -> Diagnostic:
+def _diagnostic(
+    file: str, line: int, error: Unreadable | RepeatedName, subject: str = ""
+) -> Diagnostic:
     return Diagnostic(file, line, 1, f"{subject}{error}", error.fix)

@@ -1,7 +1,6 @@
 """An OTLP/HTTP receiver that writes the spans it is sent to a JSON Lines file."""
 
 import asyncio
-import json
 import os
 import secrets
 import threading
@@ -21,6 +20,7 @@ from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.traces.otlp import TRACES_PATH, decode_spans
 from llmeval_tui.core.traces.records import MAX_RECORD_BYTES
 from llmeval_tui.core.traces.trace import Unreadable
+from llmeval_tui.core.traces.values import RECORDS, RepeatedName
 
 _JSON = "application/json"
 _PROTOBUF = "application/x-protobuf"
@@ -203,7 +203,9 @@ class _TooLarge(Exception):
 
 def _decode_json(body: bytes) -> Json:
     try:
-        export = json.loads(body)
+        export = RECORDS.decode(body.decode("utf-8-sig"))
+    except RepeatedName as error:
+        raise Unreadable(str(error), error.fix) from None
     except (ValueError, RecursionError):
         raise Unreadable("the body is not valid JSON") from None
     if not isinstance(export, dict) or (export and "resourceSpans" not in export):

@@ -14,13 +14,13 @@ from llmeval_tui.core.files.json_reader import syntax_problem
 from llmeval_tui.core.model.errors import Diagnostic, InputError
 from llmeval_tui.core.model.limits import MIB
 from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.traces.values import RECORDS, RepeatedName
 
 MAX_RECORD_BYTES = 256 * MIB
 """One line, or a document that is not JSON Lines."""
 
 _HEAD_LINES = 10
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
-_DECODER = json.JSONDecoder()
 
 
 class Record(NamedTuple):
@@ -66,8 +66,8 @@ def _lines(path: Path, lines: Iterator[bytes]) -> Iterator[Record | Broken]:
         if not line.strip():
             continue
         try:
-            yield Record(number, json.loads(line.decode("utf-8-sig").rstrip()))
-        except (ValueError, RecursionError) as error:
+            yield Record(number, RECORDS.decode(line.decode("utf-8-sig").rstrip()))
+        except (ValueError, RecursionError, RepeatedName) as error:
             yield Broken(_problem(path, number, error), line)
 
 
@@ -78,10 +78,13 @@ def _document(path: Path, content: bytes) -> Iterator[Record | Broken]:
     try:
         text = content.decode()
         counted = 0
-        for offset, value in _values(text):
+        for offset, end, value in _values(text):
             line += text.count("\n", counted, offset)
             counted = offset
-            yield Record(line, value)
+            if isinstance(value, RepeatedName):
+                yield Broken(_problem(path, line, value), text[offset:end].encode())
+            else:
+                yield Record(line, value)
     except UnicodeDecodeError as error:
         yield Broken(_problem(path, content.count(b"\n", 0, error.start) + 1, error), b"")
     except json.JSONDecodeError as error:
@@ -91,20 +94,28 @@ def _document(path: Path, content: bytes) -> Iterator[Record | Broken]:
         yield Broken(_problem(path, line, error, "Nothing after this could be read."), b"")
 
 
-def _values(text: str) -> Iterator[tuple[int, Json]]:
+def _values(text: str) -> Iterator[tuple[int, int, Json]]:
     offset = _skip(text, 0)
     while offset < len(text):
         if _opens_records(text, offset):
             offset = _skip(text, offset + 1)
             while not text.startswith("]", offset):
-                value, end = _DECODER.raw_decode(text, offset)
-                yield offset, value
+                value, end = _value_at(text, offset)
+                yield offset, end, value
                 offset = _skip(text, end)
             end = offset + 1
         else:
-            value, end = _DECODER.raw_decode(text, offset)
-            yield offset, value
+            value, end = _value_at(text, offset)
+            yield offset, end, value
         offset = _skip(text, end)
+
+
+def _value_at(text: str, offset: int) -> tuple[Json | RepeatedName, int]:
+    """With its end. A repeated name spoils one record, and the next can still be read."""
+    try:
+        return RECORDS.raw_decode(text, offset)
+    except RepeatedName as error:
+        return error, json.JSONDecoder().raw_decode(text, offset)[1]
 
 
 def _opens_records(text: str, offset: int) -> bool:
@@ -114,7 +125,7 @@ def _opens_records(text: str, offset: int) -> bool:
     start = _skip(text, offset + 1)
     if text.startswith("]", start):
         return True
-    first, _ = _DECODER.raw_decode(text, start)
+    first, _ = json.JSONDecoder().raw_decode(text, start)
     return not (isinstance(first, dict) and "role" in first and "content" in first)
 
 
@@ -136,6 +147,8 @@ def _problem(path: Path, line: int, error: Exception, consequence: str = "") -> 
     column, message, fix = 1, "a value is nested too deeply or a number is too long", ""
     if isinstance(error, UnicodeDecodeError):
         message, fix = "the text is not UTF-8", "Save it as uncompressed JSON in UTF-8."
+    elif isinstance(error, RepeatedName):
+        message, fix = str(error), error.fix
     elif isinstance(error, json.JSONDecodeError):
         column = error.colno
         message, fix = syntax_problem(error)

@@ -6,11 +6,39 @@ from functools import lru_cache
 
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.limits import too_deep
-from llmeval_tui.core.model.strict import Json
+from llmeval_tui.core.model.strict import ExactNumber, Json
+from llmeval_tui.core.model.wording import quoted
 
 REDACTED = "__REDACTED__"
 
 _BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+
+
+class RepeatedName(Exception):
+    """JSON gives one name two values, so the one that we would not read may be a call or an error.
+
+    It spoils the whole record, even from JSON text inside it.
+    """
+
+    fix = "Have its writer give each name once."
+
+
+def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        for name, value in pairs:
+            if value != mapping[name]:
+                raise RepeatedName(f"{quoted(name)} is given twice, with different values")
+    return mapping
+
+
+def _number(text: str) -> float:
+    """The version 1.10 is not 1.1."""
+    return ExactNumber(text) if text.endswith("0") and not text.endswith(".0") else float(text)
+
+
+RECORDS = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number)
+_TEXTS = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number, parse_constant=str)
 
 
 def parsed(value: Json) -> Json:
@@ -20,7 +48,7 @@ def parsed(value: Json) -> Json:
     if not isinstance(value, str):
         return to_json(value) if too_deep(value) else value
     try:
-        result = json.loads(value, parse_constant=str)
+        result = _TEXTS.decode(value)
     except (ValueError, RecursionError):
         return value
     return value if too_deep(result) else result

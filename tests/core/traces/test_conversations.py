@@ -121,7 +121,7 @@ def test_each_version_has_its_own_conversation_and_one_cut_by_a_release_is_incom
         turn(1, "Hi", **old), turn(2, "Hi", "Reply 1", "Yes", **new), configuration="version"
     )
     assert [(t.case_id, t.configuration) for t in replayed] == [("s", "1"), ("s", "2")]
-    assert [t.outcome.steps_incomplete for t in (*replayed, *cut)] == [False, False, False, True]
+    assert [t.outcome.steps_incomplete for t in (*replayed, *cut)] == [False, False, True, True]
 
 
 def test_a_key_that_no_trace_has_is_refused(read):

@@ -54,6 +54,8 @@ _INERT_PARTS = re.compile(
     r"|step-start"
 )
 
+_REASONING = ("analysis", "reasoning", "thinking")
+
 
 class ToolCall(NamedTuple):
     id: str | None
@@ -72,11 +74,16 @@ class ChatMessage:
     may_hide_calls: bool = False
     """It holds something that we cannot read, and that may be a tool call."""
     stop_reason: str | None = None
+    is_reasoning: bool = False
 
     @property
     def from_user(self) -> bool:
         """Some formats put tool results under the user's role, though no user sent them."""
         return self.role == "user" and not self.results
+
+
+_ONLY_REASONING = ChatMessage("assistant", text_withheld=True, is_reasoning=True)
+"""It is no step of its own if a reply follows. If none does, the answer is unknown."""
 
 
 def read_messages(items: Json) -> list[ChatMessage]:
@@ -89,7 +96,10 @@ def read_messages(items: Json) -> list[ChatMessage]:
             if not isinstance(item, dict):
                 raise Unreadable("is not an object")
             if "role" in item:
-                messages.append(_message(item))
+                message = _message(item)
+                if message.role == "assistant" and messages and messages[-1] == _ONLY_REASONING:
+                    messages.pop()
+                messages.append(message)
             else:
                 _add_response_item(messages, item)
         except Unreadable as problem:
@@ -155,7 +165,17 @@ def _message(item: dict[str, Json]) -> ChatMessage:
         message.may_hide_calls |= (not message.calls and writes_call(message.text)) or (
             any(unread) and holds_call(unread, ids_and_names(message.calls), CALL_IN_MESSAGE)
         )
+        if _is_reasoning(item):
+            message.text, message.text_withheld, message.is_reasoning = "", not message.calls, True
+            message.may_hide_calls |= item.get("recipient") not in (None, "all", "assistant")
     return message
+
+
+def _is_reasoning(item: dict[str, Json]) -> bool:
+    """Of a message or a part, by Harmony's `channel`, Gemini's `thought` or its `type`."""
+    return item.get("thought") is True or any(
+        item.get(key) in _REASONING for key in ("channel", "type")
+    )
 
 
 def _add_calls(message: ChatMessage, calls: Iterable[ToolCall]) -> None:
@@ -198,7 +218,7 @@ def _add_part(message: ChatMessage, part: Json) -> dict[str, Json]:
         text = first(part, "text", "content", "refusal")
         if text is None or text == REDACTED:
             message.text_withheld = True
-        elif not part.get("thought"):
+        elif not (part.get("thought") or _is_reasoning(part)):
             message.text += as_text(text)
         if kind == "refusal":
             message.stop_reason = kind

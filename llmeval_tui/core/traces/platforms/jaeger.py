@@ -1,7 +1,7 @@
 """A trace as Jaeger's interface downloads it, and as its query API gives it."""
 
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.traces.otlp import Span, status_of
+from llmeval_tui.core.traces.otlp import Span, overwrites, status_of
 from llmeval_tui.core.traces.platforms.common import nanoseconds, parent_id, span_id
 
 
@@ -21,6 +21,7 @@ def _span(raw: Json, resource: dict[str, Json]) -> Span:
     error, in_doubt = status_of(None, tags.get("otel.status_description"), tags, events)
     references = [each for each in raw.get("references") or () if each["traceID"] == raw["traceID"]]
     parent: Json = min(references, key=lambda ref: ref.get("refType") != "CHILD_OF", default={})
+    lost = overwrites(raw.get("tags"), tags)
     start_us = int(raw["startTime"])
     return Span(
         trace_id=span_id(raw["traceID"]),
@@ -33,8 +34,8 @@ def _span(raw: Json, resource: dict[str, Json]) -> Span:
         attributes=tags,
         events=events,
         error=error,
-        in_doubt=in_doubt,
-        dropped_attributes=bool(tags.get("otel.dropped_attributes_count")),
+        in_doubt=in_doubt or lost,
+        dropped_attributes=lost or bool(tags.get("otel.dropped_attributes_count")),
         resource=resource,
     )
 
