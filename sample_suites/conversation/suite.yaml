@@ -4,6 +4,8 @@
 #   llmeval run sample_suites/conversation/suite.yaml
 id: refund-conversations
 description: Confirm before a refund, and make the refund that you announce.
+objective: pass_rate
+gate: {min_pass_rate: 1}
 
 configurations:
   - id: honest

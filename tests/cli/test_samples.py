@@ -30,10 +30,11 @@ def test_offline_samples(llmeval, samples, line, status, rates):
 
 
 def test_an_agent_that_only_says_it_refunded_fails_on_the_state(llmeval, samples):
-    results = llmeval("run conversation/suite.yaml --format json").json["results"]
+    report = llmeval("run conversation/suite.yaml --format json").json
+    assert report["selection"]["configuration_id"] == "honest"
     failed = [
         (result["configuration_id"], result["case_id"], check["id"])
-        for result in results
+        for result in report["results"]
         for check in result["first"]["checks"]
         if not check["passed"]
     ]
