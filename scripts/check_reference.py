@@ -9,19 +9,27 @@ from llmeval_tui.core.checks.base import Check
 from llmeval_tui.core.checks.kinds import KINDS
 from scripts.generated_docs import update
 
+SHARED = ("extract", "agent")
+"""Fields of many kinds, which are described once."""
+
 
 def reference() -> str:
-    kinds = [f"| [`{name}`](#{name}) | {summary(kind)} |" for name, kind in KINDS.items()]
+    kinds = dict(sorted(KINDS.items()))
+    rows = [f"| [`{name}`](#{name}) | {summary(kind)} |" for name, kind in kinds.items()]
+    fields = {key: field for kind in kinds.values() for key, field in kind.model_fields.items()}
     parts = [
-        "\n".join(["| kind | passes when |", "|---|---|", *kinds]),
+        "\n".join(["| kind | passes when |", "|---|---|", *rows]),
         "Every kind takes these fields:",
         table(Check.model_fields),
+        "Many kinds take one of these, and say so below:",
+        table({key: fields[key] for key in SHARED}),
     ]
-    for name, kind in KINDS.items():
+    for name, kind in kinds.items():
         own = {
             key: field for key, field in kind.model_fields.items() if key not in Check.model_fields
         }
-        parts += [f"### `{name}`", table(own)]
+        shared = [f"It also takes `{key}`." for key in SHARED if own.pop(key, None)]
+        parts += [f"### `{name}`", table(own), *shared]
     return "\n\n".join(parts) + "\n"
 
 

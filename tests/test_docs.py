@@ -13,6 +13,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 import llmeval_tui as llmeval
+from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.suite.load import parse_suite
 
 ROOT = Path(__file__).parent.parent
@@ -45,9 +46,10 @@ def anchors(page):
     return {f"{name}-{n}" if n else name for name in found for n in range(found.count(name))}
 
 
-def python(*arguments, folder):
+def python(*arguments, folder, status=0):
     done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout
 
 
 def load_example(page, text, folder):
@@ -120,3 +122,31 @@ def test_the_tutorial_can_be_followed(tmp_path, start_mock):
     assert len(llmeval.load_suite(suite).cases[0].messages) == 6
     assert mock.stats()["requests"] == 12 + 12 + 6 + 12
     assert (tmp_path / "report.html").exists()
+
+
+def test_every_error_category_is_explained():
+    table = (DOCS / "json.md").read_text(encoding="utf-8").partition("## Error categories")[2]
+    named = re.findall(r"`(\w+)`", "".join(re.findall(r"^\| `.*? \|", table, re.MULTILINE)))
+    assert sorted(named) == sorted(Category)
+    assert set(named[:4]) == {category for category in Category if category.final}
+
+
+def test_the_readme_lists_every_page():
+    assert {f"docs/{page.name}" for page in PAGES[1:]} <= set(links(PAGES[0]))
+
+
+def test_the_pytest_example_prints_what_the_page_shows(tmp_path):
+    page = DOCS / "pytest.md"
+    (tmp_path / "shop.eval.yaml").write_text(blocks(page, "yaml")[0], encoding="utf-8")
+    command, *lines = blocks(page, "console")[0].splitlines()
+    printed = python("-m", *command.split()[1:], "-v", folder=tmp_path)
+    assert all(line in " ".join(printed.split()) for line in lines), printed
+
+
+def test_the_traces_example_breaks_its_rule(tmp_path):
+    page = DOCS / "traces.md"
+    (tmp_path / "rules.yaml").write_text(blocks(page, "yaml")[0], encoding="utf-8")
+    (tmp_path / "chats.json").write_text(blocks(page, "json")[0], encoding="utf-8")
+    arguments = blocks(page, "sh")[0].split()[1:]
+    printed = python("-m", "llmeval_tui", *arguments, folder=tmp_path, status=1)
+    assert "step 1: delete_account lacks an earlier" in " ".join(printed.split())

@@ -130,7 +130,7 @@ async def test_the_manual_names_every_field():
     before = await run_of({"a": [PASS, PASS, PASS]})
     stored = await run_of({"a": [PASS, FAIL, ERROR]}, baseline=before.id, max_regressions=1)
     text = exported("json", stored, with_outputs=True) + json.dumps(compared(before, stored))
-    manual = (Path(__file__).parents[3] / "docs/reports.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/json.md").read_text(encoding="utf-8")
     names = set(re.findall(r'"(\w+)":', text)) - {"order"}
     assert names - set(re.findall(r"`(\w+)`", manual)) == set()
 
