@@ -145,11 +145,12 @@ def compare(
         for side, name, rate in zip((a, b), pairing.names, rates, strict=True)
     )
     needed = cases_needed(difference, estimate.spread or Spread(), comparisons)
-    tags = fallen_tags(pairing)
     scores = compare_scores(pairing, comparisons)
+    tags = fallen_tags(pairing, scores)
     only_measured = bool(scores) and all(s.only_measures for s in (a, b))
     only_measured &= evidence.a.mean == evidence.b.mean == 1
     decision = decide(pairing, evidence, max_regressions, tags, scores)
+    fell = f" It is surely worse on {tags_named(tags)}." if tags else ""
     suites = different_suites(a.table.info, b.table.info)
     unread = {side.table.info.id: side.table.info.unread for side in (a, b)}
     found = Comparison(
@@ -174,7 +175,7 @@ def compare(
         pending=tuple(case_id for case_id, (x, y) in shared if x.pending or y.pending),
         cases_needed=needed,
         difference_sought=difference,
-        headline=with_scores(headline(pairing, evidence, tags), pairing, scores, only_measured),
+        headline=with_scores(headline(pairing, evidence), pairing, scores, only_measured) + fell,
         advice=advice(evidence, difference, needed),
         caveats=(*caveats(pairing, evidence, comparisons), *score_caveats(pairing, scores)),
         decision=unless_unread(decision, sum(unread.values())).after(suites),

@@ -32,11 +32,9 @@ def on_chosen_failures(pairing: Pairing, evidence: Evidence) -> str:
     return f"No verdict on cases that were chosen for failing{seen}."
 
 
-def headline(pairing: Pairing, evidence: Evidence, tags: Sequence[str]) -> str:
-    """`tags` are those that fell."""
-    fell = f" It is surely worse on {tags_named(tags)}." if tags else ""
+def headline(pairing: Pairing, evidence: Evidence) -> str:
     suites = different_suites(pairing.a.table.info, pairing.b.table.info)
-    return f"{suites} {_on_pass_rate(pairing, evidence)}{fell}".lstrip()
+    return f"{suites} {_on_pass_rate(pairing, evidence)}".lstrip()
 
 
 def different_suites(a: RunInfo, b: RunInfo) -> str:

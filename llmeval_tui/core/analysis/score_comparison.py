@@ -102,6 +102,20 @@ def paired_cases(pairing: Pairing, check_id: str) -> Iterator[tuple[str, CaseSco
             yield case_id, before[case_id], after
 
 
+def best_changes(pairing: Pairing, check_id: str) -> Iterator[tuple[str, float]]:
+    """Each case's change in score, should the missing scores all go B's way."""
+    for case_id, a, b in _awaited(pairing, check_id):
+        if (a.known or a.missing) and (b.known or b.missing):
+            yield case_id, round(b.best - a.worst, 12)
+
+
+def _awaited(pairing: Pairing, check_id: str) -> Iterator[tuple[str, CaseScore, CaseScore]]:
+    """A score that was skipped is not missing: that trial's failure is in the pass rate."""
+    for case_id, *sides in paired_cases(pairing, check_id):
+        a, b = (each._replace(missing=each.missing - each.skipped) for each in sides)
+        yield case_id, a, b
+
+
 class _ScoreGap:
     def __init__(self, pairing: Pairing, check_id: str, comparisons: float) -> None:
         self._pairing, self._check_id, self._comparisons = pairing, check_id, comparisons
@@ -135,9 +149,7 @@ class _ScoreGap:
         least: dict[str, float] = {}
         most: dict[str, float] = {}
         befores, afters = [], []
-        for case_id, a, b in paired_cases(self._pairing, self._check_id):
-            # A score that was skipped is not awaited: that trial's failure is in the pass rate.
-            a, b = (each._replace(missing=each.missing - each.skipped) for each in (a, b))
+        for case_id, a, b in _awaited(self._pairing, self._check_id):
             if not (a.missing or b.missing) and a.known and b.known:
                 known[case_id] = round(b.worst - a.worst, 12)
                 befores.append(a.worst)

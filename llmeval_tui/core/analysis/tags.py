@@ -1,11 +1,13 @@
 """The tags on which a candidate fell, which an unchanged average can hide."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from typing import TypeAlias
 
 from llmeval_tui.core.analysis.pairing import Pairing
+from llmeval_tui.core.analysis.score_comparison import best_changes
 from llmeval_tui.core.stats.regressions import regressed_tags
+from llmeval_tui.core.stats.scores import paired_scores
 
 Shares: TypeAlias = Mapping[str, tuple[float, float]]
 """By case id, the share of its repeats that passed on each side."""
@@ -23,8 +25,30 @@ def shares_by_tag(pairing: Pairing) -> dict[str, Shares]:
     return dict(sorted(found.items()))
 
 
-def fallen_tags(pairing: Pairing) -> tuple[str, ...]:
-    """The clearest first. All the tags together have a 5% risk of one being named by luck."""
+def fallen_tags(pairing: Pairing, scored_checks: Collection[str]) -> tuple[str, ...]:
+    """Those whose pass rate fell, then those whose mean score did. The clearest come first."""
+    return tuple(dict.fromkeys([*_by_passes(pairing), *_by_scores(pairing, scored_checks)]))
+
+
+def _by_scores(pairing: Pairing, check_ids: Collection[str]) -> list[str]:
+    """Every pair of a tag and a check shares one 5% risk."""
+    tags = {case.id: case.tags for case in pairing.b.table.cases if case.tags} if check_ids else {}
+    changes: defaultdict[tuple[str, str], dict[str, float]] = defaultdict(dict)
+    for check_id in check_ids if tags else ():
+        for case_id, change in best_changes(pairing, check_id):
+            for tag in tags.get(case_id, ()):
+                changes[tag, check_id][case_id] = change
+    estimates = (
+        (tag, paired_scores(list(each.values()), pairing.groups(each), len(changes)))
+        for (tag, _), each in changes.items()
+        if sum(each.values()) < 0
+    )
+    worse = sorted((found.p_value, tag) for tag, found in estimates if found.verdict == "worse")
+    return [tag for _, tag in worse]
+
+
+def _by_passes(pairing: Pairing) -> tuple[str, ...]:
+    """All the tags together have a 5% risk of one being named by luck."""
     by_tag = {
         tag: {case_id: b - a for case_id, (a, b) in shares.items()}
         for tag, shares in (shares_by_tag(pairing) if pairing.regressed else {}).items()

@@ -6,6 +6,7 @@ from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.model.run import Gate
 from llmeval_tui.core.stats.rates import wilson
 from tests.support.run_tables import run_table
+from tests.support.scores import score_table
 
 
 def against(before, after, **settings):
@@ -29,6 +30,18 @@ def test_a_tag_that_fell_is_named_though_the_rate_is_unchanged():
     assert "surely worse on the tag refunds" in comparison.headline
     assert "the tag refunds fell" in report.decision.sentence
     assert (report.decision.exit_code, report.decision.title) == (0, "No regression is shown")
+
+
+@pytest.mark.parametrize(
+    ("refunds", "tags"),
+    [([0.2] * 20, ("refunds",)), ([0.4, 0.8] * 10, ()), ([0.2] * 12 + [None] * 8, ())],
+)
+def test_a_tag_whose_scores_fell_is_named_whatever_the_missing_ones_are(refunds, tags):
+    before = score_table({"a": [0.6] * 60}, id="before", cases=refunds_first)
+    report = summarise(score_table({"a": refunds + [0.8] * 40}, cases=refunds_first), before)
+    assert report.comparisons[0].regressed_tags == tags
+    assert ("surely worse on the tag refunds" in report.comparisons[0].headline) == bool(tags)
+    assert ("the tag refunds fell" in report.decision.sentence) == bool(tags)
 
 
 @pytest.mark.parametrize(("word", "tags"), [("PPPPF", ()), ("FFFFF", ("refunds",))])
