@@ -34,7 +34,13 @@ class Services(Protocol):
         """What the user's function returns. It is given the case too, if it has a place for it."""
 
     async def run(
-        self, command: Sequence[str], text: str, files: str | None, timeout_s: float | None
+        self,
+        command: Sequence[str],
+        text: str,
+        files: str | None,
+        timeout_s: float | None,
+        *,
+        from_suite: bool = False,
     ) -> tuple[int, str]:
         """A program's status and the end of its output. It is given `text` and the case."""
 

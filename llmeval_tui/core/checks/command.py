@@ -19,6 +19,10 @@ class Command(CallingCheck):
         min_length=1,
         description="The program and its arguments. It may read `{answer, case}` as JSON.",
     )
+    from_suite: bool = Field(
+        default=False,
+        description="The program's path is from the suite's folder, not the workspace.",
+    )
     files: NotBlank | None = Field(
         default=None, description="A file, or a folder's contents, to add once the agent has ended."
     )
@@ -54,14 +58,19 @@ class Command(CallingCheck):
         def from_there(word: str) -> str:
             return f"./{relative(origin / word, destination)}"
 
-        if self.files:  # Its arguments are then read beside those files.
-            return self.model_copy(update={"files": from_there(self.files)})
         words = [from_there(word) if _is_file(origin, word) else word for word in self.command]
+        if self.files:  # Its arguments are then read beside those files.
+            command = [words[0], *self.command[1:]] if self.from_suite else self.command
+            return self.model_copy(update={"command": command, "files": from_there(self.files)})
         return self.model_copy(update={"command": words})
 
     async def grade(self, evidence: Evidence, services: Services) -> Verdict:
         status, said = await services.run(
-            self.command, evidence.outcome.text, self.files, self.timeout
+            self.command,
+            evidence.outcome.text,
+            self.files,
+            self.timeout,
+            from_suite=self.from_suite,
         )
         if status == 0:
             return PASSED

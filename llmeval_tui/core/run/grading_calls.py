@@ -15,7 +15,7 @@ from llmeval_tui.core.run.callers import Caller, Callers
 from llmeval_tui.core.run.job import Job
 from llmeval_tui.core.store.store import Store
 from llmeval_tui.core.store.stored_run import StoredRun
-from llmeval_tui.core.targets.check_command import run_check_command
+from llmeval_tui.core.targets.check_command import program_path, run_check_command
 from llmeval_tui.core.targets.failures import failure_of
 from llmeval_tui.core.targets.reports import case_of
 from llmeval_tui.core.targets.user_code import LentState, Session
@@ -135,7 +135,13 @@ class CheckServices(ModelCalls):
         return called.value
 
     async def run(
-        self, command: Sequence[str], text: str, files: str | None, timeout_s: float | None
+        self,
+        command: Sequence[str],
+        text: str,
+        files: str | None,
+        timeout_s: float | None,
+        *,
+        from_suite: bool = False,
     ) -> tuple[int, str]:
         job, own = self.models.job, self.evidence.prompt.folder
         directory, folder = job.suite.directory, Path(own) if own else None
@@ -146,8 +152,14 @@ class CheckServices(ModelCalls):
                 if files:
                     folder = into = folder or await stack.enter_async_context(temporary_folder())
                     await on_disk(lambda: copy_into(directory / files, into))
+                program = program_path(command[0], directory, folder, from_suite=from_suite)
                 return await run_check_command(
-                    command, given, directory, folder, job.keys.environment(), timeout_s
+                    [program, *command[1:]],
+                    given,
+                    directory,
+                    folder,
+                    job.keys.environment(),
+                    timeout_s,
                 )
         except Exception as error:
             raise ServiceError("the command gave no verdict", failure_of(error).message) from None

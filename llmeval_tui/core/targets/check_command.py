@@ -12,6 +12,21 @@ from llmeval_tui.core.targets.processes import last_words, start_command
 _OUTPUT_KEPT_BYTES = 6000
 
 
+def program_path(program: str, directory: Path, folder: Path | None, *, from_suite: bool) -> str:
+    """It is in one place, never either: a file beside the suite must not stand in for one that the
+    agent was to write, nor the agent's for a grader.
+    """
+    if from_suite:
+        return str(directory.absolute() / program)
+    is_path = Path(program).name != program
+    if folder and is_path and not (folder / program).exists() and (directory / program).exists():
+        raise CallError(
+            f"{program} is not in the folder where the check runs. "
+            "To run the one beside the suite, give the check `from_suite: true`."
+        )
+    return program
+
+
 async def run_check_command(
     command: Sequence[str],
     given: Json,
@@ -20,17 +35,10 @@ async def run_check_command(
     environment: Mapping[str, str],
     timeout_s: float,
 ) -> tuple[int, str]:
-    """Its status and the end of its output. Raises CallError if it gives no status.
-
-    Only the program is looked for beside the suite: a file there must not stand in for one that
-    the agent was to write.
-    """
-    program, *arguments = command
+    """Its status and the end of its output. Raises CallError if it gives no status."""
     if folder:
         environment = {**environment, "PWD": str(folder)}
-        if Path(program).name != program and not (folder / program).exists():
-            program = str(directory / program)
-    process = await start_command([program, *arguments], folder or directory, environment)
+    process = await start_command(command, folder or directory, environment)
     output = b""
     try:
         async with asyncio.timeout(timeout_s):

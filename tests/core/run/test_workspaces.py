@@ -140,9 +140,24 @@ async def test_a_file_beside_the_suite_does_not_stand_in_for_the_agents(tmp_path
     (tmp_path / "notes.md").write_text("the model answer")
     (tmp_path / "grade.sh").write_text('#!/bin/sh\ntest -f "$1"')
     (tmp_path / "grade.sh").chmod(0o755)
-    check = {"kind": "command", "command": ["./grade.sh", "notes.md"]}
-    stored = await run(suite(tmp_path, [shell("a", "true"), shell("b", "touch notes.md")], check))
-    assert [trial.status for trial in stored.trials()] == ["failed", "passed"]
+    check = {"kind": "command", "command": ["./grade.sh", "notes.md"], "from_suite": True}
+    agents = [shell("a", "true"), shell("b", "touch notes.md"), shell("c", writes("grade.sh"))]
+    stored = await run(suite(tmp_path, agents, check))
+    assert [trial.status for trial in stored.trials()] == ["failed", "passed", "failed"]
+
+
+def writes(program):
+    return rf"printf '#!/bin/sh\ntrue' > {program}; chmod +x {program}"
+
+
+async def test_nor_does_a_program_beside_the_suite(tmp_path):
+    (tmp_path / "solve.sh").write_text("#!/bin/sh\ntrue")
+    (tmp_path / "solve.sh").chmod(0o755)
+    check = {"kind": "command", "command": ["./solve.sh"]}
+    stored = await run(suite(tmp_path, [shell("a", "true"), shell("b", writes("solve.sh"))], check))
+    idle, busy = stored.trials()
+    assert (idle.status, busy.status) == ("error", "passed")
+    assert "from_suite: true" in idle.checks[0].verdict.detail
 
 
 async def test_resume_rescore_and_reuse_grade_the_same_files(tmp_path, project):
@@ -150,7 +165,7 @@ async def test_resume_rescore_and_reuse_grade_the_same_files(tmp_path, project):
         "a", rf"echo >> {tmp_path}/asked; printf '\377\0' > blob; rm code.txt", version="1"
     )
     same = r"printf '\377\0' | cmp - blob && test ! -e code.txt"
-    later = {"kind": "command", "command": ["./later.sh"]}
+    later = {"kind": "command", "command": ["./later.sh"], "from_suite": True}
     first = await run(suite(tmp_path, [agent], later))
     assert [trial.status for trial in first.trials()] == ["error"]
 
