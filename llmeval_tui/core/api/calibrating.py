@@ -111,12 +111,14 @@ def prepare_calibration(
         if choice.threshold is not None:
             raise InputError("A choice between two answers has no score. Leave out --threshold.")
         pairs, notes = _distinct(golden.pairs)
-        rubric = chosen.pairwise_rubric()
+        notes, rubric = (*golden.notes, *notes), chosen.pairwise_rubric()
         return PairsCalibration(session, pairs[: options.limit], rubric, golden.unlabelled, notes)
     check = chosen.one_check()
     answers, notes = _distinct(golden.answers)
     items = [_Item(answer, _for(answer, check)) for answer in answers[: options.limit]]
-    return AnswerCalibration(session, _with_steps(items), golden.unlabelled, notes)
+    return AnswerCalibration(
+        session, _with_steps(items), golden.unlabelled, (*golden.notes, *notes)
+    )
 
 
 def prepare_run_calibration(

@@ -59,6 +59,12 @@ _PAIR_LABELS: dict[str, Choice] = {
 _LABEL = re.compile(r"(?:(?:output|answer|response|model)[ _]?)?\(?(\w+)\)?(?:[.,]0*)?")
 _UNFIT_FOR_CSV = re.compile("[\x00\ud800-\udfff]")
 _MOST_PROBLEMS = 20
+_ATTACHMENTS = "input_attachments"
+"""The header that plainly means files to send. A table of emails has `attachments` too."""
+_NOT_SENT = (
+    'The column "attachments" was not read. '
+    "To send its files to the judge, add --column attachments=attachments."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +129,7 @@ class GoldenSet:
     pairs: tuple[GoldenPair, ...] = ()
     unlabelled: int = 0
     """How many rows were passed over because their label is blank."""
+    notes: tuple[str, ...] = ()
 
 
 class _BadRow(Exception):
@@ -153,13 +160,16 @@ def read_golden_set(
         delimiter=delimiter,
         sheet=sheet,
         header_row=header_row,
-        expected=[*_COLUMNS, *others, *columns.values()],
+        expected=[*_COLUMNS, _ATTACHMENTS, *others, *columns.values()],
     )
     found = list(rows)
     if not found:
         raise InputError(f"{path} has no rows. A golden set needs labelled answers or pairs.")
-    headers = _headers(path, list({key: None for row in found for key in row.values}), columns)
-    return _golden_set(path, found, headers)
+    present = list({key: None for row in found for key in row.values})
+    if _ATTACHMENTS in present:
+        columns = {"attachments": _ATTACHMENTS, **columns}
+    headers = _headers(path, present, columns)
+    return _golden_set(path, found, headers, sends_files="attachments" in columns)
 
 
 def write_golden_set(path: Path, items: Sequence[GoldenAnswer] | Sequence[GoldenPair]) -> None:
@@ -175,9 +185,14 @@ def write_golden_set(path: Path, items: Sequence[GoldenAnswer] | Sequence[Golden
             file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
         else:
             file.write("\ufeff")  # Without it, Excel does not read the file as UTF-8.
-            writer = csv.DictWriter(file, [n for n in _COLUMNS if any(n in row for row in rows)])
+            headers = [n for n in map(_written, _COLUMNS) if any(n in row for row in rows)]
+            writer = csv.DictWriter(file, headers)
             writer.writeheader()
             writer.writerows(_cells(path, row) for row in rows)
+
+
+def _written(name: str) -> str:
+    return _ATTACHMENTS if name == "attachments" else name
 
 
 def _headers(path: Path, present: list[str], given: Mapping[str, str]) -> dict[str, str]:
@@ -208,10 +223,14 @@ def _headers(path: Path, present: list[str], given: Mapping[str, str]) -> dict[s
     return headers
 
 
-def _golden_set(path: Path, rows: Iterable[Row], headers: Mapping[str, str]) -> GoldenSet:
+def _golden_set(
+    path: Path, rows: Iterable[Row], headers: Mapping[str, str], *, sends_files: bool
+) -> GoldenSet:
+    """Unless it `sends_files`, only a row with its own conversation has attachments."""
     items: dict[str, GoldenAnswer | GoldenPair] = {}
     problems: list[Diagnostic] = []
     unlabelled = 0
+    notes: tuple[str, ...] = ()
     for number, row in enumerate(rows, start=1):
         cells = {name: _text(row.values.get(header)) for name, header in headers.items()}
         if path.suffix.lower() == ".csv":
@@ -219,6 +238,12 @@ def _golden_set(path: Path, rows: Iterable[Row], headers: Mapping[str, str]) -> 
         if not (cells["label"] or "").strip():
             unlabelled += 1
             continue
+        if (
+            cells.get("attachments")
+            and not sends_files
+            and cells.get("messages") in (None, "", "[]")
+        ):
+            cells["attachments"], notes = None, (_NOT_SENT,)
         try:
             item = _item(cells, f"row-{number}", path.parent)
             if items.setdefault(item.id, item) is not item:
@@ -231,7 +256,7 @@ def _golden_set(path: Path, rows: Iterable[Row], headers: Mapping[str, str]) -> 
         raise InputError(f"{path} has no labels. Fill in the column {quoted(headers['label'])}.")
     answers = tuple(item for item in items.values() if isinstance(item, GoldenAnswer))
     pairs = tuple(item for item in items.values() if isinstance(item, GoldenPair))
-    return GoldenSet(answers, pairs, unlabelled)
+    return GoldenSet(answers, pairs, unlabelled, notes)
 
 
 def _item(
@@ -318,7 +343,7 @@ def _values(item: GoldenAnswer | GoldenPair) -> dict[str, Json]:
             values["steps"] = _STEPS.to_data(item.steps)
         if item.file_changes is not None:
             values["file_changes"] = _CHANGES.to_data(item.file_changes)
-    return {name: values[name] for name in _COLUMNS if name in values}
+    return {_written(name): values[name] for name in _COLUMNS if name in values}
 
 
 def _cells(path: Path, values: Mapping[str, Json]) -> dict[str, str]:

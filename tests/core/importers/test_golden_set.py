@@ -13,6 +13,7 @@ from llmeval_tui.core.importers.golden_set import (
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.prompt import Message
 from llmeval_tui.core.model.step import Step
+from tests.support.attachments import RED
 
 ANSWERS, PAIRS = "input,output,label\n", "input,output_a,output_b,label\n"
 
@@ -148,3 +149,27 @@ def test_text_that_csv_cannot_hold_goes_to_json_lines(tmp_path, output):
 def test_nothing_useless_is_written(tmp_path, name, words):
     with pytest.raises(InputError, match=words):
         write_golden_set(tmp_path / name, [])
+
+
+@pytest.mark.parametrize(
+    ("beside", "columns", "sent"),
+    [
+        ({}, {}, False),
+        ({"attachments": "2 files"}, {}, False),
+        ({}, {"attachments": "attachments"}, True),
+        ({"messages": [{"role": "user", "content": "Look."}]}, {}, True),
+    ],
+)
+def test_attachments_are_sent_only_where_that_is_meant(read, tmp_path, beside, columns, sent):
+    (tmp_path / "red.png").write_bytes(RED)
+    row = {"input": "?", "output": "red", "label": "pass", "attachments": ["red.png"], **beside}
+    found = read(json.dumps(row), "set.jsonl", columns=columns)
+    assert (bool(found.answers[0].attachments), bool(found.notes)) == (sent, not sent)
+
+
+def test_a_written_set_has_its_attachments_under_a_name_of_their_own(read, tmp_path):
+    (tmp_path / "red.png").write_bytes(RED)
+    text = "input,attachments,output,label\n?,red.png,red,pass"
+    found = read(text, columns={"attachments": "attachments"})
+    write_golden_set(tmp_path / "again.csv", found.answers)
+    assert read_golden_set(tmp_path / "again.csv") == found
