@@ -7,16 +7,18 @@ import asyncio
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from typing import Protocol
 
-from llmeval_tui.core.model.extras import missing_extra
+from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.extras import require_extra
 from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.model.providers import Vendor
 from llmeval_tui.core.model.spec import Spec
-from llmeval_tui.core.providers.addresses import endpoint_of
+from llmeval_tui.core.providers.addresses import endpoint_of, is_at_vendor, key_variables
 from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.providers.keys import Keys
 
+KEY_HEADERS = frozenset({"authorization", "x-api-key", "api-key", "x-goog-api-key"})
 _REGION_IN_HOST = re.compile(r"bedrock-runtime(?:-fips)?\.([a-z0-9-]+)\.")
 _GOOGLE_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 
@@ -30,11 +32,10 @@ class Login(Protocol):
 class Aws:
     """Signature Version 4."""
 
+    extra = ("aws", "Bedrock without AWS_BEARER_TOKEN_BEDROCK", "botocore")
     _FIX = "Set AWS_BEARER_TOKEN_BEDROCK to an API key, or log in as for the aws command."
 
     def __init__(self, spec: Spec, keys: Keys) -> None:
-        if not find_spec("botocore"):
-            raise _unusable(missing_extra("aws", "Bedrock without AWS_BEARER_TOKEN_BEDROCK"))
         from botocore.credentials import EnvProvider
         from botocore.session import Session
 
@@ -68,14 +69,13 @@ class Aws:
 class Google:
     """Application Default Credentials."""
 
+    extra = ("gcp", "Vertex AI without an API key", "google.auth", "requests")
     _FIX = "Run `gcloud auth application-default login`, or export GOOGLE_APPLICATION_CREDENTIALS."
 
     def __init__(self, spec: Spec, keys: Keys) -> None:
-        try:
-            import google.auth
-            from google.auth.transport.requests import Request
-        except ImportError:
-            raise _unusable(missing_extra("gcp", "Vertex AI without an API key")) from None
+        import google.auth
+        from google.auth.transport.requests import Request
+
         self._keys, self._transport, self._refreshing = keys, Request(), asyncio.Lock()
         with _failing_as("Google", self._FIX):
             self._credentials, _ = google.auth.default(_GOOGLE_SCOPES)
@@ -92,8 +92,30 @@ class Google:
         return headers
 
 
-LOGINS: dict[str, Callable[[Spec, Keys], Login]] = {"aws": Aws, "gcp": Google}
-"""By the name of the extra that each needs."""
+LOGINS: dict[str, type[Aws | Google]] = {"aws": Aws, "gcp": Google}
+
+
+def login_for(spec: Spec, keys: Keys) -> Callable[[Spec, Keys], Login] | None:
+    """The login of a spec that has no key. Raises InputError if its extra is missing.
+
+    A token goes only to the vendor. A signature also goes where `region` asks for one.
+    """
+    name = spec.kind.login if isinstance(spec.kind, Vendor) else None
+    if not name or not (is_at_vendor(spec) or (name == "aws" and spec.region)):
+        return None
+    has_own = not KEY_HEADERS.isdisjoint(map(str.lower, spec.headers or ()))
+    if has_own or spec.api_key_env or any(map(keys.get, key_variables(spec))):
+        return None
+    require_extra(*LOGINS[name].extra)
+    return LOGINS[name]
+
+
+def log_in(spec: Spec, keys: Keys) -> Login | None:
+    try:
+        login = login_for(spec, keys)
+    except InputError as error:  # On a cluster's worker, which nothing checks beforehand.
+        raise _unusable(str(error)) from None
+    return login(spec, keys) if login else None
 
 
 @contextmanager

@@ -14,14 +14,13 @@ from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.addresses import (
     endpoint_of,
-    is_at_vendor,
     key_variables,
     quirks_of,
     region_of,
     required_key,
 )
 from llmeval_tui.core.providers.base import Bill, CallError, Completion, Reply, Request
-from llmeval_tui.core.providers.cloud_logins import LOGINS, Login
+from llmeval_tui.core.providers.cloud_logins import KEY_HEADERS, log_in
 from llmeval_tui.core.providers.faults import RejectedError, reported_error
 from llmeval_tui.core.providers.fix_ups import reviewed
 from llmeval_tui.core.providers.keys import Keys
@@ -30,7 +29,6 @@ from llmeval_tui.core.providers.transport import Http
 from llmeval_tui.core.providers.wire.base import OWN_PARAMS, Fields, Wire, wire_of
 from llmeval_tui.core.providers.wire.stream import Stream
 
-_KEY_HEADERS = frozenset({"authorization", "x-api-key", "api-key", "x-goog-api-key"})
 _UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
@@ -43,9 +41,9 @@ class Remote:
         if not urlsplit(self._base_url).path:
             self._base_url += VENDORS[spec.provider].default_path
         self._given = keys.expand_headers(spec.headers)
-        has_own = not _KEY_HEADERS.isdisjoint(self._given)
+        has_own = not KEY_HEADERS.isdisjoint(self._given)
         self._key = _key(spec, keys, has_own=has_own)
-        self._login = None if self._key or has_own else _login(spec, keys)
+        self._login = log_in(spec, keys)
         self._key_header = self._wire.key_header or quirks_of(spec).key_header
         self._extras = _vendor_fields(spec)
         self._params = _expanded(spec.params, keys)
@@ -169,13 +167,6 @@ def _key(spec: Spec, keys: Keys, *, has_own: bool) -> str | None:
     key = next(filter(None, map(keys.get, key_variables(spec))), None)
     variable = required_key(spec)
     return keys.require(variable) if variable and not key else key
-
-
-def _login(spec: Spec, keys: Keys) -> Login | None:
-    """A token goes only to the vendor. A signature also goes where `region` asks for one."""
-    name = VENDORS[spec.provider].login
-    wanted = is_at_vendor(spec) or (name == "aws" and spec.region)
-    return LOGINS[name](spec, keys) if name and wanted else None
 
 
 def _vendor_fields(spec: Spec) -> Fields:

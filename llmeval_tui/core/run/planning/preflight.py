@@ -11,12 +11,14 @@ from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.extras import missing_extra, require_extra
 from llmeval_tui.core.model.run import objective_check
-from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.text import counted
+from llmeval_tui.core.providers.cloud_logins import login_for
 from llmeval_tui.core.providers.prices import pricer_for
 from llmeval_tui.core.run.job import Job
-from llmeval_tui.core.suite.schema import EmbedderSpec, JudgeSpec
+from llmeval_tui.core.suite.schema import Configuration, EmbedderSpec, JudgeSpec, UserSpec
 from llmeval_tui.core.suite.suite import Suite
+
+_Caller = Configuration | JudgeSpec | EmbedderSpec | UserSpec
 
 
 def preflight(job: Job, *, generates: bool = True, judges: Sequence[JudgeSpec] = ()) -> None:
@@ -26,8 +28,10 @@ def preflight(job: Job, *, generates: bool = True, judges: Sequence[JudgeSpec] =
         require_extra(extra, "A check of this suite", module)
     named = {name for _, names in wanted for name in names}
     graders = [*judges, *(each for each in job.suite.settings.graders if each.id in named)]
-    problems = [*_unknown_ids(job), *_unpriced(job, graders, generates)]
+    asked = _asked(job, graders, generates)
+    problems = [*_unknown_ids(job), *_unpriced(job, asked)]
     options = job.options
+    _require_logins(job, asked)
     if options.fixtures and generates:
         problems += _fixture_problems(job.suite, graders)
     if options.objective is not None:
@@ -71,16 +75,31 @@ def _unknown_ids(job: Job) -> Iterator[str]:
         yield "Fixtures answer in place of every provider and target, so pass none with them."
 
 
-def _unpriced(
+def _asked(
     job: Job, graders: Sequence[JudgeSpec | EmbedderSpec], generates: bool
-) -> Iterator[str]:
-    callers: dict[str, Spec] = {_named(grader): grader.spec for grader in graders}
+) -> dict[str, _Caller]:
+    """All that the run may call, by the words that name each in a message."""
+    callers: dict[str, _Caller] = {_named(grader): grader for grader in graders}
     if generates:
         cases = job.suite.cases if job.suite.settings.users else ()
         played = {case.user.model for case in cases if case.user}
-        callers |= {f'user "{u.id}"': u.spec for u in job.suite.settings.users if u.id in played}
-        callers |= {f'configuration "{c.id}"': c.spec for c in job.suite.configurations}
-    for name, spec in callers.items():
+        callers |= {f'user "{u.id}"': u for u in job.suite.settings.users if u.id in played}
+        callers |= {f'configuration "{c.id}"': c for c in job.suite.configurations}
+    return callers
+
+
+def _require_logins(job: Job, callers: dict[str, _Caller]) -> None:
+    """Refuses one whose extra is missing, if it is this process that would log in."""
+    if job.options.offline or job.options.fixtures or job.options.dask:
+        return
+    for caller in callers.values():
+        if caller.id not in job.overrides.ids:
+            login_for(caller.spec, job.keys)
+
+
+def _unpriced(job: Job, callers: dict[str, _Caller]) -> Iterator[str]:
+    for name, caller in callers.items():
+        spec = caller.spec
         limits = {
             "--max-cost": job.options.max_cost is not None,
             "max_cost_usd": bool(spec.max_cost_usd),
