@@ -59,6 +59,18 @@ def test_workers_share_the_spend_cap_and_a_resume_asks_nothing_twice(bench, star
     assert server.stats()["requests"] == 60
 
 
+def test_workers_share_the_daily_budget_with_later_runs(bench, start_mock, cluster):
+    spec = {"prices": DOLLAR_A_TOKEN, "max_output_tokens": 20, "daily_budget_usd": 150}
+    bench.write(start_mock(), 60, spec=spec)
+    spent = []
+    for _ in range(2):
+        assert bench.llmeval("run", "suite.json", f"--dask={cluster[0]}").returncode == 3
+        info = find_run("latest").info
+        assert "daily_budget_usd" in info.stopped["a"]
+        spent.append(info.spent_usd)
+    assert 75 < sum(spent) <= 150
+
+
 def test_workers_hold_conversations(bench, start_mock, cluster):
     server, defaults = start_mock(), {"user": {"goal": "Talk.", "max_turns": 1}}
     bench.write(server, 6, users=[served("u", server)], defaults=defaults)
