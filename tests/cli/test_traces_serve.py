@@ -35,7 +35,11 @@ def test_the_documented_walk_through_fails_the_bad_agent_and_passes_the_fixed(ll
     assert statuses == [0, 0, 1, 0, 1, 0]
 
     assert len(load_suite(Path("suite.yaml")).cases) == 2 + 3
-    assert not re.search("second@|third@|0143|0178", Path("suite.yaml").read_text())
+    # A trace's random id and a file's time can hold any four digits.
+    source = r"source: trace [0-9a-f]{32} at traces-\d{8}-\d{6}-[0-9a-f]{4}\.jsonl:\d\n"
+    written, sources = re.subn(source, "", Path("suite.yaml").read_text())
+    assert sources == 3
+    assert not re.search("second@|third@|0143|0178", written)
     report = llmeval("run suite.yaml --configuration bad --baseline baseline.json --format json")
     assert len(report.json["comparisons"][0]["only_in_b"]) == 3
     assert [each["passed"] for each in report.json["results"]] == [True, True, False, False, False]

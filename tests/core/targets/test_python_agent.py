@@ -1,5 +1,6 @@
 import json
 import os
+from contextlib import ExitStack
 
 import pytest
 
@@ -28,6 +29,18 @@ async def test_text_in_and_out_leaves_the_rest_unknown(run, prefix):
     assert (outcome.text, outcome.failure) == ("hi \ud83dsmall", None)
     assert (outcome.steps, outcome.usage, outcome.cost_usd) == (None, None, None)
     assert outcome.elapsed_ms > 0
+
+
+async def test_it_starts_while_over_a_thousand_files_are_open(run):
+    """As in a run with that many calls at once. `select` takes no descriptor past 1023."""
+    resource = pytest.importorskip("resource")
+    if 0 <= resource.getrlimit(resource.RLIMIT_NOFILE)[0] < 2048:
+        pytest.skip("needs a limit of 2,048 open files: ulimit -n 2048")
+    with ExitStack() as files:
+        while files.enter_context(open(os.devnull)).fileno() < 1024:  # noqa: PTH123
+            pass
+        outcome = await run("def run(text): return 'fine'")
+    assert (outcome.text, outcome.failure) == ("fine", None)
 
 
 async def test_a_second_argument_gets_the_case(run):

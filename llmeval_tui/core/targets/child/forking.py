@@ -39,8 +39,11 @@ def fork_on_request(control: socket.socket) -> socket.socket | None:
     handler = signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.set_wakeup_fd(wake.fileno())
     copies: dict[int, socket.socket] = {}
+    waiting = select.poll()  # Not `select`: a busy engine gives `control` a number past 1023.
+    for each in (control, woken):
+        waiting.register(each, select.POLLIN)
     while True:
-        if woken in select.select([control, woken], [], [])[0]:
+        if woken.fileno() in dict(waiting.poll()):
             woken.recv(4096)
             _report_exits(copies)
             continue
