@@ -17,7 +17,8 @@ DOC = Path(__file__).parents[2] / "docs" / "traces.md"
 
 def test_the_documented_walk_through_fails_the_bad_agent_and_passes_the_fixed(llmeval, spawn):
     shutil.copytree(samples_directory() / "flywheel", ".", dirs_exist_ok=True)
-    block = re.search(r"```sh\n(.*?)```", DOC.read_text(encoding="utf-8"), re.DOTALL)[1]
+    section = DOC.read_text(encoding="utf-8").partition("## From production to a gate")[2]
+    block = re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1]
     statuses = []
     for line in block.splitlines():
         command, _, comment = line.partition("#")

@@ -38,10 +38,11 @@ class Terminal:
         os.write(self.end, keys.encode())
 
     def until(self, condition):
-        deadline = time.monotonic() + 60
+        deadline, waiting = time.monotonic() + 60, select.poll()
+        waiting.register(self.end, select.POLLIN)
         while not condition():
             assert time.monotonic() < deadline, self.drawn[-2000:]
-            if select.select([self.end], [], [], 0.05)[0]:
+            if waiting.poll(50):
                 self.drawn += os.read(self.end, 1 << 16)
 
     def draws(self, text):
