@@ -38,6 +38,25 @@ def _unique(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return mapping
 
 
+class RepeatedName(Exception):
+    """JSON gives one name two values, so the one that we would not read may be a call or an error.
+
+    It spoils the whole record, even from JSON text inside it.
+    """
+
+    fix = "Have its writer give each name once."
+
+
+def unambiguous(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    """For what programs write, where a name that is repeated with its value does no harm."""
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        for name, value in pairs:
+            if value != mapping[name]:
+                raise RepeatedName(f"{quoted(name)} is given twice, with different values")
+    return mapping
+
+
 def _refuse(word: str) -> NoReturn:
     raise ValueError(f"{word} is not JSON")
 

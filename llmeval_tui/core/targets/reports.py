@@ -8,6 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
+from llmeval_tui.core.files.json_reader import RepeatedName, unambiguous
 from llmeval_tui.core.model.attachment import as_paths
 from llmeval_tui.core.model.limits import MAX_NESTING, MAX_STEPS, MAX_TOKENS, too_deep
 from llmeval_tui.core.model.outcome import Category, Failure, Outcome, Passage
@@ -74,6 +75,11 @@ def read_output(output: bytes | bytearray, who: str) -> tuple[str, Json]:
             f"{who} wrote a report that is not valid JSON. Write one object and nothing else: "
             "logs belong on standard error."
         )
+    if is_report(value):
+        try:
+            json.loads(text, object_pairs_hook=unambiguous)
+        except RepeatedName as error:
+            raise CallError(f"{who} wrote a report in which {error}. Write it once.") from None
     return text, value
 
 

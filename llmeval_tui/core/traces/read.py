@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from llmeval_tui.core.files.disk import unreadable
+from llmeval_tui.core.files.json_reader import RepeatedName
 from llmeval_tui.core.files.rows import JSON_SUFFIXES
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.errors import Diagnostic, InputError
@@ -23,7 +24,6 @@ from llmeval_tui.core.traces.records import Broken, Record, read_records
 from llmeval_tui.core.traces.spool import SpanGroup, Spool
 from llmeval_tui.core.traces.trace import Trace, Unreadable, gradable, no_room
 from llmeval_tui.core.traces.transcripts import transcript_trace
-from llmeval_tui.core.traces.values import RepeatedName
 
 __all__ = ["Trace", "TranscriptFields", "read_traces"]
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from aiohttp import web
 
+from llmeval_tui.core.files.json_reader import RepeatedName
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.extras import missing_extra
@@ -20,7 +21,7 @@ from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.traces.otlp import TRACES_PATH, decode_spans
 from llmeval_tui.core.traces.records import MAX_RECORD_BYTES
 from llmeval_tui.core.traces.trace import Unreadable
-from llmeval_tui.core.traces.values import RECORDS, RepeatedName
+from llmeval_tui.core.traces.values import RECORDS
 
 _JSON = "application/json"
 _PROTOBUF = "application/x-protobuf"

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from llmeval_tui.core.files.disk import unreadable
-from llmeval_tui.core.files.json_reader import syntax_problem
+from llmeval_tui.core.files.json_reader import RepeatedName, syntax_problem
 from llmeval_tui.core.model.errors import Diagnostic, InputError
 from llmeval_tui.core.model.limits import MIB
 from llmeval_tui.core.model.strict import Json
-from llmeval_tui.core.traces.values import RECORDS, RepeatedName
+from llmeval_tui.core.traces.values import RECORDS
 
 MAX_RECORD_BYTES = 256 * MIB
 """One line, or a document that is not JSON Lines."""

@@ -4,32 +4,14 @@ import json
 import re
 from functools import lru_cache
 
+from llmeval_tui.core.files.json_reader import unambiguous
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.limits import too_deep
 from llmeval_tui.core.model.strict import ExactNumber, Json
-from llmeval_tui.core.model.wording import quoted
 
 REDACTED = "__REDACTED__"
 
 _BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
-
-
-class RepeatedName(Exception):
-    """JSON gives one name two values, so the one that we would not read may be a call or an error.
-
-    It spoils the whole record, even from JSON text inside it.
-    """
-
-    fix = "Have its writer give each name once."
-
-
-def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
-    mapping = dict(pairs)
-    if len(mapping) < len(pairs):
-        for name, value in pairs:
-            if value != mapping[name]:
-                raise RepeatedName(f"{quoted(name)} is given twice, with different values")
-    return mapping
 
 
 def _number(text: str) -> float:
@@ -37,8 +19,8 @@ def _number(text: str) -> float:
     return ExactNumber(text) if text.endswith("0") and not text.endswith(".0") else float(text)
 
 
-RECORDS = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number)
-_TEXTS = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number, parse_constant=str)
+RECORDS = json.JSONDecoder(object_pairs_hook=unambiguous, parse_float=_number)
+_TEXTS = json.JSONDecoder(object_pairs_hook=unambiguous, parse_float=_number, parse_constant=str)
 
 
 def parsed(value: Json) -> Json:

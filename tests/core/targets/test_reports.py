@@ -9,7 +9,8 @@ from llmeval_tui.core.model.limits import MAX_TEXT_BYTES
 from llmeval_tui.core.model.outcome import Category, Outcome
 from llmeval_tui.core.model.step import Step
 from llmeval_tui.core.model.usage import Prices, Usage
-from llmeval_tui.core.targets.reports import read_report
+from llmeval_tui.core.providers.base import CallError
+from llmeval_tui.core.targets.reports import read_output, read_report
 
 
 def read(**fields):
@@ -141,3 +142,9 @@ def test_a_reported_cost_stands_unless_the_suite_can_price_the_tokens():
 @pytest.mark.parametrize("cost", [-1, "0.25", True, "NaN", 1e300])
 def test_what_is_no_cost_is_an_error(cost):
     assert "cost_usd cannot be read" in read(cost_usd=cost).failure.message
+
+
+def test_a_name_given_twice_hides_no_step():
+    report = b'{"output": "Done.", "steps": [{"tool": "delete"}], "steps": []}'
+    with pytest.raises(CallError, match='"steps" is given twice'):
+        read_output(report, "The agent")
