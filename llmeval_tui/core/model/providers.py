@@ -71,6 +71,8 @@ class Vendor(ProviderKind):
     """A pattern for the only servers that are sent that key unasked, if not that of `base_url`."""
     login: str | None = None
     """The entry of `cloud_logins.LOGINS` that is used where there is no key."""
+    names_in_traces: tuple[str, ...] = ()
+    """Where traces have others than `name`. The first is OpenTelemetry's, which exports use."""
     tested_with: str = "OpenAI's schema only"
     wire: str = "chat"
     """A module of `providers/wire`."""
@@ -131,6 +133,7 @@ _GEMINI = Vendor(
     example="gemini-2.5-flash",
     base_url="https://generativelanguage.googleapis.com",
     key_variables=("GOOGLE_API_KEY", "GEMINI_API_KEY"),  # In the order of google-genai.
+    names_in_traces=("gcp.gemini", "google"),
     wire="gemini",
     quirks=Quirks(attachments=Takes(images="png jpeg webp", request_bytes=20 * MIB)),
     thinks_by_budget=r"gemini-2\.5",
@@ -226,6 +229,7 @@ PROVIDERS: dict[str, ProviderKind] = {
         own_settings="api max_tokens_field",
         prefix_cache="key",
         priced_by_reply=True,
+        names_in_traces=("azure.ai.openai",),
     ),
     "gemini": _GEMINI,
     "vertex": replace(
@@ -243,6 +247,7 @@ PROVIDERS: dict[str, ProviderKind] = {
         key_variables=(),
         key_origin=r"https://[\w.-]*aiplatform[\w.-]*\.googleapis\.com",
         login="gcp",
+        names_in_traces=("gcp.vertex_ai",),
         wire="vertex",
         settings="model project region temperature max_output_tokens stream",
         own_settings="base_url api_key_env",
@@ -257,6 +262,7 @@ PROVIDERS: dict[str, ProviderKind] = {
         key_origin=r"https://([\w-]+\.)?bedrock-runtime(-fips)?\.[a-z]+(-[a-z]+)+-\d+(\.vpce)?"
         r"\.amazonaws\.com",
         login="aws",
+        names_in_traces=("aws.bedrock",),
         wire="converse",
         # The limits are those of botocore's service model.
         quirks=Quirks(
@@ -288,6 +294,7 @@ PROVIDERS: dict[str, ProviderKind] = {
         "https://api.mistral.ai/v1",
         "mistral-small-latest",
         default_path="/v1",
+        names_in_traces=("mistral_ai", "mistralai"),
         # It refuses fields that it does not know, and counts a stream's tokens unasked.
         quirks=Quirks(takes_stream_options=False, attachments=_NO_PDF),
     ),
@@ -311,6 +318,7 @@ PROVIDERS: dict[str, ProviderKind] = {
         "xAI",
         "https://api.x.ai/v1",
         "grok-4",
+        names_in_traces=("x_ai",),
         quirks=Quirks(attachments=_PHOTOS),
         embeds=False,
     ),

@@ -3,23 +3,20 @@
 from functools import lru_cache
 
 from llmeval_tui.core.model.limits import MAX_TOKENS
+from llmeval_tui.core.model.providers import VENDORS
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.step import ModelCall
 from llmeval_tui.core.providers.prices import Pricer, pricer_for
 from llmeval_tui.core.traces.otlp import Span
 from llmeval_tui.core.traces.values import first, name_of, parsed
 
-_HOSTS = {
-    "openai": "api.openai.com",
-    "anthropic": "api.anthropic.com",
-    "openrouter": "openrouter.ai",
-    "groq": "api.groq.com",
-    "deepseek": "api.deepseek.com",
-    **dict.fromkeys(("mistral_ai", "mistralai"), "api.mistral.ai"),
-    **dict.fromkeys(("x_ai", "xai"), "api.x.ai"),
-    **dict.fromkeys(("gcp.gemini", "gemini", "google"), "generativelanguage.googleapis.com"),
+_ADDRESSES = {
+    name: vendor.base_url
+    for vendor in VENDORS.values()
+    if vendor.base_url.startswith("https://") and "{region}" not in vendor.base_url
+    for name in (vendor.name, *vendor.names_in_traces)
 }
-"""By the names that the conventions give providers. A host only picks a price list."""
+"""Of the vendors that have one public address, which only picks a price list."""
 _TIER_KEYS = ("openai.response.service_tier", "gen_ai.openai.response.service_tier")
 
 
@@ -35,7 +32,7 @@ def call_cost(span: Span, call: ModelCall) -> float | None:
     provider = first(attributes, "gen_ai.provider.name", "llm.provider", "gen_ai.system")
     # Any server can speak through OpenAI's client, so an address says more than a provider.
     address = name_of(first(attributes, "server.address", "gen_ai.openai.api_base"))
-    address = address or _HOSTS.get(str(provider).lower())
+    address = address or _ADDRESSES.get(str(provider).lower())
     standard = first(attributes, *_TIER_KEYS) in (None, "default")
     usage = call.usage
     if not (address and call.model and usage and standard) or usage.uncached_input_tokens < 0:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.providers import VENDORS
 from llmeval_tui.core.model.run import ConfigurationInfo, RunInfo
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.strict import Json
@@ -18,15 +19,6 @@ from llmeval_tui.core.traces.otlp import OTHER_ERROR, STATUS_ERROR, encodable, e
 
 _INTERNAL, _CLIENT = 1, 3
 _ROOT = "root"
-_WELL_KNOWN_PROVIDERS = {
-    "claude": "anthropic",
-    "gemini": "gcp.gemini",
-    "vertex": "gcp.vertex_ai",
-    "bedrock": "aws.bedrock",
-    "mistral": "mistral_ai",
-    "xai": "x_ai",
-    "azure": "azure.ai.openai",
-}
 
 
 def trial_spans(
@@ -72,7 +64,9 @@ class _Writer:
     @property
     def _provider(self) -> str | None:
         provider = self.configuration.provider
-        return _WELL_KNOWN_PROVIDERS.get(provider, provider) or None
+        if vendor := VENDORS.get(provider):
+            return (*vendor.names_in_traces, vendor.name)[0]
+        return provider or None
 
     def root(self, info: RunInfo, trial: Trial, prompt: Prompt | None) -> Json:
         outcome, failure = trial.outcome, trial.outcome.failure

@@ -50,7 +50,7 @@ class _ScoreTally:
 class _ConfigurationTally:
     def __init__(self, scored: Sequence[ScoreInfo], units: Mapping[str, Hashable]) -> None:
         self._units = units
-        self._scores = {check.id: _ScoreTally(check) for check in scored if check.kind != "label"}
+        self._scores = {check.id: _ScoreTally(check) for check in scored if not check.labels}
         self.statuses: Counter[str] = Counter()
         self.times_ms: deque[float] = deque(maxlen=1000)
         self._checks: dict[str, Counter[str]] = {}
