@@ -45,7 +45,7 @@ class Latest:
                 deliver = await asyncio.to_thread(job)
             except LlmevalError as error:
                 deliver = partial(self._on_error, error)
-            if subject == self._subject and self._owner.is_attached:
+            if subject == self._subject and self._owner.is_attached and self._owner.app.is_running:
                 deliver()
         self._busy = False
 

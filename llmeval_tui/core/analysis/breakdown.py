@@ -1,7 +1,7 @@
 """Where the passes and failures are: by tag, complexity, check and rule, and at what price."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from llmeval_tui.core.analysis.candidates import Candidate
@@ -68,13 +68,15 @@ def rates_by_check(side: ConfigurationResults) -> list[GroupRate]:
     for checks, trials in Counter(row.checks for row in side.rows).items():
         for check in checks:
             marks[check.id, check.status] += trials
-    shares = _check_shares(side)
+    rates = {
+        name: side.rate(shares, marks[name, "passed"] + marks[name, "failed"])
+        for name, shares in _check_shares(side)
+    }
     groups = []
     for name in dict.fromkeys(name for name, _ in marks if name not in side.measuring):
         passed, failed = marks[name, "passed"], marks[name, "failed"]
-        rate = side.rate(shares[name], passed + failed) if name in shares else None
         unscored = marks[name, "error"] + marks[name, "not_evaluated"]
-        groups.append(_group(name, rate, passed, failed, unscored))
+        groups.append(_group(name, rates.get(name), passed, failed, unscored))
     return groups
 
 
@@ -97,14 +99,14 @@ def differences_by_tag(a: ConfigurationResults, b: ConfigurationResults) -> list
 
 def differences_by_check(a: ConfigurationResults, b: ConfigurationResults) -> list[GroupDifference]:
     """For each check, on the paired cases where both sides had it evaluated."""
-    pairing, before = Pairing(a, b), _check_shares(a)
+    pairing, before = Pairing(a, b), dict(_check_shares(a))
     groups = {
         name: {
             case_id: (before[name][case_id], share)
             for case_id, share in shares.items()
             if case_id in pairing.scored and case_id in before[name]
         }
-        for name, shares in _check_shares(b).items()
+        for name, shares in _check_shares(b)
         if name in before and name not in a.measuring & b.measuring
     }
     return _differences(pairing, {name: pairs for name, pairs in groups.items() if pairs})
@@ -171,21 +173,21 @@ def _group(name: str, rate: Mean | None, passed: int, failed: int, unscored: int
     return GroupRate(name, mean, interval, passed, failed, unscored)
 
 
-def _check_shares(side: ConfigurationResults) -> dict[str, dict[str, float]]:
-    """By check and then case, the share of its evaluations that passed."""
-    passes: defaultdict[str, list[str]] = defaultdict(list)
+def _check_shares(side: ConfigurationResults) -> Iterator[tuple[str, dict[str, float]]]:
+    """Each check in turn, with the share of its evaluations that passed, by case."""
+    failures: defaultdict[str, list[str]] = defaultdict(list)
     evaluations: defaultdict[str, list[str]] = defaultdict(list)
     for row in side.rows:
         for check_id, _, status, _ in row.checks:
-            if status == "passed":
-                passes[check_id].append(row.case_id)
+            if status == "failed":
+                failures[check_id].append(row.case_id)
             if status in ("passed", "failed"):
                 evaluations[check_id].append(row.case_id)
-    shares = {}
     for name, case_ids in evaluations.items():
-        passed = Counter(passes[name])
-        shares[name] = {case: passed.get(case, 0) / n for case, n in Counter(case_ids).items()}
-    return shares
+        shares, failed = dict.fromkeys(case_ids, 1.0), Counter(failures[name])
+        for case, n in Counter(filter(failed.__contains__, case_ids)).items():
+            shares[case] = (n - failed[case]) / n
+        yield name, shares
 
 
 def _differences(pairing: Pairing, groups: Mapping[str, Shares]) -> list[GroupDifference]:

@@ -5,10 +5,11 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults, groups_of
+from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults
 from llmeval_tui.core.model.run import EarlyStop
 from llmeval_tui.core.model.trial import CaseRow, shared_units
 from llmeval_tui.core.stats.differences import DifferenceEstimate, paired
+from llmeval_tui.core.stats.pass_rate import groups_of
 from llmeval_tui.core.stats.race import Look
 from llmeval_tui.core.stats.scores import paired_scores
 

@@ -18,7 +18,7 @@ from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import TrialRow, nothing_graded, shared_units
 from llmeval_tui.core.model.usage import total_of
 from llmeval_tui.core.stats.differences import Mean
-from llmeval_tui.core.stats.pass_rate import pass_rate, rate_of
+from llmeval_tui.core.stats.pass_rate import groups_of, pass_rate, rate_of
 from llmeval_tui.core.stats.scores import BoundedMean
 
 _MOST_STEPS = 10
@@ -242,13 +242,6 @@ class ConfigurationResults:
             for case_id, tally in self.tallies.items()
             if tally.finished or case_id in self.critical
         }
-
-
-def groups_of(units: Mapping[str, Hashable], case_ids: Iterable[str]) -> list[Hashable] | None:
-    """The units of these cases as `core.stats` takes them. None if each stands alone."""
-    groups = list(map(units.get, case_ids)) if units else []
-    shared = [group for group in groups if group is not None]
-    return groups if len(set(shared)) < len(shared) else None
 
 
 def share_levels(tallies: Iterable[CaseCounts]) -> list[float]:

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Sequence
+from itertools import starmap
 from typing import TextIO
 
 from llmeval_tui.core.analysis.comparison import Comparison
@@ -32,11 +33,10 @@ _CASE_COLUMNS = (
 
 
 def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: bool) -> None:
-    cases = {case.id: case for case in run.case_rows()}
     simulated, subset = simulated_ids(report.info), report.info.subset
 
-    def row(trial: Trial) -> dict[str, object]:
-        cells = _figures(trial, cases[trial.key.case_id])
+    def row(trial: Trial, case: CaseRow) -> dict[str, object]:
+        cells = _figures(trial, case)
         cells["simulated"] = trial.key.configuration_id in simulated
         cells["subset"] = subset and str(subset)
         cells |= check_cells(trial)
@@ -53,7 +53,7 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
     scores = dict.fromkeys(f"score:{name}" for c in report.candidates for name in c.scores)
     checks = dict.fromkeys(f"check:{mark.id}" for each in run.rows() for mark in each.checks)
     columns = [*_TRIAL_COLUMNS, *(["subset"] if subset else []), *checks, *scores]
-    _write(columns, map(row, run.trials()), stream)
+    _write(columns, starmap(row, run.trials_with_cases()), stream)
 
 
 def write_comparison(

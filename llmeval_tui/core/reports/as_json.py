@@ -55,7 +55,7 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
         candidates=(_candidate(c, c.configuration_id in simulated) for c in report.candidates),
         comparisons=map(compared, report.comparisons),
         failure_groups=(group.record(with_outputs) for group in groups),
-        cases=(case._asdict() for case in run.case_rows()),
+        cases=(case._asdict() for case in run.each_case_row()),
         baseline=_baseline(baseline) if baseline else None,
         results=results(run, info, with_outputs),
     )

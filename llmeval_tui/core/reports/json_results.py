@@ -237,11 +237,9 @@ def simulated_ids(info: RunInfo) -> set[str]:
 
 
 def results(run: StoredRun, info: RunInfo, with_outputs: bool) -> Iterator[dict[str, Json]]:
-    cases = {case.id: case for case in run.case_rows()}
     simulated = simulated_ids(info)
     timing = "simulated_fixture" if info.mode == "fixture" else "observed_runner_wall_clock"
-    for trial in run.trials():
-        case = cases[trial.key.case_id]
+    for trial, case in run.trials_with_cases():
         given = case._asdict() | {
             "case_sha256": case.sha256,
             "simulated": trial.key.configuration_id in simulated,

@@ -107,7 +107,7 @@ class Recorder:
                 info = scrub(records.INFOS.dumps(batch.info))
                 connection.execute("UPDATE runs SET info = ? WHERE number = ?", (info, run))
                 if batch.info.status != "running":
-                    counts.keep(self._database, run)
+                    counts.keep(self.run)
         return rows
 
     def revise_case(self, case: Case) -> None:

@@ -129,7 +129,7 @@ class Store:
         info = run.info
         [(cases,)] = self.database.query("SELECT count(*) FROM cases WHERE run = ?", (run.number,))
         nothing = {configuration.id: Counts() for configuration in info.configurations}
-        return RunListing(info, cases, nothing | counts.read(self.database, run.number))
+        return RunListing(info, cases, nothing | counts.read(run))
 
     def delete(self, run: StoredRun) -> None:
         """Refuses a run that is still being written."""

@@ -106,20 +106,27 @@ class StoredRun:
         return chain.from_iterable(map(records.read_rows, pages))
 
     def case_rows(self) -> list[CaseRow]:
+        return list(self.each_case_row())
+
+    def each_case_row(self) -> Iterator[CaseRow]:
         pages = self._pages(", ".join(records.CASE_COLUMNS), "cases", _ROWS)
-        return [case for page in pages for case in records.read_case_rows(page)]
+        return chain.from_iterable(map(records.read_case_rows, pages))
 
     def shared_units(self) -> dict[str, Hashable]:
         """The cases that count as one with others. The rest are not read."""
         return shared_units(list(self._related_cases()))
 
     def _related_cases(self) -> Iterable[CaseRow]:
-        sql = (
-            f"SELECT position, {', '.join(records.CASE_COLUMNS)} FROM cases WHERE run = ? AND"
-            " (group_name != '' OR content IN (SELECT content FROM cases WHERE run = ?"
-            " AND content != '' GROUP BY content HAVING count(*) > 1))"
+        return self._cases_where(
+            "(group_name != '' OR content IN (SELECT content FROM cases WHERE run = ?"
+            " AND content != '' GROUP BY content HAVING count(*) > 1))",
+            self.number,
         )
-        found = self.database.query(sql, (self.number, self.number))
+
+    def _cases_where(self, condition: str, *values: object) -> Iterable[CaseRow]:
+        columns = ", ".join(records.CASE_COLUMNS)
+        sql = f"SELECT position, {columns} FROM cases WHERE run = ? AND {condition}"
+        found = self.database.query(sql, (self.number, *values))
         return records.read_case_rows(found) if found else ()
 
     def case(self, case_id: str) -> Case | None:
@@ -136,6 +143,15 @@ class StoredRun:
         """Every trial in report order, a page at a time."""
         for _, *bodies in self._paged("t.body, a.body", _WITH_ANSWERS):
             yield records.read_trial(*bodies)
+
+    def trials_with_cases(self) -> Iterator[tuple[Trial, CaseRow]]:
+        """As `trials`, for an export, which then need not hold every case at once."""
+        for page in self._pages("t.case_id, t.body, a.body", _WITH_ANSWERS, _PAGE):
+            ids = {row[1] for row in page}
+            found = self._cases_where(f"id IN ({', '.join('?' * len(ids))})", *ids)
+            cases = {case.id: case for case in found}
+            for _, case_id, *bodies in page:
+                yield records.read_trial(*bodies), cases[case_id]
 
     def answer(self, key: TrialKey) -> Answer | None:
         found = self.database.query(

@@ -53,7 +53,7 @@ async def test_a_failed_export_leaves_the_old_file(tmp_path, monkeypatch):
     def damaged():
         raise StoreError("damaged")
 
-    monkeypatch.setattr(stored, "trials", damaged)
+    monkeypatch.setattr(stored, "trials_with_cases", damaged)
     with pytest.raises(StoreError):
         export.save_report(path, stored, report_of(stored))
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]

@@ -33,6 +33,28 @@ async def test_the_smaller_table_gives_the_same_report_and_pairs_with_no_other_r
     assert third.report_table() == third.table()
 
 
+@pytest.mark.parametrize("groups", [0, 3])
+async def test_the_history_has_the_reports_interval(groups):
+    written = cases(30)
+    for number, case in enumerate(written if groups else ()):
+        case["group"] = f"g{number % groups}"
+    for case in written[::3]:
+        case["checks"] = [{"kind": "contains", "text": "never"}]
+    stored = await run(suite_of([scripted("a", "question")], written), repeats=2)
+    [candidate], counts = summarise(stored.table()).candidates, list_runs()[0].counts["a"]
+    assert (counts.passed, counts.failed) == (40, 20)
+    assert counts.pass_interval == pytest.approx(candidate.pass_interval)
+
+
+async def test_each_trial_comes_with_its_own_case_across_pages(monkeypatch):
+    monkeypatch.setattr("llmeval_tui.core.store.stored_run._PAGE", 4)
+    stored = await run(suite_of([scripted("a", "x"), scripted("b", "x")], cases(5)), repeats=3)
+    by_id = {case.id: case for case in stored.case_rows()}
+    expected = [(trial, by_id[trial.key.case_id]) for trial in stored.trials()]
+    assert len(expected) == 30
+    assert list(stored.trials_with_cases()) == expected
+
+
 async def test_any_text_is_stored_as_it_came():
     text = "half an emoji \ud83d, a NUL \0, '); DROP TABLE runs; -- \x1b[2J"
     stored = await run(suite_of([hosted("a")], cases(1)), targets={"a": lambda _: text})

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import islice
 
-from llmeval_tui.core.analysis.results import groups_of
 from llmeval_tui.core.model.events import (
     CallInProgress,
     CheckTally,
@@ -20,7 +19,7 @@ from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow, nothing_grad
 from llmeval_tui.core.providers.base import OnText
 from llmeval_tui.core.run.spending.budget import Budget
 from llmeval_tui.core.stats.differences import Mean
-from llmeval_tui.core.stats.pass_rate import pass_rate
+from llmeval_tui.core.stats.pass_rate import groups_of, pass_rate
 from llmeval_tui.core.stats.percentiles import percentile
 
 _CHECKS_SHOWN = 64
@@ -55,6 +54,8 @@ class _ConfigurationTally:
         self.times_ms: deque[float] = deque(maxlen=1000)
         self._checks: dict[str, Counter[str]] = {}
         self._cases: defaultdict[str, tuple[int, int]] = defaultdict(lambda: (0, 0))
+        self._tallies: dict[tuple[int, int], tuple[int, int]] = {}
+        """Cases that went alike share one."""
         self._cost_usd: float | None = 0
         self._rate: Mean | None = None
         self._rated = 0
@@ -65,7 +66,8 @@ class _ConfigurationTally:
         if self._only_measured and row.status != "error":
             self._only_measured = nothing_graded([row])
         passes, trials = self._cases[row.case_id]
-        self._cases[row.case_id] = passes + (row.status == "passed"), trials + 1
+        tally = passes + (row.status == "passed"), trials + 1
+        self._cases[row.case_id] = self._tallies.setdefault(tally, tally)
         if row.elapsed_ms is not None:
             self.times_ms.append(row.elapsed_ms)
         if row.cost_usd is not None and self._cost_usd is not None:

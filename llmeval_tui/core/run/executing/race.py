@@ -11,12 +11,13 @@ from llmeval_tui.core.analysis.evidence import weigh
 from llmeval_tui.core.analysis.gate import GateTest, gate_of_run
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.analysis.race import Schedule
-from llmeval_tui.core.analysis.results import ConfigurationResults, groups_of
+from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.model.events import Progress
 from llmeval_tui.core.model.race import Dropout, Race
 from llmeval_tui.core.model.run import EarlyStop, RunInfo, RunTable
 from llmeval_tui.core.model.trial import CaseRow, TrialKey, TrialRow, shared_units
 from llmeval_tui.core.stats.differences import DifferenceEstimate, paired
+from llmeval_tui.core.stats.pass_rate import groups_of
 from llmeval_tui.core.stats.race import beaten
 from llmeval_tui.core.stats.scores import paired_scores
 
