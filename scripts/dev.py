@@ -42,9 +42,7 @@ def main() -> int:
         install("[dev]")
         # Tests start many processes, each of which would compile all that it imports.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        # Many tests wait for a process or a server, so one more worker keeps every core busy.
-        workers = [f"--numprocesses={(os.cpu_count() or 1) + 1}", "--dist=worksteal"]
-        return subprocess.call([str(PYTHON), "-m", "pytest", *workers, *arguments], cwd=ROOT)
+        return subprocess.call([str(PYTHON), "-m", "pytest", "-n", "auto", *arguments], cwd=ROOT)
     sys.exit(__doc__)
 
 

@@ -18,6 +18,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a process or a server, so one more worker keeps every core busy."""
+    return (yield) + 1
+
+
 def pytest_collection_finish():
     """Or the collector would walk all that the tests import, again and again."""
     gc.freeze()

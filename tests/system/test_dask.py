@@ -3,6 +3,7 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -15,16 +16,16 @@ from tests.support.runs import DOLLAR_A_TOKEN, cases, served
 KEY = "only-on-the-workers-0123456789"
 
 
-@pytest.fixture
-def cluster(tmp_path):
+@contextmanager
+def started_cluster(folder):
     """A scheduler and two worker processes. Only the workers have the key."""
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=0, **options) as scheduler:
         address = scheduler.scheduler_address
         command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--no-nanny"]
         command += ["--nthreads=1", "--host=127.0.0.1", "--no-dashboard"]
-        command += [f"--local-directory={tmp_path}"]
-        environment = {**os.environ, "WORKER_KEY": KEY}
+        command += [f"--local-directory={folder}"]
+        environment = {**os.environ, "WORKER_KEY": KEY, "LLMEVAL_HOME": str(folder)}
         workers = [subprocess.Popen(command, env=environment) for _ in range(2)]
         try:
             with Client(address) as client:
@@ -36,13 +37,20 @@ def cluster(tmp_path):
                 worker.wait()
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_report_of_one_process(bench, start_mock, cluster):
-    (address, workers), server = cluster, start_mock(latency_ms=20)
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with started_cluster(tmp_path_factory.mktemp("workers")) as started:
+        yield started
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_report_of_one_process(bench, start_mock, tmp_path):
+    server = start_mock(latency_ms=20)
     bench.write(server, 400, spec={"api_key_env": "WORKER_KEY"})
-    process = bench.start("run", "suite.json", f"--dask={address}", "--concurrency=2")
-    bench.wait_for_trials(64)
-    workers[0].kill()
-    assert bench.finish(process).returncode == 0
+    with started_cluster(tmp_path) as (address, workers):
+        process = bench.start("run", "suite.json", f"--dask={address}", "--concurrency=2")
+        bench.wait_for_trials(64)
+        workers[0].kill()
+        assert bench.finish(process).returncode == 0
     assert server.stats()["duplicates"] <= 16
     spread = bench.report("export")
     (bench.folder / ".env").write_text(f"WORKER_KEY={KEY}")
