@@ -2,6 +2,7 @@
 
 import pickle
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import fields
@@ -60,7 +61,7 @@ class PackedCases(Sequence[Case]):
 def _packed(cases: list[Case]) -> bytes | None:
     """None where that would not pay, or cannot be done."""
     with suppress(pickle.PicklingError, TypeError, RecursionError):
-        data = pickle.dumps(list(map(attrgetter(*_FIELDS), cases)))
+        data = pickle.dumps([list(map(attrgetter(name), cases)) for name in _FIELDS])
         if len(data) <= _MOST_BYTES:
             return zlib.compress(data, 1)
     return None
@@ -69,5 +70,8 @@ def _packed(cases: list[Case]) -> bytes | None:
 def _unpacked(page: list[Case] | bytes) -> list[Case]:
     if isinstance(page, list):
         return page
-    rows = pickle.loads(zlib.decompress(page))
-    return [Case(**dict(zip(_FIELDS, row, strict=True))) for row in rows]
+    # A field at a time, which takes a fraction of the time that a frozen class's `__init__` does.
+    cases = [object.__new__(Case) for _ in range(_PAGE)]
+    for name, column in zip(_FIELDS, pickle.loads(zlib.decompress(page)), strict=True):
+        deque(map(getattr(Case, name).__set__, cases, column), maxlen=0)
+    return cases
