@@ -14,7 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import astuple
 from pathlib import Path
 
 import app_speed
@@ -31,6 +32,7 @@ from harness import (
     workload,
 )
 
+_ROUNDS = 3
 _INSTALLS = {
     "pydantic-evals": ["pydantic-evals==2.82.0", "openai"],
     "inspect": ["inspect-ai==0.3.298", "openai"],
@@ -64,17 +66,27 @@ class Peers:
         return measure(command, folder, {"PATH": path})
 
 
+def _in_turns(names: Sequence[str], run: Callable[[str], Cost]) -> dict[str, Cost]:
+    """The median of each figure, so that a slow minute is held against no one."""
+    rounds = [{name: astuple(run(name)) for name in names} for _ in range(_ROUNDS)]
+    return {
+        name: Cost(*map(statistics.median, zip(*(each[name] for each in rounds), strict=True)))
+        for name in names
+    }
+
+
 def _race(peers: Peers, cases: int, concurrency: int, latency_ms: int) -> dict[str, Cost]:
-    costs = {}
-    for name in (*peers.versions, "pydantic-evals", "promptfoo"):
+    def run(name: str) -> Cost:
         with mock_provider(latency_ms=latency_ms) as mock, workload(cases, mock.port) as folder:
             if name in peers.versions:
-                costs[name] = run_llmeval(folder, concurrency, llmeval=peers.versions[name])
+                cost = run_llmeval(folder, concurrency, llmeval=peers.versions[name])
             else:
-                costs[name] = peers.run(name, folder, cases, mock.port, concurrency)
+                cost = peers.run(name, folder, cases, mock.port, concurrency)
             if (answered := mock.stats()["ok"]) != cases:
                 sys.exit(f"{name} got {answered} answers for {cases} cases.")
-    return costs
+        return cost
+
+    return _in_turns([*peers.versions, "pydantic-evals", "promptfoo"], run)
 
 
 def cpu(peers: Peers) -> None:
@@ -102,11 +114,18 @@ def latency(_: Peers) -> None:
 
 
 def scale(peers: Peers) -> None:
-    """100,000 cases, 64 at once, exported as JSON; then opened in the app, the median of three"""
-    for name, llmeval in peers.versions.items():
+    """100,000 cases, 64 at once, exported as JSON; then opened in the app"""
+    openings: dict[str, list[float]] = {name: [] for name in peers.versions}
+
+    def run(name: str) -> Cost:
+        llmeval = peers.versions[name]
         with mock_provider() as mock, workload(100_000, mock.port) as folder:
             cost = run_llmeval(folder, 64, "--output=report.json", llmeval=llmeval)
-            opening_s = statistics.median(app_speed.opening_s(folder, llmeval) for _ in range(3))
+            openings[name] += (app_speed.opening_s(folder, llmeval) for _ in range(3))
+        return cost
+
+    for name, cost in _in_turns(list(peers.versions), run).items():
+        opening_s = statistics.median(openings[name])
         print(f"  {name:15}{cost}  {cost.cpu_s / 100:.2f} ms a trial, opens in {opening_s:.2f} s")
 
 
