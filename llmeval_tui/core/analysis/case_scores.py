@@ -71,6 +71,15 @@ class CaseScores:
             if values[1] or values[2]:
                 yield case.id, CaseScore(*values)
 
+    def beside(self, later: "CaseScores") -> Iterator[tuple[str, CaseScore, CaseScore]]:
+        """The cases that have the check on both sides, in the order of `later`."""
+        places = {case.id: place for place, case in enumerate(self._cases)}
+        for case_id, after in later:
+            at = places.get(case_id)
+            if at is not None and (self._known[at] or self._missing[at]):
+                counts = self._known[at], self._missing[at], self._skipped[at]
+                yield case_id, CaseScore(self._totals[at], *counts), after
+
     @property
     def missing(self) -> int:
         """Trials that errored, did not run or were not scored."""

@@ -1,6 +1,7 @@
 """Whether B's mean score is really higher than A's, check by check."""
 
 import heapq
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -96,10 +97,9 @@ def shown_gap(pairing: Pairing, check_id: str, comparisons: float) -> Difference
 
 def paired_cases(pairing: Pairing, check_id: str) -> Iterator[tuple[str, CaseScore, CaseScore]]:
     """Each case that is the same on both sides and has the check, with its scores on A and B."""
-    before = dict(pairing.a.scores[check_id])
-    for case_id, after in pairing.b.scores[check_id]:
-        if case_id in pairing.shared and case_id in before:
-            yield case_id, before[case_id], after
+    for case_id, before, after in pairing.a.scores[check_id].beside(pairing.b.scores[check_id]):
+        if case_id in pairing.shared:
+            yield case_id, before, after
 
 
 def best_changes(pairing: Pairing, check_id: str) -> Iterator[tuple[str, float]]:
@@ -148,7 +148,7 @@ class _ScoreGap:
         known: dict[str, float] = {}
         least: dict[str, float] = {}
         most: dict[str, float] = {}
-        befores, afters = [], []
+        befores, afters = array("d"), array("d")
         for case_id, a, b in _awaited(self._pairing, self._check_id):
             if not (a.missing or b.missing) and a.known and b.known:
                 known[case_id] = round(b.worst - a.worst, 12)
@@ -188,11 +188,11 @@ def _with_f1(score: ScoreDifference, f1: F1Difference | None) -> ScoreDifference
 
 
 def _f1_difference(pairing: Pairing, check_id: str, comparisons: float) -> F1Difference | None:
-    a, b = Classification(pairing.a, check_id), Classification(pairing.b, check_id)
-    shared = [case_id for case_id in b.given if case_id in pairing.shared and case_id in a.given]
+    before, b = Classification(pairing.a, check_id).given, Classification(pairing.b, check_id)
+    shared = [case_id for case_id in b.given if case_id in pairing.shared and case_id in before]
     table: defaultdict[tuple[str, str | None, str | None], float] = defaultdict(float)
     for case_id in shared:
-        answers = list(product(a.given[case_id], b.given[case_id]))
+        answers = list(product(before[case_id], b.given[case_id]))
         for first, second in answers:
             table[b.expected[case_id], first, second] += 1 / len(answers)
     found = paired_macro_f1(as_independent(table, pairing.groups(shared)), comparisons)

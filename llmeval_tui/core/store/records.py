@@ -140,9 +140,13 @@ def _shared(mark: ScoreMark) -> ScoreMark:
     return mark
 
 
+# Single scores recur more often than their lists do, so each is shared too.
+_SCORES = json.JSONDecoder(parse_float=lru_cache(maxsize=4096)(float))
+
+
 @lru_cache(maxsize=4096)
 def _read_scores(text: str) -> tuple[float | None, ...]:
-    return tuple(json.loads(text))
+    return tuple(_SCORES.decode(text))
 
 
 @lru_cache(maxsize=4096)
