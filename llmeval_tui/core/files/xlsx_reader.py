@@ -69,7 +69,7 @@ def _records(path: Path, sheet: "CalamineSheet") -> Iterator[Record]:
 def _named_sheet(path: Path, book: "CalamineWorkbook", wanted: str) -> "CalamineSheet":
     for name in book.sheet_names:
         if name.strip().casefold() == wanted.strip().casefold():
-            return book.get_sheet_by_name(name)
+            return book.get_sheet_by_name(name, load_merged_cells=False)
     hint = suggest(wanted, book.sheet_names, "sheets")
     raise InputError(f"{path} has no sheet {quoted(wanted)}. {hint}")
 
@@ -78,7 +78,7 @@ def _shown_sheets(book: "CalamineWorkbook") -> list["CalamineSheet"]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     shown = (
-        book.get_sheet_by_name(sheet.name)
+        book.get_sheet_by_name(sheet.name, load_merged_cells=False)
         for sheet in book.sheets_metadata
         if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
     )
