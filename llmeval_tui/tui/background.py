@@ -4,16 +4,25 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from textual.widget import Widget
 
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.tui.text import tell
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 _STOP_WITHIN_S = 0.05
+
+
+def start_worker(
+    owner: Widget, work: Callable[P, Awaitable[object]], *args: P.args, **kwargs: P.kwargs
+) -> None:
+    """`work` is called only once the worker runs, so cancelling it sooner leaves no coroutine."""
+    call: Any = partial(work, *args, **kwargs)
+    owner.run_worker(call)
 
 
 class Latest:
@@ -33,7 +42,7 @@ class Latest:
         self._subject, self._next = subject, lambda: partial(then, job())
         if not self._busy:
             self._busy = True
-            self._owner.run_worker(self._work())
+            start_worker(self._owner, self._work)
 
     def drop(self) -> None:
         self._subject, self._next = object(), None

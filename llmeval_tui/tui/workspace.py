@@ -15,6 +15,7 @@ from textual.widget import Widget
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.events import Aborted, Event, Finished, Notice, Progress, Started
 from llmeval_tui.core.model.run import RunInfo
+from llmeval_tui.tui.background import start_worker
 from llmeval_tui.tui.engine_process import EngineProcess
 from llmeval_tui.tui.text import tell
 from llmeval_tui.tui.widgets.dialogs import Choose
@@ -104,7 +105,7 @@ class Workspace(Widget):
             return
         self.live = Live(order)
         self._engine = EngineProcess(order)
-        self.run_worker(self._follow(self._engine), group="engine")
+        start_worker(self, self._follow, self._engine)
 
     def set_up_run(self, path: Path) -> None:
         """Go to the Run tab's form, for this suite."""

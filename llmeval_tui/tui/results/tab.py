@@ -19,6 +19,7 @@ from llmeval_tui.core.api.runs import OpenRun, find_run
 from llmeval_tui.core.model.errors import InputError, LlmevalError
 from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.reports.export import save_report, write_report
+from llmeval_tui.tui.background import start_worker
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.results.averages import AveragesView
 from llmeval_tui.tui.results.breakdown import BreakdownView
@@ -206,7 +207,7 @@ A run with scores also has **Averages**, and one with a `label` check the **Heat
 
     def action_copy_answer(self) -> None:
         if key := self._views[self._current].highlighted():
-            self.run_worker(copy_answer(self, self._opened.run, key))
+            start_worker(self, copy_answer, self, self._opened.run, key)
         else:
             tell(self, "Put the cursor on a trial first. Press c to see them all.")
 

@@ -18,6 +18,7 @@ from llmeval_tui.core.api.reviewing import CheckAgreement, Review, Reviewable
 from llmeval_tui.core.api.runs import StoredRun, find_run
 from llmeval_tui.core.model.errors import LlmevalError
 from llmeval_tui.core.model.text import counted
+from llmeval_tui.tui.background import start_worker
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.orders import suite_file
 from llmeval_tui.tui.paths import typed_path
@@ -136,7 +137,7 @@ over.
 
     def action_open(self) -> None:
         if self._answer:
-            self.run_worker(open_outside(self, self._answer.prompt.all_attachments))
+            start_worker(self, open_outside, self, self._answer.prompt.all_attachments)
 
     def action_step(self, by: int) -> None:
         self._in_turn(lambda: self._go(self._index + by))
@@ -148,7 +149,7 @@ over.
         from llmeval_tui.tui.curate.promote import promote
 
         if self._answer:
-            self.run_worker(promote(self._workspace, self._run, self._answer.trial.key))
+            start_worker(self, promote, self._workspace, self._run, self._answer.trial.key)
 
     def action_edit(self) -> None:
         self._workspace.suite_path = self._suite_path

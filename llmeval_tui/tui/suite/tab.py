@@ -14,6 +14,7 @@ from llmeval_tui.core.api.starter import DEFAULT_NAME, write_starter
 from llmeval_tui.core.files.disk import read_text
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.options import RunOptions
+from llmeval_tui.tui.background import start_worker
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.paths import is_folder, is_table, typed_path, unused_path
 from llmeval_tui.tui.preferences import remember
@@ -143,7 +144,7 @@ In the editor, Ctrl+Z undoes, Ctrl+Y redoes and Escape leaves.
         if path and self._bench and path == self._bench.source.path:
             remember(suite=path)
         elif path:
-            self.run_worker(self._open(path))
+            start_worker(self, self._open, path)
 
     async def _open(self, path: Path) -> bool:
         """If it cannot be, or the user would rather not, the suite at hand stays open."""

@@ -9,6 +9,7 @@ from textual.widgets import Footer
 
 from llmeval_tui.core.api.runs import StoredRun
 from llmeval_tui.core.model.trial import TrialKey
+from llmeval_tui.tui.background import start_worker
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.widgets.overlay import Overlay
 from llmeval_tui.tui.widgets.trial_view import TrialView, copy_answer
@@ -49,4 +50,4 @@ once, `→` a result, `!` a step that failed and `✗` a rule broken at that ste
         self._view.open(self._run, self._keys[self._index])
 
     def action_copy(self) -> None:
-        self.run_worker(copy_answer(self, self._run, self._keys[self._index]))
+        start_worker(self, copy_answer, self, self._run, self._keys[self._index])

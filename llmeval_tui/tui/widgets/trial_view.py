@@ -18,6 +18,7 @@ from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.text import counted, plain
 from llmeval_tui.core.model.trial import Trial, TrialKey
 from llmeval_tui.core.reports.json_results import simulated_ids
+from llmeval_tui.tui.background import start_worker
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.text import MUTED, shown, tell
 from llmeval_tui.tui.widgets.pictures import open_outside
@@ -74,7 +75,7 @@ class TrialView(Reader):
         return action != "open" or bool(self._attachments)
 
     def action_open(self) -> None:
-        self.run_worker(open_outside(self, self._attachments))
+        start_worker(self, open_outside, self, self._attachments)
 
     def action_unfold(self) -> None:
         if self._page:
