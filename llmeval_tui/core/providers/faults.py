@@ -17,7 +17,10 @@ from llmeval_tui.core.providers.error_bodies import ErrorBody, retry_after_s
 CUT_OFF_FIX = "Raise max_output_tokens, or lower reasoning_effort."
 OVERFLOW_FIX = "Shorten the prompt, or give the model a larger context."
 PROXY_FIX = "The proxy wants a login. Write it as in HTTPS_PROXY=http://USER:PASSWORD@HOST:PORT."
-_SETTING_FIX = "Change or remove that setting, or choose a model that has it."
+_SETTING_FIX = (
+    "Change or remove that setting, or choose a model that has it. "
+    "To leave out a field that llmeval adds, set it to null in the spec's params."
+)
 _KEY_FIX = "Check the key, and that api_key_env or the headers name its variable."
 _MODEL_FIX = "Check the model's name, and that this server has it (for Ollama: ollama pull)."
 _QUOTA_FIX = "The quota or credit is spent. Raise it, then resume the run."

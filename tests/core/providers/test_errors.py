@@ -84,7 +84,9 @@ async def test_a_bad_setting_stops_the_configuration_unless_it_has_worked(status
     spec = spec_for("chat", temperature=0, params={"top_k": 50})
     server = Canned(body, status)
     provider, request = server.provider(spec), request_for(spec, tools=(WEATHER,))
-    with pytest.raises(CallError, match=r"(temperature|tools|top_k).* that setting") as first:
+    with pytest.raises(
+        CallError, match=r"(temperature|tools|top_k).* that setting.* params"
+    ) as first:
         await provider.complete(request)
     server.reply, server.status = chat_reply(), 200
     await provider.complete(request)
