@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 from llmeval_tui.core.model.providers import QUIRKS_BY_HOST, VENDORS, Quirks, Vendor
 from llmeval_tui.core.model.spec import Spec
 
+_KEY_HEADERS = frozenset({"authorization", "x-api-key", "api-key", "x-goog-api-key"})
+
 
 def endpoint_of(spec: Spec) -> str:
     """What answers `spec`. Specs with the same endpoint share its concurrency and rate limits."""
@@ -60,6 +62,11 @@ def is_at_vendor(spec: Spec) -> bool:
 
 def _origin_of(url: str) -> str:
     return "://".join(urlsplit(url.lower())[:2])
+
+
+def has_key_header(spec: Spec) -> bool:
+    """Whether the spec's own `headers` carry a key."""
+    return not _KEY_HEADERS.isdisjoint(map(str.lower, spec.headers or ()))
 
 
 def key_variables(spec: Spec) -> tuple[str, ...]:

@@ -14,11 +14,15 @@ from llmeval_tui.core.model.extras import require_extra
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.providers import Vendor
 from llmeval_tui.core.model.spec import Spec
-from llmeval_tui.core.providers.addresses import endpoint_of, is_at_vendor, key_variables
+from llmeval_tui.core.providers.addresses import (
+    endpoint_of,
+    has_key_header,
+    is_at_vendor,
+    key_variables,
+)
 from llmeval_tui.core.providers.base import CallError
 from llmeval_tui.core.providers.keys import Keys
 
-KEY_HEADERS = frozenset({"authorization", "x-api-key", "api-key", "x-goog-api-key"})
 _REGION_IN_HOST = re.compile(r"bedrock-runtime(?:-fips)?\.([a-z0-9-]+)\.")
 _GOOGLE_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 
@@ -103,8 +107,7 @@ def login_for(spec: Spec, keys: Keys) -> Callable[[Spec, Keys], Login] | None:
     name = spec.kind.login if isinstance(spec.kind, Vendor) else None
     if not name or not (is_at_vendor(spec) or (name == "aws" and spec.region)):
         return None
-    has_own = not KEY_HEADERS.isdisjoint(map(str.lower, spec.headers or ()))
-    if has_own or spec.api_key_env or any(map(keys.get, key_variables(spec))):
+    if has_key_header(spec) or spec.api_key_env or any(map(keys.get, key_variables(spec))):
         return None
     require_extra(*LOGINS[name].extra)
     return LOGINS[name]

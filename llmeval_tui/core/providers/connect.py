@@ -14,13 +14,14 @@ from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.addresses import (
     endpoint_of,
+    has_key_header,
     key_variables,
     quirks_of,
     region_of,
     required_key,
 )
 from llmeval_tui.core.providers.base import Bill, CallError, Completion, Reply, Request
-from llmeval_tui.core.providers.cloud_logins import KEY_HEADERS, log_in
+from llmeval_tui.core.providers.cloud_logins import log_in
 from llmeval_tui.core.providers.faults import RejectedError, reported_error
 from llmeval_tui.core.providers.fix_ups import reviewed
 from llmeval_tui.core.providers.keys import Keys
@@ -41,8 +42,7 @@ class Remote:
         if not urlsplit(self._base_url).path:
             self._base_url += VENDORS[spec.provider].default_path
         self._given = keys.expand_headers(spec.headers)
-        has_own = not KEY_HEADERS.isdisjoint(self._given)
-        self._key = _key(spec, keys, has_own=has_own)
+        self._key = _key(spec, keys)
         self._login = log_in(spec, keys)
         self._key_header = self._wire.key_header or quirks_of(spec).key_header
         self._extras = _vendor_fields(spec)
@@ -161,8 +161,8 @@ def _url(base_url: str, path: str, path_starts: tuple[str, ...], *names: str | N
     return parts._replace(path=start + path, query=query).geturl()
 
 
-def _key(spec: Spec, keys: Keys, *, has_own: bool) -> str | None:
-    if has_own and not spec.api_key_env:
+def _key(spec: Spec, keys: Keys) -> str | None:
+    if has_key_header(spec) and not spec.api_key_env:
         return None
     key = next(filter(None, map(keys.get, key_variables(spec))), None)
     variable = required_key(spec)
