@@ -16,6 +16,8 @@ def decoded(chunks: AsyncIterable[bytes], content_encoding: str) -> AsyncIterato
 
     httpx inflates each chunk whole, so with it a few kilobytes could take gigabytes.
     """
+    if not content_encoding:
+        return _bounded(chunks)
     layers = content_encoding.lower().replace(",", " ").replace("identity", "").split()
     if len(layers) > _MOST_LAYERS or not {*layers} <= {"gzip", "x-gzip", "deflate"}:
         raise CallError(f"The reply's compression cannot be read: {excerpt(content_encoding)}.")

@@ -28,7 +28,6 @@ _HEADERS = {
     "accept-encoding": "identity",
     "user-agent": "llmeval-tui",
 }
-_EXTENSIONS = {"timeout": {"connect": 10.0}}
 _IDLE_S = 4.0
 """Under the 5 s after which many servers drop an idle connection."""
 _LINGER_S = 0.05
@@ -81,7 +80,6 @@ class Http:
 
         A reply that is a stream goes to `feed` instead, until that returns True for the last chunk.
         """
-        import aiohttp
         import httpx
 
         request, transport = self._prepare(url, headers, body)
@@ -96,7 +94,7 @@ class Http:
                 return await _read(request, response, chunks, feed)
             finally:
                 await stream.aclose()
-        except (httpx.RequestError, aiohttp.ClientError) as error:
+        except httpx.RequestError as error:
             lost = _lost(request.url.netloc.decode(), error)
             lost.bill = Bill() if response is not None and response.is_success else None
             raise lost from None
@@ -116,13 +114,8 @@ class Http:
         address, transport = self._route(url)
         content = body if isinstance(body, bytes) else to_json(body).encode()
         # Given `content`, httpx would work out the host and the length, which aiohttp does anyway.
-        request = httpx.Request(
-            "POST",
-            address,
-            headers=fields,
-            stream=httpx.ByteStream(content),
-            extensions=_EXTENSIONS,
-        )
+        request = httpx.Request("POST", address, headers=fields, stream=httpx.ByteStream(content))
+        request.headers.encoding = "ascii"
         request.read()
         return request, transport
 
@@ -143,14 +136,15 @@ class Http:
 
     def _pool(self, proxy: str | None, *, reuse: bool, secure: bool) -> httpx.AsyncBaseTransport:
         import httpx
-        from httpx_aiohttp import AiohttpTransport
+
+        from llmeval_tui.core.providers.aiohttp_transport import AiohttpTransport
 
         if (key := (proxy, reuse, secure)) not in self._pools:
             _allow_open_files(self._connections + _SPARE_FILES)
             self._pools[key] = AiohttpTransport(
                 # A bare context trusts no one, and takes no time to make.
-                verify=self._tls if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                limits=httpx.Limits(max_connections=None, keepalive_expiry=_IDLE_S if reuse else 0),
+                tls=self._tls if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                idle_s=_IDLE_S if reuse else 0,
                 proxy=httpx.Proxy(proxy) if proxy else None,
             )
         return self._pools[key]
@@ -198,18 +192,13 @@ async def _linger(chunks: AsyncIterator[bytes]) -> None:
 
 
 def _lost(server: str, error: Exception) -> CallError:
-    import aiohttp
     import httpx
 
     reason = str(error) or type(error).__name__
     if fix := _setup_fix(error.__cause__ or error):
         message = f"Cannot connect to {server}: {reason}. {fix}"
         return CallError(message, Category.INITIALIZATION_FAILED, fatal=True)
-    # The transport calls it a ConnectError also when an open connection drops.
-    refused = isinstance(error, httpx.ConnectError) and isinstance(
-        error.__cause__, aiohttp.ClientConnectorError | None
-    )
-    if refused or isinstance(error, httpx.ConnectTimeout | httpx.ProxyError):
+    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
         return CallError(
             f"Cannot reach {server}: {reason}. Start the server, or check its URL and any proxy.",
             Category.INITIALIZATION_FAILED,

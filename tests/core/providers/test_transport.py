@@ -1,10 +1,12 @@
 """Real sockets, all to servers that the tests start on loopback."""
 
 import asyncio
+import re
 import shutil
 import socket
 import ssl
 import subprocess
+from base64 import b64encode
 from contextlib import suppress
 
 import pytest
@@ -143,6 +145,46 @@ async def test_a_proxy_that_wants_a_login_says_so(http, serve, monkeypatch, sche
     with pytest.raises(CallError, match="The proxy wants a login") as caught:
         await http.post(f"{scheme}://127.1:{port}/a", {}, {})
     assert (caught.value.failure.fatal, caught.value.retryable) == (True, False)
+
+
+@pytest.mark.parametrize(("scheme", "method"), [("http", b"POST"), ("https", b"CONNECT")])
+async def test_a_proxy_is_given_its_login(http, serve, monkeypatch, scheme, method):
+    port = await serve(b"HTTP/1.1 403 No\r\nContent-Length: 0\r\n\r\n")
+    monkeypatch.setenv(f"{scheme}_proxy", f"http://me:p%40ss@127.0.0.1:{port}")
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(CallError):
+        await http.post(f"{scheme}://127.1:{port}/a", {}, {})
+    [head] = serve.heads
+    assert head.startswith(method)
+    assert re.findall(rb"(?i)authorization: Basic (\S+)", head) == [b64encode(b"me:p@ss")]
+
+
+async def test_a_redirect_is_not_followed_and_a_cookie_is_not_kept(http, serve):
+    moved = b"HTTP/1.1 307 Moved\r\nLocation: /b\r\nSet-Cookie: a=1\r\nConnection: close\r\n\r\n"
+    port = await serve(moved)
+    for _ in range(2):
+        with pytest.raises(CallError):
+            await http.post(f"http://localhost:{port}/a", {}, {})
+    assert [head.split()[1] for head in serve.heads] == [b"/a", b"/a"]
+    assert b"cookie" not in serve.heads[1].lower()
+
+
+async def test_one_connection_serves_calls_in_turn(http):
+    connections = []
+
+    async def answer(reader, writer):
+        connections.append(writer)
+        with suppress(asyncio.IncompleteReadError, ConnectionError):
+            while await reader.readuntil(b"{}"):
+                writer.write(OK.replace(b"close", b"keep-alive"))
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
+        url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        assert [await http.post(url, {}, {}) for _ in range(3)] == [b"{}"] * 3
+        await http.aclose()
+        await connections[0].wait_closed()
+    assert len(connections) == 1
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
