@@ -1,7 +1,7 @@
 """Dataclasses and models to JSON and back, for the store and between processes."""
 
 import json
-from contextlib import suppress
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -11,7 +11,17 @@ from llmeval_tui.core.model.strict import Json
 
 T = TypeVar("T")
 
-to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+def _json_writer(*, sort_keys: bool) -> Callable[[Json], str]:
+    """As `json.dumps` without spaces. That makes its encoder anew for each value, however small."""
+    parts: Any = json.encoder
+    refuse, quote = json.JSONEncoder().default, parts.encode_basestring_ascii
+    encode = parts.c_make_encoder(None, refuse, quote, None, ":", ",", sort_keys, False, True)
+    return lambda value: "".join(encode(value, 0))
+
+
+to_json = _json_writer(sort_keys=False)
+to_sorted_json = _json_writer(sort_keys=True)
 
 
 class Codec(Generic[T]):
@@ -26,21 +36,23 @@ class Codec(Generic[T]):
         return TypeAdapter(self._kind)
 
     def to_data(self, value: T, exclude: set[str] | None = None) -> Json:
-        return self._adapter.dump_python(value, exclude=exclude, exclude_defaults=self._compact)
+        write = self._adapter.serializer.to_python
+        return write(value, exclude=exclude, exclude_defaults=self._compact)
 
     def from_data(self, data: Json) -> T:
         return self._adapter.validate_python(data)
 
     def dumps(self, value: T, exclude: set[str] | None = None) -> str:
-        with suppress(ValueError):
-            text = self._adapter.dump_json(
-                value, exclude=exclude, exclude_defaults=self._compact, ensure_ascii=True
-            )
-            if b"null" not in text:  # Which may stand for a NaN.
-                return text.decode()
-        return to_json(self.to_data(value, exclude))
+        write = self._adapter.serializer.to_json
+        try:
+            text = write(value, exclude=exclude, exclude_defaults=self._compact, ensure_ascii=True)
+        except ValueError:
+            text = b"null"
+        # A null may stand for a NaN.
+        return to_json(self.to_data(value, exclude)) if b"null" in text else text.decode()
 
     def loads(self, text: str | bytes) -> T:
-        with suppress(ValueError):
+        try:
             return self._adapter.validate_json(text)
-        return self.from_data(json.loads(text))
+        except ValueError:
+            return self.from_data(json.loads(text))

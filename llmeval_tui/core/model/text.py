@@ -1,13 +1,12 @@
 """Making outside text safe to show, and small pieces of wording."""
 
 import hashlib
-import json
 import re
 
+from llmeval_tui.core.model.codec import to_sorted_json
 from llmeval_tui.core.model.strict import Json
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
 
 def plain(text: str) -> str:
@@ -33,7 +32,7 @@ def utf8(text: str) -> bytes:
 
 def sha256_of(value: Json) -> str:
     """The digest of a JSON value's canonical form."""
-    return hashlib.sha256(_canonical(value).encode()).hexdigest()
+    return hashlib.sha256(to_sorted_json(value).encode()).hexdigest()
 
 
 def short_digest(value: Json) -> str:

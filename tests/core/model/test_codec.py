@@ -1,8 +1,10 @@
 import json
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
-from llmeval_tui.core.model.codec import Codec
+from llmeval_tui.core.model.codec import Codec, to_json, to_sorted_json
 from llmeval_tui.core.model.step import Step
 
 STEPS = Codec(Step)
@@ -23,3 +25,24 @@ def test_a_value_is_written_as_ascii_and_comes_back_as_it_was(value):
     text = STEPS.dumps(Step(args=value))
     assert text.isascii()
     assert repr(STEPS.loads(text).args) == repr(json.loads(text)["args"]) == repr(value)
+
+
+_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters()),
+    lambda inner: st.lists(inner) | st.tuples(inner) | st.dictionaries(st.text(), inner),
+    max_leaves=8,
+)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(_JSON)
+@example({"b": [1e-5, 1e16, "\x7f\ud83d"], "a": float("nan")})
+def test_compact_json_is_spelt_as_the_standard_library_spells_it(value):
+    """Digests are made from it, by which stored answers are found and baselines pair."""
+    assert to_json(value) == json.dumps(value, separators=(",", ":"))
+    assert to_sorted_json(value) == json.dumps(value, separators=(",", ":"), sort_keys=True)
+
+
+def test_what_is_not_json_is_refused():
+    with pytest.raises(TypeError, match="set is not JSON serializable"):
+        to_json([{1}])
