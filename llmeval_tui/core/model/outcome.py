@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from llmeval_tui.core.model.exchange import Exchange, Simulation
 from llmeval_tui.core.model.prompt import Message
+from llmeval_tui.core.model.record import record
 from llmeval_tui.core.model.state import State, StateChange, undone
 from llmeval_tui.core.model.step import ModelCall, Step
 from llmeval_tui.core.model.text import utf8
@@ -62,7 +63,7 @@ class Passage:
     text: str | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record
 class Outcome:
     """An answer, how it was reached and what it cost. None means unknown."""
 

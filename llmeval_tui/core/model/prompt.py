@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import InstanceOf
 
 from llmeval_tui.core.model.attachment import Attachment, as_paths, attached
+from llmeval_tui.core.model.record import record
 from llmeval_tui.core.model.scope import TrialScope
 from llmeval_tui.core.model.state import State
 from llmeval_tui.core.model.strict import Json
@@ -44,7 +45,7 @@ class Dialogue:
     """Goes on after the turns."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record
 class Prompt:
     """One case as one configuration sends it, with templates and context already applied."""
 

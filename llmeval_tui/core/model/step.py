@@ -1,7 +1,6 @@
 """What an agent did on its way to an answer."""
 
-from dataclasses import dataclass
-
+from llmeval_tui.core.model.record import record
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.usage import Usage
 
@@ -9,7 +8,7 @@ UNNAMED_AGENT = "(unnamed)"
 """A framework's agent that has no name. It may be the one that a rule means."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record
 class Step:
     """One tool call or, where `tool` is None, one model reply that calls no tool."""
 
@@ -32,7 +31,7 @@ class Step:
     """A trace shows that the call was asked for, but not that it ran or how it ended."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record
 class ModelCall:
     """One call to a model within a trial. Its index among the trial's calls is its turn."""
 

@@ -6,6 +6,7 @@ from typing import Literal, Protocol, TypeAlias
 
 from llmeval_tui.core.model.outcome import Category, Failure
 from llmeval_tui.core.model.prompt import Message
+from llmeval_tui.core.model.record import record
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.tool import Tool
@@ -30,7 +31,7 @@ class ToolResult:
     failed: bool = False
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record
 class Completion:
     """One reply of a model. A provider needs to give only `text`."""
 
@@ -52,7 +53,7 @@ class Completion:
     attempts: int = 1
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record
 class Reply(Completion):
     """A completion as a wire format reads it."""
 
@@ -76,7 +77,7 @@ class Bill:
 Turn: TypeAlias = Message | Completion | ToolResult
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record
 class Request:
     spec: Spec
     instructions: str

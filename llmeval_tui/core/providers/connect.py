@@ -10,6 +10,7 @@ from urllib.parse import quote, urlsplit
 from llmeval_tui.core.model.codec import to_json
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.providers import VENDORS
+from llmeval_tui.core.model.record import changed
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.addresses import (
@@ -97,7 +98,7 @@ class Remote:
             text = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
         if bill.usage and not bill.usage.output_tokens and (text or reply.tool_calls):
             bill = replace(bill, usage=None)  # This server does not count them.
-        return replace(
+        return changed(
             reply,
             text=text,
             usage=bill.usage,

@@ -6,10 +6,11 @@ import itertools
 import random
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from llmeval_tui.core.model.outcome import Category
+from llmeval_tui.core.model.record import changed
 from llmeval_tui.core.providers.base import Bill, CallError, Completion, Provider, Request
 from llmeval_tui.core.providers.prices import estimate_prompt_tokens
 
@@ -213,7 +214,7 @@ class Paced:
             lambda error: self.on_failure(request, error),
         )
         reply = result.value
-        return replace(
+        return changed(
             reply,
             attempts=reply.attempts + result.attempts - 1,
             started_at=result.started_at if reply.started_at is None else reply.started_at,

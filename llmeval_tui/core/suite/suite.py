@@ -14,6 +14,7 @@ from llmeval_tui.core.model.attachment import Attachment, Turn, by_digest
 from llmeval_tui.core.model.codec import Codec
 from llmeval_tui.core.model.errors import Diagnostic
 from llmeval_tui.core.model.prompt import Message, RecordedResult, SimulatedUser
+from llmeval_tui.core.model.record import record
 from llmeval_tui.core.model.run import OBJECTIVES
 from llmeval_tui.core.model.state import State
 from llmeval_tui.core.model.strict import Json
@@ -33,7 +34,7 @@ class VariableDigests(NamedTuple):
     """Those that hold recorded answers."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record
 class Case:
     """Each field is part of the case's identity, unless `identity.py` lists it as a label."""
 

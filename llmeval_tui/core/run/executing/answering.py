@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 
 from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.record import changed
 from llmeval_tui.core.model.trial import Reuse, TrialKey
 from llmeval_tui.core.providers.base import OnText
 from llmeval_tui.core.run.callers import Caller
@@ -45,7 +46,7 @@ class Answering:
         if self._options.offline and not caller.simulated:
             outcome = caller.not_recorded()
         else:
-            prompt = replace(
+            prompt = changed(
                 prompt,
                 configuration_id=key.configuration_id,
                 repeat=key.repeat,

@@ -10,6 +10,7 @@ from dataclasses import replace
 from llmeval_tui.core.files.folders import digest_of, list_folder
 from llmeval_tui.core.judges.identity import judge_identity
 from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.record import changed
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.text import sha256_of, short_digest
 from llmeval_tui.core.run.job import Job
@@ -53,7 +54,7 @@ class Dependencies:
             return of([models, variables]) if models or variables else ""
 
         as_read = digest(filled | read)
-        return replace(
+        return changed(
             case,
             workspace=workspace,
             dependencies_sha256=digest(read, sha256_of) or None,

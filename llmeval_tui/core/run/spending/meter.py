@@ -8,6 +8,7 @@ from typing import TypeVar
 from llmeval_tui.core.model.attachment import attached
 from llmeval_tui.core.model.outcome import Category, Outcome
 from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.record import changed
 from llmeval_tui.core.model.spec import Spec
 from llmeval_tui.core.model.usage import Usage
 from llmeval_tui.core.providers.attachments import attachment_tokens
@@ -160,7 +161,7 @@ def priced(reply: Billed, pricer: Pricer | None) -> Billed:
             for each in reply.conversation
         )
         return replace(reply, cost_usd=pricer.cost_usd(reply.usage), conversation=tuple(turns))
-    return replace(reply, cost_usd=pricer.cost_usd(reply.usage))
+    return changed(reply, cost_usd=pricer.cost_usd(reply.usage))
 
 
 def tokens_of(prompt: Prompt) -> int:
