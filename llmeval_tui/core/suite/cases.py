@@ -289,6 +289,8 @@ class CaseBuilder:
                 yield Problem(("workspace",), message, "Move it out of that folder.")
 
     def _tags(self, entry: Entry, scope: Variables) -> tuple[str, ...]:
+        if not (self._defaults.tags or entry.tags):
+            return ()
         common = (
             render(tag, scope, ("defaults", "tags", index)).strip()
             for index, tag in enumerate(self._defaults.tags)

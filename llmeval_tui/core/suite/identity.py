@@ -26,16 +26,18 @@ def case_row(case: Case, data: Mapping[str, Json]) -> CaseRow:
     """`data` is the case as it is stored, without the fields that have their defaults."""
     asked = {name: value for name, value in by_digest(data).items() if name not in _NOT_ASKED}
     sha256 = sha256_of(asked)
-    row = CaseRow(case.id, sha256, case.complexity, case.tags, case.critical, group=case.group)
+    labelled = case.id, sha256, case.complexity, case.tags, case.critical
     if case.variable_digests is None:
-        return row
+        return CaseRow(*labelled, group=case.group)
     prompt = _AFTER_DEFAULTS | {"messages"} if case.has_examples else _AFTER_DEFAULTS
     rest = short_digest({name: asked[name] for name in asked.keys() - prompt})
     text = case.own_text_digest or own_text_digest(case.input, case.instructions)
     read, every, answers = case.variable_digests
     # Recorded answers that come without their questions are not known to be copies.
     unknown = [case.id] if not case.input and (answers or case.output is not None) else []
-    return row._replace(
+    return CaseRow(
+        *labelled,
+        group=case.group,
         identities=tuple(short_digest(rest + text + each) for each in dict.fromkeys((read, every))),
         content=short_digest([sha256, answers, *map(data.get, _ANSWERS), *unknown]),
     )

@@ -144,7 +144,7 @@ def usage_of(
 ) -> Usage | None:
     """Usage from a server's counts. No prompt has 0 tokens: that server does not count."""
     counts = (read, written, cache_read or 0, cache_write or 0, reasoning or 0)
-    if not read or not all(type(count) is int and 0 <= count <= MAX_TOKENS for count in counts):
+    if not read or {*map(type, counts)} != {int} or min(counts) < 0 or max(counts) > MAX_TOKENS:
         return None
     usage = Usage(*counts)
     return usage if usage.uncached_input_tokens >= 0 else None

@@ -160,7 +160,7 @@ def priced(reply: Billed, pricer: Pricer | None) -> Billed:
             replace(each, cost_usd=pricer.cost_usd(each.usage)) if each.usage else each
             for each in reply.conversation
         )
-        return replace(reply, cost_usd=pricer.cost_usd(reply.usage), conversation=tuple(turns))
+        return changed(reply, cost_usd=pricer.cost_usd(reply.usage), conversation=tuple(turns))
     return changed(reply, cost_usd=pricer.cost_usd(reply.usage))
 
 
