@@ -1,7 +1,6 @@
 """The frame: the top bar, the five tabs, help, the palette and quitting."""
 
 from collections.abc import Iterable
-from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,6 +16,7 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.tui import help, themes
 from llmeval_tui.tui.key_order import KeyQueue
 from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.late_imports import IdleImports, tab_class
 from llmeval_tui.tui.preferences import Preferences, read_preferences, remember
 from llmeval_tui.tui.tab import Tab
 from llmeval_tui.tui.text import tell
@@ -65,6 +65,7 @@ class LlmevalApp(App[None]):
         self._tabs: dict[TabName, Tab] = {}
         self._asking_to_quit = False
         self._keys = KeyQueue(self, super().on_event)
+        self._imports: IdleImports | None = None
 
     def compose(self) -> ComposeResult:
         yield self.workspace
@@ -75,12 +76,15 @@ class LlmevalApp(App[None]):
     async def on_mount(self) -> None:
         self._apply_preferences()
         await self.action_show("suite")
+        self._imports = IdleImports(self, (name for name in TABS if name not in self._tabs))
 
     def on_unmount(self) -> None:
         self._keys.close()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            if self._imports:
+                self._imports.postpone()
             await self._keys.take(event)
         else:
             await super().on_event(event)
@@ -107,9 +111,7 @@ class LlmevalApp(App[None]):
     async def action_show(self, name: TabName) -> None:
         with self.batch_update():
             if name not in self._tabs:
-                # Imported on first sight, so that the first paint waits for one tab and not five.
-                module = import_module(f"llmeval_tui.tui.{name}.tab")
-                self._tabs[name] = getattr(module, f"{name.title()}Tab")(self.workspace, name)
+                self._tabs[name] = tab_class(name)(self.workspace, name)
                 await self.screen_stack[0].query_one("#tabs").mount(self._tabs[name])
             for other, tab in self._tabs.items():
                 tab.display = other == name
