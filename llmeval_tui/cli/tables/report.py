@@ -8,7 +8,6 @@ from llmeval_tui.cli.tables.page import COLOURS, SIGNS, Cell, Page, add_closing,
 from llmeval_tui.cli.tables.rates import add_rates, add_repeats
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.report import Report
-from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.api.runs import StoredRun
 from llmeval_tui.core.model.run import RunTable
 from llmeval_tui.core.model.text import counted
@@ -27,7 +26,7 @@ def print_report(run: StoredRun, table: RunTable, report: Report, with_outputs: 
     scored = [c for c in report.comparisons if c.difference is not None]
     add_comparisons(page, summary, scored, with_outputs)
     add_repeats(page, report.candidates)
-    add_rates(page, ConfigurationResults.each(table))
+    add_rates(page, summary.sides)
     add_findings(page, summary, with_outputs)
     if report.limitations:
         page.heading("Limitations")

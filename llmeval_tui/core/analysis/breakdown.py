@@ -9,6 +9,7 @@ from llmeval_tui.core.analysis.metrics import AXES
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults
 from llmeval_tui.core.analysis.tags import Shares, shares_by_tag
+from llmeval_tui.core.model.columns import column, fields
 from llmeval_tui.core.model.trial import CaseRow
 from llmeval_tui.core.stats.differences import DifferenceEstimate, Mean
 
@@ -65,7 +66,7 @@ def rates_by_complexity(side: ConfigurationResults) -> list[GroupRate]:
 def rates_by_check(side: ConfigurationResults) -> list[GroupRate]:
     """Each check's rate over the trials in which it was evaluated, in the order first seen."""
     marks: Counter[tuple[str, str]] = Counter()
-    for checks, trials in Counter(row.checks for row in side.rows).items():
+    for checks, trials in Counter(column(side.rows, "checks")).items():
         for check in checks:
             marks[check.id, check.status] += trials
     rates = {
@@ -115,10 +116,10 @@ def differences_by_check(a: ConfigurationResults, b: ConfigurationResults) -> li
 def violations_by_rule(side: ConfigurationResults) -> list[RuleViolations]:
     """The trajectory rules that were broken, the one broken in most trials first."""
     broken: defaultdict[tuple[str, str], list[tuple[str, int]]] = defaultdict(list)
-    for row in side.rows:
-        for check in row.checks:
+    for case_id, checks in fields(side.rows, "case_id", "checks"):
+        for check in checks:
             if check.violations:
-                broken[check.id, check.kind].append((row.case_id, check.violations))
+                broken[check.id, check.kind].append((case_id, check.violations))
     rules = [
         RuleViolations(
             check_id,
@@ -177,12 +178,12 @@ def _check_shares(side: ConfigurationResults) -> Iterator[tuple[str, dict[str, f
     """Each check in turn, with the share of its evaluations that passed, by case."""
     failures: defaultdict[str, list[str]] = defaultdict(list)
     evaluations: defaultdict[str, list[str]] = defaultdict(list)
-    for row in side.rows:
-        for check_id, _, status, _ in row.checks:
+    for case_id, checks in fields(side.rows, "case_id", "checks"):
+        for check_id, _, status, _ in checks:
             if status == "failed":
-                failures[check_id].append(row.case_id)
+                failures[check_id].append(case_id)
             if status in ("passed", "failed"):
-                evaluations[check_id].append(row.case_id)
+                evaluations[check_id].append(case_id)
     for name, case_ids in evaluations.items():
         shares, failed = dict.fromkeys(case_ids, 1.0), Counter(failures[name])
         for case, n in Counter(filter(failed.__contains__, case_ids)).items():

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from itertools import compress
+from operator import countOf, not_
 from typing import Any
 
 from llmeval_tui.core.analysis import figures
@@ -12,6 +14,7 @@ from llmeval_tui.core.analysis.judge_error import correct
 from llmeval_tui.core.analysis.metrics import METRICS
 from llmeval_tui.core.analysis.results import ConfigurationResults, mean
 from llmeval_tui.core.analysis.scores import ScoreSummary, summarise_scores
+from llmeval_tui.core.model.columns import column, where
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.stats.rates import pass_at_k, pass_hat_k
 
@@ -88,11 +91,12 @@ def assess(side: ConfigurationResults) -> Candidate:
     rows, tallies = side.rows, side.due.values()
     alike = Counter(tallies).items()
     rate = None if side.has_no_pass_rate else side.observed_rate(side.due)
-    repeats: list[tuple[int, int]] = []
+    repeats: Counter[tuple[int, int]] = Counter()
     for tally, cases in alike:
         if rate and tally.finished:
-            repeats += [(tally.passed, tally.finished)] * cases
-    reuses = [row.reuse_ms for row in rows if row.reuse_ms is not None]
+            repeats[tally.passed_of_finished] += cases
+    flaky = {tally for tally, _ in alike if tally.passed and tally.failed}
+    reuses = [time for time in column(rows, "reuse_ms") if time is not None]
     measured: dict[str, Any] = {m.key: m.measure(side) for m in METRICS if m.measure}
     in_fields = {key: measured.pop(key) for key in measured.keys() & _FIELDS}
     test = GateTest(side)
@@ -115,7 +119,7 @@ def assess(side: ConfigurationResults) -> Candidate:
         pass_interval=rate.interval() if rate else (0.0, 1.0),
         pass_hat_k=pass_hat_k(repeats),
         pass_at_k=pass_at_k(repeats),
-        flaky=tuple(case_id for case_id, t in side.due.items() if t.passed and t.failed),
+        flaky=tuple(compress(side.due, map(flaky.__contains__, tallies))) if flaky else (),
         gate=gate,
         meets_gate=meets_gate,
         eligible=eligible,
@@ -134,11 +138,11 @@ def assess(side: ConfigurationResults) -> Candidate:
 
 
 def _why_ineligible(side: ConfigurationResults) -> str:
-    if reused := sum(not row.fresh for row in side.rows):
+    if reused := countOf(column(side.rows, "fresh"), False):
         cause = (
             f"it reused {counted(reused, 'answer')} from earlier runs, and only fresh ones count"
         )
     else:
-        trials = sum(row.status == "passed" and not row.eligible for row in side.rows)
+        trials = countOf(column(where(side.rows, "eligible", not_), "status"), "passed")
         cause = f"in {counted(trials, 'trial')} the stored answer came back late or not intact"
     return f"{side.name} meets the gate but is not eligible, because {cause}."

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from llmeval_tui.core.model.score import ScoreInfo
-from llmeval_tui.core.model.trial import CaseRow, TrialRow
+from llmeval_tui.core.model.trial import TrialRow
 
 
 class CaseScore(NamedTuple):
@@ -37,16 +37,16 @@ class CaseScores:
     def __init__(
         self,
         check: ScoreInfo,
-        cases: Sequence[CaseRow],
+        case_ids: Sequence[str],
         places: Mapping[str, int],
         rows: Sequence[TrialRow],
         pending: Mapping[str, int],
     ) -> None:
-        """By case id, `places` has the index in `cases`, and `pending` the trials not run."""
-        self.check, self._cases = check, cases
-        self._totals = array("d", [0]) * len(cases)
-        self._known, self._missing, self._skipped = (array("I", [0]) * len(cases) for _ in range(3))
-        seen = bytearray(len(cases))
+        """By case id, `places` has the index in `case_ids`, and `pending` the trials not run."""
+        self.check, self._ids, cases = check, case_ids, len(case_ids)
+        self._totals = array("d", [0]) * cases
+        self._known, self._missing, self._skipped = (array("I", [0]) * cases for _ in range(3))
+        seen = bytearray(cases)
         for row in rows:
             place = places[row.case_id]
             seen[place] = True
@@ -67,13 +67,13 @@ class CaseScores:
     def __iter__(self) -> Iterator[tuple[str, CaseScore]]:
         """The cases that have the check, with their ids, in suite order."""
         columns = zip(self._totals, self._known, self._missing, self._skipped, strict=True)
-        for case, values in zip(self._cases, columns, strict=True):
+        for case_id, values in zip(self._ids, columns, strict=True):
             if values[1] or values[2]:
-                yield case.id, CaseScore(*values)
+                yield case_id, CaseScore(*values)
 
     def beside(self, later: "CaseScores") -> Iterator[tuple[str, CaseScore, CaseScore]]:
         """The cases that have the check on both sides, in the order of `later`."""
-        places = {case.id: place for place, case in enumerate(self._cases)}
+        places = {case_id: place for place, case_id in enumerate(self._ids)}
         for case_id, after in later:
             at = places.get(case_id)
             if at is not None and (self._known[at] or self._missing[at]):
@@ -91,8 +91,8 @@ class CaseScores:
 
     def means(self) -> dict[str, float]:
         """By id, of the cases that have a score."""
-        columns = zip(self._cases, self._totals, self._known, strict=True)
-        return {case.id: total / known for case, total, known in columns if known}
+        columns = zip(self._ids, self._totals, self._known, strict=True)
+        return {case_id: total / known for case_id, total, known in columns if known}
 
     def mean_bounds(self) -> tuple[float, float]:
         worst, best = (math.fsum(each.values()) / max(1, len(each)) for each in self.bounds())

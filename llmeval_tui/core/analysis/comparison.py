@@ -28,6 +28,7 @@ from llmeval_tui.core.analysis.score_wording import (
     with_scores,
 )
 from llmeval_tui.core.analysis.tags import fallen_tags
+from llmeval_tui.core.model.columns import column, where
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import TrialRow
@@ -199,17 +200,16 @@ def compare(
     )
 
 
-def _rows(side: ConfigurationResults, pairing: Pairing) -> list[TrialRow]:
+def _rows(side: ConfigurationResults, pairing: Pairing) -> Sequence[TrialRow]:
     if pairing.shared:
-        scored = pairing.scored
-        return [row for row in side.rows if row.case_id in scored]
-    return [row for row in side.rows if row.status != "error"]
+        return where(side.rows, "case_id", pairing.scored.__contains__)
+    return where(side.rows, "status", lambda status: status != "error")
 
 
 def _compared(
     side: ConfigurationResults, name: str, rate: float | None, rows: Sequence[TrialRow]
 ) -> Compared:
-    usd, ms = mean([row.cost_usd for row in rows]), mean([row.elapsed_ms for row in rows])
+    usd, ms = (mean(list(column(rows, name))) for name in ("cost_usd", "elapsed_ms"))
     return Compared(side.table.info.id, side.configuration_id, name, rate, usd, ms)
 
 
@@ -315,7 +315,7 @@ def _score_doubt(pairing: Pairing, scores: Mapping[str, ScoreDifference]) -> str
 
 def _doubt(pairing: Pairing, evidence: Evidence, max_regressions: int | None) -> str | None:
     """What keeps a candidate that has not failed from passing."""
-    if len(pairing.changed) > _MOST_CHANGED * len(pairing.on_both_sides):
+    if pairing.changed and len(pairing.changed) > _MOST_CHANGED * len(pairing.on_both_sides):
         return _why_changed(pairing)
     if evidence.estimate.difference is None:
         cause = f", with {evidence.unknown}" if evidence.unknown else ""

@@ -1,7 +1,7 @@
 """Whether one configuration meets the gate, however its unknown trials turn out."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from operator import attrgetter
 
 from llmeval_tui.core.analysis import figures
@@ -13,6 +13,7 @@ from llmeval_tui.core.analysis.results import (
     unknown_trials,
 )
 from llmeval_tui.core.analysis.score_gate import score_decisions
+from llmeval_tui.core.model.columns import column
 from llmeval_tui.core.model.run import Gate, RunInfo
 from llmeval_tui.core.model.subset import Subset
 from llmeval_tui.core.model.text import counted
@@ -50,7 +51,10 @@ class GateTest:
         # not for a confident gate, as stopping on striking results biases an interval.
         excused = side.table.info.stop_without_race and not self._gate.confident
         self._tallies: Mapping[str, CaseCounts] = side.due if excused else side.tallies
-        self._trials = sum(map(attrgetter("planned"), self._tallies.values()))
+
+    @cached_property
+    def _trials(self) -> int:
+        return sum(map(attrgetter("planned"), self._tallies.values()))
 
     def decide(self) -> Decision:
         decision, subset = self._on_cases_run(), self._side.table.info.subset
@@ -105,7 +109,7 @@ class GateTest:
         return bool(self._gate.min_pass_rate or self._side.critical)
 
     def met_by_eligible_results(self) -> bool:
-        fresh = any(row.fresh for row in self._side.rows)
+        fresh = any(column(self._side.rows, "fresh"))
         return fresh and self._met(lambda tally: tally.eligible / tally.planned)
 
     def _could_be_met(self) -> bool:

@@ -1,11 +1,13 @@
 """What a run does not establish."""
 
 from collections.abc import Iterator, Sequence
+from operator import countOf
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.candidates import Candidate
 from llmeval_tui.core.analysis.headline import subset_caveats
 from llmeval_tui.core.analysis.results import ConfigurationResults
+from llmeval_tui.core.model.columns import column, where
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.text import counted, plain
 from llmeval_tui.core.model.trial import shared_units
@@ -108,8 +110,9 @@ def _unbarred(info: RunInfo, sides: Sequence[ConfigurationResults]) -> Iterator[
 
 
 def _critical_unguarded(table: RunTable) -> Iterator[str]:
-    critical = {case.id for case in table.cases if case.critical and table.info.scored_checks}
-    rows = (row for row in table.rows if row.case_id in critical) if critical else ()
+    cases = where(table.cases, "critical", bool) if table.info.scored_checks else ()
+    critical = set(column(cases, "id"))
+    rows = where(table.rows, "case_id", critical.__contains__) if critical else ()
     if ids := list(dict.fromkeys(row.case_id for row in rows if row.only_measures)):
         yield (
             f"No score could fail {counted(len(ids), 'critical case')} ({figures.names(ids)}): "
@@ -127,9 +130,8 @@ def _retried(info: RunInfo) -> Iterator[str]:
 
 
 def _related(table: RunTable) -> Iterator[str]:
-    units = shared_units(table.cases)
-    kinds = {bool(case.group) for case in table.cases if case.id in units}
-    if units:
+    if units := shared_units(table.cases):
+        kinds = {bool(case.group) for case in table.cases if case.id in units}
         words = {True: "share a group", False: "are exact copies"}
         how = " or ".join(words[grouped] for grouped in sorted(kinds))
         yield (
@@ -151,7 +153,7 @@ def _sample(candidates: Sequence[Candidate]) -> Iterator[str]:
 
 def _estimated(table: RunTable) -> Iterator[str]:
     info = table.info
-    if reused := sum(not row.fresh for row in table.rows):
+    if reused := countOf(column(table.rows, "fresh"), False):
         yield f"{counted(reused, 'answer')} came from earlier runs, as did their times and costs."
     if listed := [c.id for c in info.configurations if c.listed_prices]:
         yield f"Costs of {figures.names(listed)} use listed prices, which may differ from yours."

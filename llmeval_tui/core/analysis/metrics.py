@@ -14,6 +14,7 @@ from llmeval_tui.core.analysis.figures import (
     tokens,
 )
 from llmeval_tui.core.analysis.results import ConfigurationResults, mean
+from llmeval_tui.core.model.columns import column, where
 from llmeval_tui.core.model.run import RunInfo, objective_check
 from llmeval_tui.core.model.score import graders, on_scale
 from llmeval_tui.core.model.trial import TrialRow
@@ -138,7 +139,7 @@ METRICS = (
         "estimated_usd",
         "Cost",
         dollars,
-        lambda side: total_of(row.cost_usd for row in side.rows),
+        lambda side: total_of(column(side.rows, "cost_usd")),
         summed=True,
         noun="cost per trial",
         objective="priced_cost",
@@ -149,7 +150,7 @@ METRICS = (
         "generated_tokens",
         "Tokens",
         tokens,
-        lambda side: total_of(row.tokens for row in side.rows),
+        lambda side: total_of(column(side.rows, "tokens")),
         summed=True,
         noun="token count per trial",
         objective="generated_tokens",
@@ -159,7 +160,7 @@ METRICS = (
         "mean_steps",
         "Steps",
         lambda steps: f"{steps:.1f}",
-        lambda side: mean([row.steps for row in side.rows if row.steps is not None]),
+        lambda side: mean([steps for steps in column(side.rows, "steps") if steps is not None]),
         only_in="app",
         usual=(1, None),
     ),
@@ -167,13 +168,13 @@ METRICS = (
         "judge_usd",
         "Judge cost",
         dollars,
-        lambda side: total_of(row.judge_usd for row in side.rows if row.judged),
+        lambda side: total_of(column(where(side.rows, "judged", bool), "judge_usd")),
     ),
     Metric(
         "user_usd",
         "User cost",
         dollars,
-        lambda side: total_of(row.user_usd for row in side.rows) or None,
+        lambda side: total_of(column(side.rows, "user_usd")) or None,
         usual=(None,),
     ),
 )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults
+from llmeval_tui.core.model.columns import fields, where
 from llmeval_tui.core.model.run import EarlyStop
 from llmeval_tui.core.model.trial import CaseRow, shared_units
 from llmeval_tui.core.stats.differences import DifferenceEstimate, paired
@@ -19,6 +20,11 @@ def pair_configurations(baseline: Sequence[str], current: Sequence[str]) -> list
     if len(baseline) == len(current) == 1:
         return [(baseline[0], current[0])]
     return [(name, name) for name in current if name in baseline]
+
+
+def _by_id(a: Iterable[CaseRow], b: Iterable[CaseRow]) -> list[tuple[CaseRow, CaseRow]]:
+    before = {case.id: case for case in a}
+    return [(before[case.id], case) for case in b if case.id in before]
 
 
 @dataclass(frozen=True)
@@ -77,19 +83,24 @@ class Pairing:
 
     @cached_property
     def changed(self) -> tuple[str, ...]:
-        return tuple(now.id for before, now in self.on_both_sides if not now.is_same_case(before))
+        return tuple(now.id for before, now in self._edited if not now.is_same_case(before))
 
     @cached_property
     def on_both_sides(self) -> list[tuple[CaseRow, CaseRow]]:
-        before = {case.id: case for case in self.a.table.cases}
-        return [(before[case.id], case) for case in self.b.table.cases if case.id in before]
+        return _by_id(self.a.table.cases, self.b.table.cases)
+
+    @cached_property
+    def _edited(self) -> list[tuple[CaseRow, CaseRow]]:
+        """The cases on both sides whose digests differ."""
+        a, b = self.a.table.cases, self.b.table.cases
+        was = dict(fields(a, "id", "sha256"))
+        ids = {name for name, now in fields(b, "id", "sha256") if was.get(name, now) != now}
+        return _by_id(where(a, "id", ids.__contains__), where(b, "id", ids.__contains__))
 
     @cached_property
     def reworded(self) -> frozenset[str]:
         """The paired cases for which the prompt under `defaults` differs."""
-        return frozenset(b.id for a, b in self.on_both_sides if a.sha256 != b.sha256) - {
-            *self.changed
-        }
+        return frozenset(now.id for _, now in self._edited) - {*self.changed}
 
     @cached_property
     def shared(self) -> dict[str, tuple[CaseCounts, CaseCounts]]:

@@ -1,14 +1,16 @@
 """One configuration's part of a run, counted case by case."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from operator import attrgetter, itemgetter
+from itertools import chain
+from operator import attrgetter, countOf, itemgetter, not_
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.case_scores import CaseScores
 from llmeval_tui.core.analysis.race import Schedule
+from llmeval_tui.core.model.columns import column, fields, where
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.race import Dropout
@@ -74,17 +76,12 @@ class ConfigurationResults:
         self.table = table
         self.configuration_id = configuration_id
         self.configuration: ConfigurationInfo = known[configuration_id]
-        self._rows_to_search = table.rows
 
     @classmethod
     def each(cls, table: RunTable) -> list["ConfigurationResults"]:
-        """A side per configuration, for one pass over the rows in all."""
-        rows: defaultdict[str, list[TrialRow]] = defaultdict(list)
-        for row in table.rows:
-            rows[row.configuration_id].append(row)
+        """A side per configuration. They share what is the same for all."""
         sides = [cls(table, configuration.id) for configuration in table.info.configurations]
         for side in sides:
-            side._rows_to_search = rows[side.configuration_id]
             side.units, side.scored_checks = sides[0].units, sides[0].scored_checks
         return sides
 
@@ -107,19 +104,19 @@ class ConfigurationResults:
     @cached_property
     def rows(self) -> Sequence[TrialRow]:
         """Its finished trials. Those that an early stop called off are as if never asked."""
-        rows = [r for r in self._rows_to_search if r.configuration_id == self.configuration_id]
+        rows = where(self.table.rows, "configuration_id", self.configuration_id.__eq__)
         if self.table.info.stop_without_race:
-            return [row for row in rows if row.error_category != Category.CANCELED]
+            return where(rows, "error_category", lambda category: category != Category.CANCELED)
         return rows
 
     @cached_property
     def times_ms(self) -> Sequence[float]:
         """Of the trials that were timed, in rising order."""
-        return sorted(
-            time
-            for row in self.rows
-            if (time := self.time_ms(row) if row.error_category else row.elapsed_ms) is not None
+        times = chain(
+            column(self._graded, "elapsed_ms"),
+            map(self.time_ms, where(self.rows, "error_category", bool)),
         )
+        return sorted([time for time in times if time is not None])
 
     def time_ms(self, row: TrialRow) -> float | None:
         """A timeout counts at its limit, or hanging would make a configuration look fast."""
@@ -128,9 +125,14 @@ class ConfigurationResults:
             return limit_s * 1000
         return row.elapsed_ms
 
+    @cached_property
+    def has_untimed_answers(self) -> bool:
+        times = fields(self.rows, "elapsed_ms", "status")
+        return any(time is None and status != "error" for time, status in times)
+
     @property
     def timeouts(self) -> int:
-        return sum(row.error_category == Category.DEADLINE_EXCEEDED for row in self.rows)
+        return countOf(column(self.rows, "error_category"), Category.DEADLINE_EXCEEDED)
 
     @cached_property
     def units(self) -> Mapping[str, Hashable]:
@@ -165,10 +167,10 @@ class ConfigurationResults:
         """By check id."""
         if not self.scored_checks:
             return {}
-        cases = self.table.cases
-        places = {case.id: place for place, case in enumerate(cases)}
+        ids = list(column(self.table.cases, "id"))
+        places = {case_id: place for place, case_id in enumerate(ids)}
         pending = {case_id: t.pending for case_id, t in self.tallies.items() if t.pending}
-        return {c.id: CaseScores(c, cases, places, self.rows, pending) for c in self.scored_checks}
+        return {c.id: CaseScores(c, ids, places, self.rows, pending) for c in self.scored_checks}
 
     def mean_score(self, scores: Mapping[str, float]) -> BoundedMean:
         """The mean of each case's score, by case id."""
@@ -177,19 +179,20 @@ class ConfigurationResults:
     @cached_property
     def measuring(self) -> set[str]:
         """The ids of the checks that could not fail, whose pass rates therefore say nothing."""
-        shared = {id(row.scored): row.scored for row in self._graded} if self.scored_checks else {}
+        scored = column(self._graded if self.scored_checks else (), "scored")
+        shared = {id(marks): marks for marks in scored}
         kinds = {(m.id, m.scoring.only_measures) for marks in shared.values() for m in marks}
         return {name for name, _ in kinds if (name, False) not in kinds}
 
     @cached_property
     def only_measures(self) -> bool:
         """No check of any trial could have failed."""
-        return any(self._graded) and all(row.only_measures for row in self._graded)
+        return bool(self._graded) and all(row.only_measures for row in self._graded)
 
     @property
-    def _graded(self) -> Iterator[TrialRow]:
+    def _graded(self) -> Sequence[TrialRow]:
         """A function that raised, or was given no answer, does not show whether it could fail."""
-        return (row for row in self.rows if not row.error_category)
+        return where(self.rows, "error_category", not_)
 
     @cached_property
     def has_no_pass_rate(self) -> bool:
@@ -198,7 +201,7 @@ class ConfigurationResults:
 
     @cached_property
     def critical(self) -> frozenset[str]:
-        return frozenset(case.id for case in self.table.cases if case.critical)
+        return frozenset(column(where(self.table.cases, "critical", bool), "id"))
 
     @property
     def has_own_cases(self) -> bool:
@@ -222,10 +225,10 @@ class ConfigurationResults:
 
         shared = cache(CaseCounts)
         not_run = shared(0, 0, 0, planned, 0)
-        tallies = dict.fromkeys(map(attrgetter("id"), self.table.cases), not_run)
-        for row in self.rows:
-            if tally := tallies.get(row.case_id):
-                tallies[row.case_id] = plus(tally, row.status, row.eligible)
+        tallies = dict.fromkeys(column(self.table.cases, "id"), not_run)
+        for case_id, status, eligible in fields(self.rows, "case_id", "status", "eligible"):
+            if tally := tallies.get(case_id):
+                tallies[case_id] = plus(tally, status, eligible)
         if self.has_own_cases:
             return {case_id: tally for case_id, tally in tallies.items() if tally.finished}
         return tallies

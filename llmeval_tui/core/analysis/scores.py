@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.classes import ClassFigures, Classification, Confusion
 from llmeval_tui.core.analysis.results import ConfigurationResults
+from llmeval_tui.core.model.columns import column
 from llmeval_tui.core.model.score import histogram, on_scale
 
 
@@ -86,8 +87,8 @@ def _summary(side: ConfigurationResults, check_id: str) -> ScoreSummary:
 
 def _fields(side: ConfigurationResults, check_id: str) -> tuple[FieldFigures, ...]:
     right, wrong = Counter[str](), Counter[str]()
-    for row in side.rows:
-        for name, scoring in row.scored:
+    for marks in column(side.rows, "scored"):
+        for name, scoring in marks:
             if name == check_id and (scoring.right_fields or scoring.wrong_fields):
                 right.update(scoring.right_fields)
                 wrong.update(scoring.wrong_fields)

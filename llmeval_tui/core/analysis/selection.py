@@ -182,10 +182,8 @@ class _Selector:
         return self._sides[candidate.configuration_id]
 
     def _value(self, candidate: Candidate) -> float | None:
-        if self._info.objective == "latency":
-            rows = self._side(candidate).rows
-            if any(row.elapsed_ms is None and row.status != "error" for row in rows):
-                return None
+        if self._info.objective == "latency" and self._side(candidate).has_untimed_answers:
+            return None
         return self._metric.per_trial(candidate)
 
     def _reuse_ms(self, candidate: Candidate) -> float:

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from llmeval_tui.core.analysis.pairing import Pairing
 from llmeval_tui.core.analysis.score_comparison import best_changes
+from llmeval_tui.core.model.columns import fields, where
 from llmeval_tui.core.stats.regressions import regressed_tags
 from llmeval_tui.core.stats.scores import paired_scores
 
@@ -18,10 +19,10 @@ _ROUNDING = 1e-9
 def shares_by_tag(pairing: Pairing) -> dict[str, Shares]:
     """Of the cases that are scored on both sides, by the candidate's tags."""
     found: defaultdict[str, dict[str, tuple[float, float]]] = defaultdict(dict)
-    for case in pairing.b.table.cases:
-        if case.tags and (pair := pairing.scored.get(case.id)):
-            for tag in case.tags:
-                found[tag][case.id] = pair[0].worst, pair[1].worst
+    for case_id, tags in fields(pairing.b.table.cases, "id", "tags"):
+        if tags and (pair := pairing.scored.get(case_id)):
+            for tag in tags:
+                found[tag][case_id] = pair[0].worst, pair[1].worst
     return dict(sorted(found.items()))
 
 
@@ -32,7 +33,8 @@ def fallen_tags(pairing: Pairing, scored_checks: Collection[str]) -> tuple[str, 
 
 def _by_scores(pairing: Pairing, check_ids: Collection[str]) -> list[str]:
     """Every pair of a tag and a check shares one 5% risk."""
-    tags = {case.id: case.tags for case in pairing.b.table.cases if case.tags} if check_ids else {}
+    tagged = where(pairing.b.table.cases, "tags", bool) if check_ids else ()
+    tags = dict(fields(tagged, "id", "tags"))
     changes: defaultdict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for check_id in check_ids if tags else ():
         for case_id, change in best_changes(pairing, check_id):

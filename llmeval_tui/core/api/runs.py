@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from llmeval_tui.core.analysis.report import Report, summarise
+from llmeval_tui.core.model.columns import column, where
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.reports.failure_groups import FailureGroup, failure_groups
@@ -39,7 +40,7 @@ class OpenRun:
 
     @cached_property
     def critical(self) -> frozenset[str]:
-        return frozenset(case.id for case in self.table.cases if case.critical)
+        return frozenset(column(where(self.table.cases, "critical", bool), "id"))
 
     @cached_property
     def failure_groups(self) -> Sequence[FailureGroup]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Literal, Self, TypeAlias, get_args
 
 from pydantic import (
@@ -9,11 +10,13 @@ from pydantic import (
     PlainSerializer,
     SerializerFunctionWrapHandler,
     WithJsonSchema,
+    WrapSerializer,
     WrapValidator,
     model_serializer,
     model_validator,
 )
 
+from llmeval_tui.core.model.columns import column
 from llmeval_tui.core.model.labels import TrialLabel
 from llmeval_tui.core.model.race import Dropout, Race
 from llmeval_tui.core.model.score import ScoreInfo
@@ -205,14 +208,18 @@ class RunInfo:
         return self.mode == "fixture" or any(c.simulated for c in self.configurations)
 
 
+_AS_LIST = WrapSerializer(lambda rows, serialize: serialize(list(rows)))
+"""For rows that are held as `Columns`."""
+
+
 @dataclass(frozen=True, slots=True)
 class RunTable:
     """A run without its texts. A planned trial that has no row is pending."""
 
     info: RunInfo
-    cases: Sequence[CaseRow]
+    cases: Annotated[Sequence[CaseRow], _AS_LIST]
     """Every planned case, in suite order."""
-    rows: Sequence[TrialRow]
+    rows: Annotated[Sequence[TrialRow], _AS_LIST]
     """By configuration, then case, then repeat; traces are in the order of their files."""
 
     def scored_checks(self) -> list[ScoreInfo]:
@@ -221,6 +228,7 @@ class RunTable:
         declared = self.info.scored_checks
         if not any(check.tentative for check in declared):
             return list(declared)
-        measured = {m.id for row in self.rows for m in row.scored if m.scoring.only_measures}
+        marks = chain.from_iterable(column(self.rows, "scored"))
+        measured = {mark.id for mark in marks if mark.scoring.only_measures}
         shown = {*measured, *self.info.gate_in_force.min_mean, objective_check(self.info.objective)}
         return [check for check in declared if not check.tentative or check.id in shown]

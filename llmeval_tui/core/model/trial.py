@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
+from llmeval_tui.core.model.columns import column
 from llmeval_tui.core.model.outcome import Category, Outcome
 from llmeval_tui.core.model.score import ScoreMark, Scoring
 from llmeval_tui.core.model.verdict import CheckResult, CheckStatus
@@ -182,6 +183,8 @@ class CaseRow(NamedTuple):
 
 def shared_units(cases: Sequence[CaseRow]) -> dict[str, Hashable]:
     """By id, the unit of each case that shares it with another."""
+    if not (any(column(cases, "group")) or any(column(cases, "content"))):
+        return {}
     sizes = Counter(case.unit for case in cases if case.group or case.content)
     shared = {unit for unit, size in sizes.items() if size > 1}
     return {case.id: case.unit for case in cases if case.unit in shared} if shared else {}

@@ -16,6 +16,7 @@ from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.analysis.results import ConfigurationResults
 from llmeval_tui.core.analysis.selection import Selection
 from llmeval_tui.core.analysis.trajectories import align
+from llmeval_tui.core.model.columns import where
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.text import counted, excerpt, plain
@@ -338,7 +339,7 @@ def _failures(
     regressed = regressions(report)
     ranked = []
     for side in sides:
-        keys = telling_keys(row for row in side.rows if row.status != "passed")
+        keys = telling_keys(where(side.rows, "status", lambda status: status != "passed"))
         for turn, (case_id, key) in enumerate(keys.items()):
             is_regression = (side.configuration_id, case_id) in regressed
             ranked.append(((not is_regression, case_id not in side.critical, turn), key, side))

@@ -64,7 +64,7 @@ def cases_to_show(rate: float, z: float = Z95) -> int:
 def pass_hat_k(cases: Iterable[tuple[int, int]]) -> tuple[float, ...]:
     """The chance that k repeats of a case all pass, from each case's (passes, trials).
 
-    k runs from 1 to the fewest trials that any case has.
+    k runs from 1 to the fewest trials that any case has. Many cases are quicker as a `Counter`.
     """
     alike = Counter(cases)
     totals = [0.0] * min((trials for _, trials in alike), default=0)
@@ -78,5 +78,5 @@ def pass_hat_k(cases: Iterable[tuple[int, int]]) -> tuple[float, ...]:
 
 def pass_at_k(cases: Iterable[tuple[int, int]]) -> tuple[float, ...]:
     """The chance that at least one of k repeats passes, for the same k as `pass_hat_k`."""
-    all_fail = pass_hat_k((trials - passes, trials) for passes, trials in cases)
-    return tuple(1 - chance for chance in all_fail)
+    failures = {(trials - passes, trials): n for (passes, trials), n in Counter(cases).items()}
+    return tuple(1 - chance for chance in pass_hat_k(Counter(failures)))

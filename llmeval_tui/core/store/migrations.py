@@ -115,5 +115,15 @@ CREATE TABLE attachments (
 );
 """
 
-MIGRATIONS: tuple[str, ...] = (_TO_1, _TO_2)
+_TO_3 = """
+CREATE TABLE pages (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    fields TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    body BLOB NOT NULL,
+    PRIMARY KEY (run, fields, number)
+);
+"""
+
+MIGRATIONS: tuple[str, ...] = (_TO_1, _TO_2, _TO_3)
 """Script N takes a store from format N to N + 1. Statements are split at semicolons."""

@@ -11,7 +11,7 @@ from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.trial import CaseRow, Trial, TrialRow
-from llmeval_tui.core.store import counts, locks, records
+from llmeval_tui.core.store import counts, locks, pages, records
 from llmeval_tui.core.store.database import Database
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.store.stored_run import StoredRun
@@ -81,6 +81,7 @@ class Recorder:
         with self._database.transaction() as connection:
             values = starmap(self._case_values, cases)
             connection.executemany(_ADD_CASE, values)
+            pages.forget(self._database, self.run.number)
 
     def commit(self, batch: Batch) -> list[TrialRow]:
         """Returns the rows of the batch's trials."""
@@ -101,6 +102,7 @@ class Recorder:
             connection.executemany(_SAVE_TRIAL, trials)
             connection.executemany("REPLACE INTO judge_replies VALUES (?, ?, ?, ?)", replies)
             counts.forget(self._database, run)
+            pages.forget(self._database, run)
             if batch.paid_usd:
                 add_spend(self._database, batch.paid_usd)
             if batch.info:
@@ -108,6 +110,8 @@ class Recorder:
                 connection.execute("UPDATE runs SET info = ? WHERE number = ?", (info, run))
                 if batch.info.status != "running":
                     counts.keep(self.run)
+        if batch.info and batch.info.status != "running":
+            self.run.keep_pages()  # After the commit, which must neither wait nor fail for it.
         return rows
 
     def revise_case(self, case: Case) -> None:
@@ -119,6 +123,7 @@ class Recorder:
                 f"UPDATE cases SET {changes} WHERE run = ? AND id = ?",
                 (*values, self.run.number, case.id),
             )
+            pages.forget(self._database, self.run.number)
 
     def set_options(self, options: RunOptions) -> None:
         with self._database.transaction() as connection:

@@ -1,9 +1,9 @@
 """What the store keeps, and the JSON that each thing is kept as."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from sys import intern
 from typing import Any
 
@@ -74,12 +74,6 @@ def write_row(row: TrialRow, scrub: Callable[[str], str]) -> tuple[object, ...]:
     return *figures, write_list(checks), *lists, user_usd
 
 
-def read_rows(page: Sequence[Sequence[Any]]) -> Iterator[TrialRow]:
-    """From each row's position and then its fields."""
-    _, *columns = zip(*page, strict=True)
-    return _read_page(TrialRow, dict(zip(TrialRow._fields, columns, strict=True)))
-
-
 def read_marks(checks: str, scored: str) -> tuple[tuple[CheckMark, ...], tuple[ScoreMark, ...]]:
     return _read_marks(checks), _read_score_marks(scored)
 
@@ -99,18 +93,6 @@ CASE_COLUMNS = (
 def write_case_row(row: CaseRow, scrub: Callable[[str], str]) -> tuple[object, ...]:
     labels = write_list(row.tags), row.critical, row.group and scrub(row.group)
     return row.id, row.sha256, row.complexity, *labels, " ".join(row.identities), row.content
-
-
-def read_case_rows(page: Sequence[Sequence[Any]], **given: Iterable[Any]) -> Iterator[CaseRow]:
-    """From each row's position and then those of the `CASE_COLUMNS` that are not `given`."""
-    names = ["place", *(name.removesuffix("_name") for name in CASE_COLUMNS if name not in given)]
-    return _read_page(CaseRow, dict(zip(names, zip(*page, strict=True), strict=True)) | given)
-
-
-def _read_page(kind: Any, columns: Mapping[str, Iterable[Any]]) -> Iterator[Any]:
-    """A column at a time, which runs no Python code for a row."""
-    read = (map(_READERS[n], columns[n]) if n in _READERS else columns[n] for n in kind._fields)
-    return map(partial(tuple.__new__, kind), zip(*read, strict=False))
 
 
 # A run has few distinct lists of marks or tags, so its rows share them.
@@ -159,10 +141,9 @@ def _read_identities(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
-_READERS: Mapping[str, Callable[[Any], object]] = {
-    # So that 100,000 rows share their words and their zeros, instead of each holding a copy.
-    **dict.fromkeys(("id", "case_id", "configuration_id", "status", "complexity"), intern),
-    "user_usd": lru_cache(maxsize=16)(lambda usd: usd),
+READERS: Mapping[str, Callable[[Any], object]] = {
+    # So that a case and its trials share one id, instead of each holding a copy.
+    **dict.fromkeys(("id", "case_id"), intern),
     **dict.fromkeys(("eligible", "fresh", "judged", "critical"), bool),
     "checks": _read_marks,
     "scored": _read_score_marks,

@@ -2,20 +2,21 @@
 
 import json
 import os
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from llmeval_tui.core.model.columns import Columns, Page
 from llmeval_tui.core.model.errors import InputError, StoreError
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.trial import CaseRow, Trial, TrialKey, TrialRow, shared_units
-from llmeval_tui.core.store import locks, records
+from llmeval_tui.core.store import locks, pages, records
 from llmeval_tui.core.store.database import Database
 from llmeval_tui.core.store.records import Answer
 from llmeval_tui.core.suite.packed_cases import PackedCases
@@ -26,6 +27,9 @@ from llmeval_tui.core.suite.suite import CASES, SETTINGS, Case, Suite
 _PAGE = 500
 _ROWS = 2000
 """A page of narrow rows."""
+_CASE_FIELDS = ("place", *(name.removesuffix("_name") for name in records.CASE_COLUMNS))
+_REPORT_FIELDS = ("place", "id", "complexity", "tags", "critical", "group", "content")
+"""Those of a case that its own run's report needs."""
 _BY_KEY = "a.run = ? AND a.case_id = ? AND a.configuration_id = ? AND a.repeat = ?"
 _WITH_ANSWERS = "trials t JOIN answers a USING (run, position)"
 
@@ -80,7 +84,7 @@ class StoredRun:
         return records.TABLES.loads(text) if text else None
 
     def table(self) -> RunTable:
-        info, rows = self.info, list(self.rows())
+        info, rows = self.info, self._trial_columns()
         return RunTable(info, self.case_rows(), rows)
 
     def report_table(self) -> RunTable:
@@ -90,27 +94,47 @@ class StoredRun:
         """
         if self._column("baseline IS NOT NULL"):
             return self.table()
-        info, rows = self.info, list(self.rows())
-        copied = {case.place: case.content for case in self._related_cases()}
-        cases: list[CaseRow] = []
-        for page in self._pages("id, complexity, tags, critical, group_name", "cases", _ROWS):
-            content = [copied.get(row[0], "") for row in page]
-            sha256 = repeat(f"unread in run {self.id}")
-            cases += records.read_case_rows(
-                page, sha256=sha256, identities=repeat(""), content=content
-            )
+        info, rows = self.info, self._trial_columns()
+        unread: dict[str, Any] = {"sha256": [f"unread in run {self.id}"], "identities": [()]}
+        found = self._kept_or(_REPORT_FIELDS, self._report_pages())
+        cases = Columns(CaseRow, (Page(size, {**columns, **unread}) for size, columns in found))
         return RunTable(info, cases, rows)
 
-    def rows(self) -> Iterator[TrialRow]:
-        pages = self._pages(", ".join(TrialRow._fields), "trials", _ROWS)
-        return chain.from_iterable(map(records.read_rows, pages))
+    def keep_pages(self) -> None:
+        """Makes its tables quick to read until the next write. Only its `Recorder` may call it."""
+        tables = {TrialRow._fields: self._trial_pages(), _REPORT_FIELDS: self._report_pages()}
+        pages.keep(self.database, self.number, tables)
 
-    def case_rows(self) -> list[CaseRow]:
-        return list(self.each_case_row())
+    def rows(self) -> Iterator[TrialRow]:
+        for page in self._trial_pages():
+            yield from Columns(TrialRow, [pages.unpack(page, TrialRow._fields)])
+
+    def case_rows(self) -> Sequence[CaseRow]:
+        return Columns(CaseRow, self._case_pages())
 
     def each_case_row(self) -> Iterator[CaseRow]:
-        pages = self._pages(", ".join(records.CASE_COLUMNS), "cases", _ROWS)
-        return chain.from_iterable(map(records.read_case_rows, pages))
+        for page in self._case_pages():
+            yield from Columns(CaseRow, [page])
+
+    def _trial_columns(self) -> Sequence[TrialRow]:
+        return Columns(TrialRow, self._kept_or(TrialRow._fields, self._trial_pages()))
+
+    def _kept_or(self, fields: Sequence[str], fresh: Iterator[pages.Packed]) -> Iterator[Page]:
+        found = pages.kept(self.database, self.number, fields) or fresh
+        return (pages.unpack(page, fields) for page in found)
+
+    def _trial_pages(self) -> Iterator[pages.Packed]:
+        for rows in self._pages(", ".join(TrialRow._fields), "trials", _ROWS):
+            _, *columns = zip(*rows, strict=True)
+            yield pages.pack(columns)
+
+    def _report_pages(self) -> Iterator[pages.Packed]:
+        copied = {case.place: case.content for case in self._related_cases()}
+        for rows in self._pages("id, complexity, tags, critical, group_name", "cases", _ROWS):
+            yield pages.pack([*zip(*rows, strict=True), [copied.get(row[0], "") for row in rows]])
+
+    def _case_pages(self) -> Iterator[Page]:
+        return map(_case_page, self._pages(", ".join(records.CASE_COLUMNS), "cases", _ROWS))
 
     def shared_units(self) -> dict[str, Hashable]:
         """The cases that count as one with others. The rest are not read."""
@@ -127,7 +151,7 @@ class StoredRun:
         columns = ", ".join(records.CASE_COLUMNS)
         sql = f"SELECT position, {columns} FROM cases WHERE run = ? AND {condition}"
         found = self.database.query(sql, (self.number, *values))
-        return records.read_case_rows(found) if found else ()
+        return Columns(CaseRow, [_case_page(found)]) if found else ()
 
     def case(self, case_id: str) -> Case | None:
         sql = "SELECT body FROM cases WHERE run = ? AND id = ? AND body IS NOT NULL"
@@ -226,3 +250,8 @@ class StoredRun:
             after = rows[-1][0]
             yield rows
         self._column("number")  # Raises if the rows ended because the run was deleted.
+
+
+def _case_page(rows: Sequence[Sequence[Any]]) -> Page:
+    """From each row's position and then its `CASE_COLUMNS`."""
+    return pages.unpack(pages.pack(list(zip(*rows, strict=True))), _CASE_FIELDS)
