@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from operator import attrgetter
-from typing import Annotated, Any, NamedTuple, TypeAlias, get_args
+from typing import Annotated, Any, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -44,9 +44,7 @@ class Record(BaseModel):
     ) -> dict[str, Json]:
         """`given` has the values of fields that `source` does not hold, by name."""
         written: dict[str, Json] = {}
-        for name, path, get, quotes, default, record in _fields(cls):
-            if quotes and not with_outputs:
-                continue
+        for name, path, get, default, record in _fields(cls, with_outputs):
             value = given[name] if name in given else get(source)
             if value is None or value == default:
                 continue
@@ -61,7 +59,7 @@ class Record(BaseModel):
     def read(self, into: dict[str, Any] | None = None) -> dict[str, Any]:
         """The values under the source's own names, as a `Codec` takes them."""
         values = {} if into is None else into
-        for name, path, *_, record in _fields(type(self)):
+        for name, path, *_, record in _fields(type(self), True):
             value = getattr(self, name)
             if path is None or (value is None and not path):
                 continue
@@ -77,28 +75,24 @@ class Record(BaseModel):
         return values
 
 
-class _Field(NamedTuple):
-    name: str
-    path: list[str] | None
-    get: Callable[[Any], Any]
-    quotes: bool
-    default: object
-    record: type[Record] | None
-
+_Field: TypeAlias = tuple[str, list[str] | None, Callable[[Any], Any], object, type[Record] | None]
+"""Its name, path, getter, default and record. A plain tuple is the quickest to unpack."""
 
 _SCALARS = frozenset({str, int, float, bool})
 
 
 @cache
-def _fields(record: type[Record]) -> list[_Field]:
+def _fields(record: type[Record], with_outputs: bool) -> list[_Field]:
     found = []
     for name, field in record.model_fields.items():
         origin = next((each for each in field.metadata if isinstance(each, From)), From(name))
+        if origin.quotes and not with_outputs:
+            continue
         path, get = None, origin.source
         if isinstance(get, str):
             path, get = ([], lambda same: same) if get == "." else (get.split("."), attrgetter(get))
         inner = _record_in(field.annotation)
-        found.append(_Field(name, path, get, origin.quotes, field.default, inner))
+        found.append((name, path, get, field.default, inner))
     return found
 
 
@@ -110,13 +104,13 @@ def _record_in(kind: object) -> type[Record] | None:
 
 def as_data(value: Any) -> Json:
     """Every field of a dataclass that is known."""
+    if isinstance(value, tuple):
+        return list(map(as_data, value))
     if isinstance(value, BaseModel):
         return value.model_dump()
     if is_dataclass(value):
         parts = ((field.name, getattr(value, field.name)) for field in fields(value))
         return {name: as_data(part) for name, part in parts if part is not None}
-    if isinstance(value, tuple):
-        return list(map(as_data, value))
     if isinstance(value, Mapping):
         return {name: as_data(part) for name, part in value.items()}
     return value

@@ -240,7 +240,10 @@ def results(run: StoredRun, info: RunInfo, with_outputs: bool) -> Iterator[dict[
     simulated = simulated_ids(info)
     timing = "simulated_fixture" if info.mode == "fixture" else "observed_runner_wall_clock"
     for trial, case in run.trials_with_cases():
-        given = case._asdict() | {
+        given = {
+            "complexity": case.complexity,
+            "critical": case.critical,
+            "tags": case.tags,
             "case_sha256": case.sha256,
             "simulated": trial.key.configuration_id in simulated,
             "subset": info.subset and str(info.subset),

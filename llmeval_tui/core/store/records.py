@@ -7,6 +7,8 @@ from functools import lru_cache
 from sys import intern
 from typing import Any
 
+from pydantic_core import from_json
+
 from llmeval_tui.core.model.codec import Codec, to_json
 from llmeval_tui.core.model.exchange import Exchange
 from llmeval_tui.core.model.options import RunOptions
@@ -64,8 +66,15 @@ def trial_body(trial: Trial) -> str:
 
 
 def read_trial(trial_body: str, answer_body: str) -> Trial:
-    outcome = json.loads(answer_body)["outcome"]
-    return _TRIALS.from_data({**json.loads(trial_body), "outcome": outcome})
+    outcome = _parsed(answer_body)["outcome"]
+    return _TRIALS.from_data({**_parsed(trial_body), "outcome": outcome})
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return from_json(text, cache_strings="keys")
+    except ValueError:  # It is the faster parser, but refuses half an emoji and deep nesting.
+        return json.loads(text)
 
 
 def write_row(row: TrialRow, scrub: Callable[[str], str]) -> tuple[object, ...]:
