@@ -13,6 +13,7 @@ from llmeval_tui.core.analysis.comparison import Comparison
 from llmeval_tui.core.analysis.decision import Decision, Status
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.analysis.results import ConfigurationResults
+from llmeval_tui.core.model.columns import column
 from llmeval_tui.core.model.text import plain
 from llmeval_tui.core.model.trial import Trial, TrialRow, TrialStatus
 from llmeval_tui.core.reports import excerpts, view
@@ -72,7 +73,7 @@ def write_report(run: StoredRun, report: Report, stream: TextIO, with_outputs: b
     regressed = view.regressions(report)
     suites = [_gate(f"{info.suite_id}.gate", info.simulated, report.decision, text)]
     for side in ConfigurationResults.each(run.report_table()):
-        counts = Counter(_OF_TRIAL[row.status] for row in side.rows)
+        counts = Counter(_OF_TRIAL[status] for status in column(side.rows, "status"))
         counts["skipped"] = sum(tally.pending for tally in side.tallies.values())
         name = _marked(f"{info.suite_id}.{side.configuration_id}", side.simulated)
         suites.append(_Suite(name, counts, _trial_tests(run, side, regressed, with_outputs)))

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from llmeval_tui.core.analysis.results import CaseCounts, ConfigurationResults
 from llmeval_tui.core.api.runs import OpenRun
+from llmeval_tui.core.model.columns import column
 from llmeval_tui.core.model.trial import CaseRow, TrialRow
 
 _Test: TypeAlias = Callable[[Sequence[CaseCounts]], bool]
@@ -57,8 +58,13 @@ class CaseIndex:
         return dict(trials)
 
     @cached_property
+    def _cases(self) -> list[CaseRow]:
+        """A list is quick to search, which the screen does to keep its cursor on a case."""
+        return list(self.opened.table.cases)
+
+    @cached_property
     def groups(self) -> list[Group]:
-        cases = self.opened.table.cases
+        cases = self._cases
         groups = [Group("tag", tag) for tag in sorted({tag for case in cases for tag in case.tags})]
         if len(complexities := {case.complexity for case in cases}) > 1:
             groups += [Group("complexity", name) for name in sorted(complexities)]
@@ -66,7 +72,7 @@ class CaseIndex:
 
     @cached_property
     def checks(self) -> list[str]:
-        marks = {row.checks for row in self.opened.table.rows}
+        marks = set(column(self.opened.table.rows, "checks"))
         return sorted({check.id for checks in marks for check in checks})
 
     @cached_property
@@ -74,7 +80,7 @@ class CaseIndex:
         return ConfigurationResults.each(self.opened.table)
 
     def matching(self, wanted: CaseFilter) -> Sequence[CaseRow]:
-        cases = self.opened.table.cases
+        cases = self._cases
         if wanted.group:
             cases = list(filter(wanted.group.holds, cases))
         if wanted.status:

@@ -14,6 +14,7 @@ from textual.widgets import Static
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.analysis.report import Report
 from llmeval_tui.core.api.runs import OpenRun
+from llmeval_tui.core.model.columns import where
 from llmeval_tui.core.model.text import counted
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.tui.results.candidate_table import CandidateTable, status_mark
@@ -93,8 +94,8 @@ def _failures(opened: OpenRun) -> tuple[OpenRun, int]:
 
 def _telling_trials(opened: OpenRun, configuration_id: str) -> list[TrialKey]:
     """Those that did not pass, critical cases first, or all of them if all did."""
-    rows = [row for row in opened.table.rows if row.configuration_id == configuration_id]
-    failed = [row for row in rows if row.status != "passed"]
+    rows = where(opened.table.rows, "configuration_id", configuration_id.__eq__)
+    failed = list(where(rows, "status", lambda status: status != "passed"))
     failed.sort(key=lambda row: row.case_id not in opened.critical)
     return [row.key for row in failed or rows]
 
