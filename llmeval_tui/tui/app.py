@@ -10,7 +10,6 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.screen import Screen
 from textual.theme import ThemeProvider
-from textual.widgets import Footer
 
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.tui import help, themes
@@ -21,6 +20,7 @@ from llmeval_tui.tui.preferences import Preferences, read_preferences, remember
 from llmeval_tui.tui.tab import Tab
 from llmeval_tui.tui.text import tell
 from llmeval_tui.tui.widgets.dialogs import Choose
+from llmeval_tui.tui.widgets.key_bar import KeyBar
 from llmeval_tui.tui.widgets.overlay import Overlay
 from llmeval_tui.tui.widgets.top_bar import TABS, TopBar
 from llmeval_tui.tui.workspace import TabName, Workspace
@@ -71,7 +71,7 @@ class LlmevalApp(App[None]):
         yield self.workspace
         yield TopBar(self.workspace)
         yield Container(id="tabs")
-        yield Footer()
+        yield KeyBar()
 
     async def on_mount(self) -> None:
         self._apply_preferences()
