@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from llmeval_tui.core.model.columns import column
 from llmeval_tui.core.model.outcome import Category, Outcome
+from llmeval_tui.core.model.record import record
 from llmeval_tui.core.model.score import ScoreMark, Scoring
 from llmeval_tui.core.model.verdict import CheckResult, CheckStatus
 
@@ -28,7 +29,7 @@ class Reuse:
     exact: bool
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record
 class Trial:
     key: TrialKey
     fingerprint: str

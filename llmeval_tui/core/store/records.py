@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from sys import intern
 from typing import Any
@@ -14,13 +14,14 @@ from llmeval_tui.core.model.exchange import Exchange
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
 from llmeval_tui.core.model.prompt import Prompt
+from llmeval_tui.core.model.record import record
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.model.score import ScoreMark
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.model.trial import CaseRow, CheckMark, Reuse, Trial, TrialKey, TrialRow
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@record
 class Answer:
     """An outcome as it is stored, before it is graded, so that paid work outlives any crash."""
 
