@@ -1,9 +1,9 @@
 """Running counts of committed trials, from which progress is drawn."""
 
 import time
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from itertools import islice
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Mapping
+from itertools import chain, islice
 
 from llmeval_tui.core.model.events import (
     CallInProgress,
@@ -13,6 +13,7 @@ from llmeval_tui.core.model.events import (
     RecentFailure,
 )
 from llmeval_tui.core.model.failure import causes_of
+from llmeval_tui.core.model.run import RunInfo
 from llmeval_tui.core.model.score import BINS, ScoreInfo, bin_of
 from llmeval_tui.core.model.text import excerpt
 from llmeval_tui.core.model.trial import Trial, TrialKey, TrialRow, nothing_graded
@@ -47,15 +48,15 @@ class _ScoreTally:
 
 
 class _ConfigurationTally:
-    def __init__(self, scored: Sequence[ScoreInfo], units: Mapping[str, Hashable]) -> None:
-        self._units = units
+    def __init__(self, info: RunInfo, units: Mapping[str, Hashable]) -> None:
+        self._units, self._repeats, scored = units, info.repeats, info.scored_checks
         self._scores = {check.id: _ScoreTally(check) for check in scored if not check.labels}
         self.statuses: Counter[str] = Counter()
         self.times_ms: deque[float] = deque(maxlen=1000)
         self._checks: dict[str, Counter[str]] = {}
-        self._cases: defaultdict[str, tuple[int, int]] = defaultdict(lambda: (0, 0))
-        self._tallies: dict[tuple[int, int], tuple[int, int]] = {}
-        """Cases that went alike share one."""
+        self._cases: dict[str, tuple[int, int]] = {}
+        """The passes and trials of those that have more to come, or count as one with others."""
+        self._other_cases: Counter[tuple[int, int]] = Counter()
         self._cost_usd: float | None = 0
         self._rate: Mean | None = None
         self._rated = 0
@@ -65,9 +66,12 @@ class _ConfigurationTally:
         self.statuses[row.status] += 1
         if self._only_measured and row.status != "error":
             self._only_measured = nothing_graded([row])
-        passes, trials = self._cases[row.case_id]
+        passes, trials = self._cases.pop(row.case_id, (0, 0))
         tally = passes + (row.status == "passed"), trials + 1
-        self._cases[row.case_id] = self._tallies.setdefault(tally, tally)
+        if trials + 1 == self._repeats and row.case_id not in self._units:
+            self._other_cases[tally] += 1
+        else:
+            self._cases[row.case_id] = tally
         if row.elapsed_ms is not None:
             self.times_ms.append(row.elapsed_ms)
         if row.cost_usd is not None and self._cost_usd is not None:
@@ -94,8 +98,9 @@ class _ConfigurationTally:
         # The rate takes a pass over every case, so it is refreshed only as the run grows.
         scored = done > self.statuses["error"]
         if scored and (done > self._rated * (1.02 if done < 1000 else 1.1) or last):
-            groups = groups_of(self._units, self._cases)
-            self._rate = pass_rate(self._cases.values(), self.statuses["error"], groups)
+            cases = [*self._cases.values(), *self._other_cases.elements()]
+            groups = groups_of(self._units, chain(self._cases, [""] * self._other_cases.total()))
+            self._rate = pass_rate(cases, self.statuses["error"], groups)
             self._rated = done
         return ConfigurationProgress(
             id=configuration_id,
@@ -119,11 +124,11 @@ class ProgressCounter:
         self,
         sizes: Mapping[str, int],
         scrub: Callable[[str], str],
-        scored: Sequence[ScoreInfo],
+        info: RunInfo,
         units: Mapping[str, Hashable],
     ) -> None:
         """`units` has the cases that count as one with others."""
-        self._configurations = {name: _ConfigurationTally(scored, units) for name in sizes}
+        self._configurations = {name: _ConfigurationTally(info, units) for name in sizes}
         self._sizes = sizes
         self._scrub = scrub
         self.total = sum(sizes.values())

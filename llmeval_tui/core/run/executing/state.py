@@ -75,7 +75,7 @@ class RunState:
         self.counter = ProgressCounter(
             self.plan.sizes,
             job.keys.scrub,
-            self.info.scored_checks,
+            self.info,
             self.run.shared_units(),
         )
         self.lag_monitor = LagMonitor()
