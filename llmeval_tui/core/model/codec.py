@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+import pydantic_core
 from pydantic import TypeAdapter
 
 from llmeval_tui.core.model.strict import Json
@@ -22,6 +23,14 @@ def _json_writer(*, sort_keys: bool) -> Callable[[Json], str]:
 
 to_json = _json_writer(sort_keys=False)
 to_sorted_json = _json_writer(sort_keys=True)
+
+
+def from_json(text: str) -> Json:
+    """As `json.loads`, which is slower and gets only what pydantic refuses, as half an emoji."""
+    try:
+        return pydantic_core.from_json(text, cache_strings="keys")
+    except ValueError:
+        return json.loads(text)
 
 
 class Codec(Generic[T]):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from urllib.parse import quote, urlsplit
 
-from llmeval_tui.core.model.codec import to_json
+from llmeval_tui.core.model.codec import from_json, to_json
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.model.providers import VENDORS
 from llmeval_tui.core.model.record import changed
@@ -136,7 +136,7 @@ def _settings_in(body: Fields) -> set[str]:
 
 def _parsed(body: bytes) -> Json:
     try:
-        return json.loads(body.removeprefix(BOM_UTF8).decode(errors="replace"))
+        return from_json(body.removeprefix(BOM_UTF8).decode(errors="replace"))
     except json.JSONDecodeError:
         if body.lstrip()[:1] in (b"{", b""):
             error = CallError("The reply ended before the answer did.", retryable=True)

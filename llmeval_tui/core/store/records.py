@@ -7,9 +7,7 @@ from functools import lru_cache
 from sys import intern
 from typing import Any
 
-from pydantic_core import from_json
-
-from llmeval_tui.core.model.codec import Codec, to_json
+from llmeval_tui.core.model.codec import Codec, from_json, to_json
 from llmeval_tui.core.model.exchange import Exchange
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
@@ -67,15 +65,8 @@ def trial_body(trial: Trial) -> str:
 
 
 def read_trial(trial_body: str, answer_body: str) -> Trial:
-    outcome = _parsed(answer_body)["outcome"]
-    return _TRIALS.from_data({**_parsed(trial_body), "outcome": outcome})
-
-
-def _parsed(text: str) -> Any:
-    try:
-        return from_json(text, cache_strings="keys")
-    except ValueError:  # It is the faster parser, but refuses half an emoji and deep nesting.
-        return json.loads(text)
+    outcome = from_json(answer_body)["outcome"]
+    return _TRIALS.from_data({**from_json(trial_body), "outcome": outcome})
 
 
 def write_row(row: TrialRow, scrub: Callable[[str], str]) -> tuple[object, ...]:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from llmeval_tui.core.model.codec import Codec, to_json, to_sorted_json
+from llmeval_tui.core.model.codec import Codec, from_json, to_json, to_sorted_json
 from llmeval_tui.core.model.step import Step
 
 STEPS = Codec(Step)
@@ -46,3 +46,17 @@ def test_compact_json_is_spelt_as_the_standard_library_spells_it(value):
 def test_what_is_not_json_is_refused():
     with pytest.raises(TypeError, match="set is not JSON serializable"):
         to_json([{1}])
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(_JSON, st.booleans())
+@example([10**30, -0.0, 5e-324, "\ud83d", float("-inf")], True)
+def test_json_is_read_as_the_standard_library_reads_it(value, escaped):
+    text = json.dumps(value, ensure_ascii=escaped)
+    assert repr(from_json(text)) == repr(json.loads(text))
+
+
+@pytest.mark.parametrize("text", ["", '{"a": "b', '{"a": 1} x', "[1,]"])
+def test_json_that_is_cut_or_broken_is_refused(text):
+    with pytest.raises(json.JSONDecodeError):
+        from_json(text)

@@ -4,6 +4,7 @@ import json
 import time
 from codecs import BOM_UTF8
 
+from llmeval_tui.core.model.codec import from_json
 from llmeval_tui.core.model.strict import Json
 from llmeval_tui.core.providers.base import CallError, OnText
 from llmeval_tui.core.providers.wire.base import Fields, Wire
@@ -71,7 +72,7 @@ class Stream:
         if data == b"[DONE]":
             self._joiner.ended = True
             return
-        self._add(json.loads(data.decode(errors="replace")))
+        self._add(from_json(data.decode(errors="replace")))
 
     def _add(self, event: Fields) -> None:
         if event.get("error") or "error" in (event.get("type"), event.get("object")):
