@@ -123,6 +123,7 @@ CREATE TABLE pages (
     body BLOB NOT NULL,
     PRIMARY KEY (run, fields, number)
 );
+DROP INDEX reusable_answers;
 """
 
 MIGRATIONS: tuple[str, ...] = (_TO_1, _TO_2, _TO_3)

@@ -143,6 +143,14 @@ class Store:
         pruning.shrink(self.database)
         return freed + max(0, before - self._size())
 
+    def index_answers(self) -> None:
+        """Makes `earlier_answer` quick. It waits for a run that needs it, since each answer then
+        costs a commit one more page, which doubles its time.
+        """
+        self.database.query(
+            "CREATE INDEX IF NOT EXISTS reusable_answers ON answers (fingerprint) WHERE reusable"
+        )
+
     def earlier_answer(
         self, run: StoredRun, key: TrialKey, fingerprint: str, max_age_s: float | None
     ) -> Answer | None:

@@ -33,6 +33,17 @@ async def test_repeats_are_asked_apart_and_reused_apart(server):
     assert (report.decision.exit_code, report.selection) == (0, None)
 
 
+@pytest.mark.parametrize("option", ["reuse", "offline"])
+async def test_answers_from_before_the_first_reuse_are_found_by_an_index(server, option):
+    suite = suite_of([served("a", server)], cases(2))
+    database = (await run(suite)).database
+    indexes = "SELECT name FROM pragma_index_list('answers') WHERE partial"
+    assert database.query(indexes) == []
+    again = await run(suite, **{option: True})
+    assert [(t.status, t.fresh) for t in again.trials()] == [("passed", False)] * 2
+    assert again.database.query(indexes) == [("reusable_answers",)]
+
+
 async def test_each_run_generates_afresh_and_twins_share_nothing(server):
     suite = suite_of([served("a", server), served("b", server)], cases(2))
     await run(suite, reuse=True)

@@ -25,6 +25,8 @@ class Answering:
         self._agents = {c.id for c in job.suite.configurations if c.spec.kind.answers == "agent"}
         self._generates = run.info.source == "suite"
         self._stored = {position for position, _ in run.answer_keys()} if self._generates else None
+        if job.options.reuses:
+            store.index_answers()
 
     def stored(self, planned: Planned) -> Answer | None:
         """The trial's own answer from before a resume or a rescore, unless it is worth retrying."""
