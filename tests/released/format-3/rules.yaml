@@ -1,0 +1,1 @@
+[{kind: must_not_call, tool: refund}]
