@@ -205,3 +205,21 @@ async def test_a_python_check_is_negated_and_its_crash_is_an_error(tmp_path):
     [trial] = (await run(suite)).trials()
     assert [check.verdict.status for check in trial.checks] == ["passed", "error"]
     assert (trial.status, trial.error_category) == ("error", "check_error")
+
+
+@pytest.mark.parametrize(("count", "concurrency"), [(40, 40), (3, 200)])
+async def test_calls_start_in_groups_and_reach_the_concurrency(count, concurrency):
+    everyone, asked, first_group = asyncio.Barrier(count), [], []
+
+    class Waiting:
+        async def complete(self, request):
+            if not asked:
+                asyncio.get_running_loop().call_soon(first_group.extend, asked)
+            asked.append(request.case_id)
+            await everyone.wait()
+            return Completion(text="question")
+
+    suite = suite_of([hosted("a")], cases(count))
+    stored = await run(suite, providers={"a": Waiting()}, concurrency=concurrency, timeout=10)
+    assert [trial.status for trial in stored.trials()] == ["passed"] * count
+    assert len(first_group) == min(count, 16)

@@ -21,6 +21,7 @@ from llmeval_tui.core.targets.reports import REPORT_KEYS
 _WORKERS_WITHOUT_CALLS = 64
 """Where nobody is called, more workers only make the groups that are committed larger."""
 _GRADING_BACKLOG = 64
+_STARTED_TOGETHER, _START_GAP_S = 16, 0.01
 
 
 class Engine:
@@ -62,8 +63,18 @@ class Engine:
     async def _pass_over_plan(self) -> None:
         async with asyncio.TaskGroup() as workers:
             for trials, count in self._lanes():
-                for _ in range(count):
-                    workers.create_task(self._work(trials, workers))
+                workers.create_task(self._start_lane(trials, count, workers))
+
+    async def _start_lane(
+        self, trials: Iterator[Planned], count: int, workers: asyncio.TaskGroup
+    ) -> None:
+        """A few at a time: hundreds that connect at once would wait for us, and be timed."""
+        for started in range(1, count + 1):
+            worker = workers.create_task(self._work(trials, workers))
+            if self._called and started % _STARTED_TOGETHER == 0:
+                await asyncio.sleep(_START_GAP_S)
+                if worker.done():
+                    return
 
     def _lanes(self) -> Iterator[tuple[Iterator[Planned], int]]:
         """Trials to take in turn, and how many workers take them."""
