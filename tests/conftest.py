@@ -5,10 +5,13 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import urllib.request
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import jinja2
 import pytest
 from hypothesis import settings
 
@@ -24,16 +27,48 @@ def pytest_xdist_auto_num_workers():
     return (yield) + 1
 
 
+def pytest_configure():
+    """Garbage is collected after each test, and during one only if it makes a great deal."""
+    gc.set_threshold(500_000)
+
+
 def pytest_collection_finish():
     """Or the collector would walk all that the tests import, again and again."""
     gc.freeze()
-    gc.set_threshold(50_000)
+
+
+def pytest_runtest_logfinish():
+    """What a test leaves behind is walked once, and not by every later collection."""
+    gc.collect()
+    gc.freeze()
+
+
+def pytest_unconfigure():
+    """Whatever outlived its test is collected too, so a file that was left open still warns."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compiles_the_html_report_once(tmp_path_factory):
+    compiled = jinja2.FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+    with pytest.MonkeyPatch.context() as patch:
+        environment = partial(jinja2.Environment, bytecode_cache=compiled)
+        patch.setattr("llmeval_tui.core.reports.as_html.Environment", environment)
+        yield
+
+
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    """Apart from the other temporary folders, all of which pytest lists to number a new one."""
+    return tmp_path_factory.mktemp("homes")
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(homes, monkeypatch):
     """Each test gets a store of its own, and none of the developer's keys."""
-    path = tmp_path_factory.mktemp("home")
+    path = Path(tempfile.mkdtemp(dir=homes))
     monkeypatch.setenv("LLMEVAL_HOME", str(path))
     for name in list(os.environ):
         if name.endswith("_API_KEY"):
