@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -15,12 +16,14 @@ from markdown_it import MarkdownIt
 import llmeval_tui as llmeval
 from llmeval_tui.core.model.outcome import Category
 from llmeval_tui.core.suite.load import parse_suite
+from tests.support.commands import exit_status
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 
 
+@cache
 def tokens(page):
     return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
 
@@ -109,16 +112,17 @@ def test_the_python_examples_run(tmp_path):
         python("-c", code, folder=tmp_path)
 
 
-def test_the_tutorial_can_be_followed(tmp_path, start_mock):
+def test_the_tutorial_can_be_followed(tmp_path, start_mock, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     page, mock = DOCS / "tutorial.md", start_mock(latency_ms=0)
     [table], [examples] = blocks(page, "csv"), blocks(page, "yaml")
     (tmp_path / "tickets.csv").write_text(table, encoding="utf-8")
     init, *rest = (shlex.split(line)[1:] for line in "".join(blocks(page, "sh")).splitlines())
-    python("-m", "llmeval_tui", *init, "--base-url", mock.base_url, folder=tmp_path)
+    assert exit_status([*init, "--base-url", mock.base_url]) == 0
     suite = tmp_path / "tickets.yaml"
     suite.write_text(suite.read_text().replace("  checks:", f"{examples}  checks:"))
     for arguments in rest:
-        python("-m", "llmeval_tui", *arguments, folder=tmp_path)
+        assert exit_status(arguments) == 0
     assert len(llmeval.load_suite(suite).cases[0].messages) == 6
     assert mock.stats()["requests"] == 12 + 12 + 6 + 12
     assert (tmp_path / "report.html").exists()

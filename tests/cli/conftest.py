@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -10,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from llmeval_tui.cli.main import main
 from llmeval_tui.core.api.samples import samples_directory
+from tests.support.commands import exit_status
 
 
 @dataclass
@@ -54,18 +53,13 @@ def write_suite(folder):
 
 
 @pytest.fixture
-def llmeval(folder, monkeypatch, capsys):
+def llmeval(folder, capsys):
     """Runs a command line in this process."""
 
     def invoke(line=""):
-        monkeypatch.setattr(sys, "argv", ["llmeval", *line.split()])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return Result(ended.value.code, *capsys.readouterr())
+        return Result(exit_status(line.split()), *capsys.readouterr())
 
-    handler = signal.getsignal(signal.SIGTERM)
-    yield invoke
-    signal.signal(signal.SIGTERM, handler)
+    return invoke
 
 
 @pytest.fixture

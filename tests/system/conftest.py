@@ -1,13 +1,18 @@
-"""These tests run the command as real processes, against the mock provider on loopback."""
+"""These tests run the command against the mock provider on loopback.
+
+A command that is killed, limited or run beside another is a process of its own, from `start`.
+"""
 
 import json
 import subprocess
 import sys
 import time
+from contextlib import chdir
 
 import pytest
 
 from llmeval_tui.core.api.runs import list_runs
+from tests.support.commands import exit_status
 from tests.support.runs import cases, served
 
 _TIMED = {"inference", "latency_change", "limitations", "notes", "selection_note", "standing"}
@@ -15,8 +20,9 @@ _VARYING = {"run_id", "created_at", "attempts", *_TIMED}
 
 
 class Workbench:
-    def __init__(self, folder):
+    def __init__(self, folder, capsys):
         self.folder = folder
+        self._capsys = capsys
         self.processes = []
 
     def write(self, server, count, *, spec=None, checks=(), **fields):
@@ -34,12 +40,14 @@ class Workbench:
 
     def finish(self, process):
         out, err = process.communicate(timeout=180)
-        assert "Traceback" not in err
-        assert "unexpectedly" not in err
-        return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+        return _without_a_crash(process.args, process.returncode, out, err)
 
-    def llmeval(self, *arguments, **options):
-        return self.finish(self.start(*arguments, **options))
+    def llmeval(self, *arguments):
+        """Runs a command in this process."""
+        self._capsys.readouterr()
+        with chdir(self.folder):
+            status = exit_status(arguments)
+        return _without_a_crash(arguments, status, *self._capsys.readouterr())
 
     def report(self, *arguments):
         """The JSON report of a command, without what differs from one run to the next."""
@@ -55,6 +63,12 @@ class Workbench:
             time.sleep(0.01)
 
 
+def _without_a_crash(arguments, status, out, err):
+    assert "Traceback" not in err
+    assert "unexpectedly" not in err
+    return subprocess.CompletedProcess(arguments, status, out, err)
+
+
 def _steady(value):
     if isinstance(value, list):
         return [_steady(item) for item in value]
@@ -68,8 +82,8 @@ def _steady(value):
 
 
 @pytest.fixture
-def bench(tmp_path):
-    workbench = Workbench(tmp_path)
+def bench(tmp_path, capsys):
+    workbench = Workbench(tmp_path, capsys)
     yield workbench
     for process in workbench.processes:
         if process.returncode is None:

@@ -7,25 +7,31 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from distributed import Client, LocalCluster
 
 from llmeval_tui.core.api.runs import find_run
 from tests.support.attachments import RED
 from tests.support.runs import DOLLAR_A_TOKEN, cases, served
 
 KEY = "only-on-the-workers-0123456789"
+QUIET = {
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "500ms",
+}
+"""Or a worker samples itself a hundred times a second, even while it has nothing to do."""
 
 
 @contextmanager
 def started_cluster(folder):
     """A scheduler and two worker processes. Only the workers have the key."""
+    from distributed import Client, LocalCluster
+
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=0, **options) as scheduler:
         address = scheduler.scheduler_address
         command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--no-nanny"]
         command += ["--nthreads=1", "--host=127.0.0.1", "--no-dashboard"]
         command += [f"--local-directory={folder}"]
-        environment = {**os.environ, "WORKER_KEY": KEY, "LLMEVAL_HOME": str(folder)}
+        environment = {**os.environ, **QUIET, "WORKER_KEY": KEY, "LLMEVAL_HOME": str(folder)}
         workers = [subprocess.Popen(command, env=environment) for _ in range(2)]
         try:
             with Client(address) as client:
@@ -106,7 +112,8 @@ def test_workers_have_workspaces_mcp_servers_and_attachments(bench, cluster):
     assert left == [("passed", "call 1")] * 2
 
 
-def test_an_unreachable_cluster_leaves_the_run_to_be_done_here(bench, start_mock):
+def test_an_unreachable_cluster_leaves_the_run_to_be_done_here(bench, start_mock, monkeypatch):
+    monkeypatch.setattr("llmeval_tui.core.run.executing.cluster._CONNECT_S", 0.5)
     bench.write(start_mock(), 3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

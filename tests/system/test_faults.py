@@ -89,7 +89,7 @@ def test_a_disk_that_fills_up_harms_no_run_and_the_run_resumes(bench, start_mock
     bench.write(start_mock(), 1000)
     earlier = bench.report("run", "suite.json", "--limit=5")
     earlier_id = find_run("latest").id
-    done = bench.llmeval("run", "suite.json", preexec_fn=limit_file_size)
+    done = bench.finish(bench.start("run", "suite.json", preexec_fn=limit_file_size))
     assert done.returncode == 3
     assert "disk" in done.stderr
     assert bench.report("export", earlier_id) == earlier
@@ -100,6 +100,7 @@ def test_a_store_that_cannot_be_made_is_refused_before_any_call(bench, start_moc
     server = start_mock()
     bench.write(server, 1)
     home = tmp_path / "suite.json" / "store"
-    done = bench.llmeval("run", "suite.json", env={**os.environ, "LLMEVAL_HOME": str(home)})
+    process = bench.start("run", "suite.json", env={**os.environ, "LLMEVAL_HOME": str(home)})
+    done = bench.finish(process)
     assert (done.returncode, server.stats()["requests"]) == (2, 0)
     assert "LLMEVAL_HOME" in done.stderr

@@ -14,8 +14,9 @@ def run_shard(bench, shard, name, *more):
 
 def test_merged_shards_give_the_report_of_one_process_however_often(bench, server):
     bench.write(server, 40)
-    for number in (1, 2, 3):
-        run_shard(bench, f"{number}/3", f"{number}.json", "--repeats=2")
+    for number in (1, 2, 3):  # Each in a process of its own, as on three machines.
+        shard = f"--shard={number}/3", f"--output={number}.json"
+        bench.finish(bench.start("run", "suite.json", *shard, "--repeats=2"))
     assert server.stats()["requests"] == 80
     whole = bench.report("run", "suite.json", "--repeats=2")
     assert bench.report("merge", "1.json", "2.json", "3.json") == whole
