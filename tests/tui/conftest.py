@@ -5,6 +5,13 @@ from contextlib import asynccontextmanager
 import pytest
 from textual.app import App
 
+from tests.support import textual_shortcuts
+
+
+@pytest.fixture(autouse=True)
+def _repeats_no_work(monkeypatch):
+    textual_shortcuts.install(monkeypatch)
+
 
 @pytest.fixture(autouse=True)
 def _ends_as_quitting_does(monkeypatch):
