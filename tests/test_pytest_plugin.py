@@ -28,6 +28,7 @@ def suite(folder, gate=None, spec=None, name="shop.eval.json"):
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:unraisableexception")  # Five collections at exit.
 
     def run(*flags):
         command = [sys.executable, "-m", "pytest", "-p", "llmeval", "-p", "xdist", "-q", *flags]

@@ -4,10 +4,12 @@ import asyncio
 
 
 async def until(pilot, condition, seconds=60):
-    """Let the app work until `condition()` holds."""
+    """Let the app work until `condition()` holds. Looks wake every widget, so they thin out."""
+    pause_s = 0.02
     async with asyncio.timeout(seconds):
         while not condition():
-            await pilot.pause(0.02)
+            await pilot.pause(pause_s)
+            pause_s = min(pause_s * 1.5, 0.1)
 
 
 def screen_text(app):

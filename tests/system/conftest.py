@@ -60,7 +60,7 @@ class Workbench:
         deadline = time.monotonic() + 120
         while not any(listing.done >= count for listing in list_runs(1)):
             assert time.monotonic() < deadline, f"{count} trials were never stored"
-            time.sleep(0.01)
+            time.sleep(0.025)
 
 
 def _without_a_crash(arguments, status, out, err):

@@ -198,7 +198,8 @@ def test_schema_faults_are_located_in_the_detail_alone():
 
 
 @pytest.mark.parametrize("negate", [False, True])
-def test_a_runaway_schema_pattern_is_an_error(negate):
+def test_a_runaway_schema_pattern_is_an_error(negate, monkeypatch):
+    monkeypatch.setattr("llmeval_tui.core.model.confined.MAX_CPU_S", 0.3)
     runaway, text = r"^(a|aa)+\1(?=c)$", "a" * 80 + "b"
     for schema, value in [
         ({"not": {"pattern": runaway}}, text),
