@@ -27,8 +27,11 @@ def _parse_once(stylesheet, *source, **options):
 async def _recompose_if_keys_changed(footer):
     """Textual builds every key of a footer anew whenever the focus moves."""
     if footer.is_attached:
-        active = footer.screen.active_bindings.values()
-        keys = [(each.binding, each.enabled, each.tooltip) for each in active if each.binding.show]
+        keys = [
+            (binding, enabled, tooltip)
+            for _, binding, enabled, tooltip in footer.screen.active_bindings.values()
+            if binding.show or binding.key == footer.app.COMMAND_PALETTE_BINDING
+        ]
         if keys != getattr(footer, "shown_keys", None):
             footer.shown_keys = keys
             await super(Footer, footer).recompose()
