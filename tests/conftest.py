@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -59,21 +60,16 @@ def _compiles_the_html_report_once(tmp_path_factory):
         yield
 
 
-@pytest.fixture(scope="session")
-def homes(tmp_path_factory):
-    """Apart from the other temporary folders, all of which pytest lists to number a new one."""
-    return tmp_path_factory.mktemp("homes")
-
-
 @pytest.fixture(autouse=True)
-def home(homes, monkeypatch):
+def home(tmp_path_factory, monkeypatch):
     """Each test gets a store of its own, and none of the developer's keys."""
-    path = Path(tempfile.mkdtemp(dir=homes))
+    path = Path(tempfile.mkdtemp(prefix="home", dir=tmp_path_factory.getbasetemp()))
     monkeypatch.setenv("LLMEVAL_HOME", str(path))
     for name in list(os.environ):
         if name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
-    return path
+    yield path
+    shutil.rmtree(path, ignore_errors=True)  # Or a later pytest has 400 MB of stores to delete.
 
 
 @pytest.fixture(scope="session")
