@@ -24,8 +24,8 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(wrapper=True)
 def pytest_xdist_auto_num_workers():
-    """Many tests wait for a process or a server, so one more worker keeps every core busy."""
-    return (yield) + 1
+    """Many tests wait for a process or a server, so two more workers keep every core busy."""
+    return (yield) + 2
 
 
 def pytest_configure():
