@@ -2,7 +2,6 @@
 
 from textual.css.model import RuleSet
 from textual.css.stylesheet import Stylesheet
-from textual.widgets import Footer
 from textual.widgets._footer import FooterKey
 
 _parse_rules = Stylesheet._parse_rules
@@ -12,7 +11,6 @@ _parsed = {}
 def install(patch):
     patch.setattr(Stylesheet, "_parse_rules", _parse_once)
     patch.setattr(RuleSet, "__hash__", object.__hash__)  # Its own is by identity too, but slow.
-    patch.setattr(Footer, "recompose", _recompose_if_keys_changed)
     patch.setattr(FooterKey, "data_bind", _bind_without_restyling)
 
 
@@ -22,19 +20,6 @@ def _parse_once(stylesheet, *source, **options):
     if key not in _parsed:
         _parsed[key] = _parse_rules(stylesheet, *source, **options)
     return _parsed[key]
-
-
-async def _recompose_if_keys_changed(footer):
-    """Textual builds every key of a footer anew whenever the focus moves."""
-    if footer.is_attached:
-        keys = [
-            (binding, enabled, tooltip)
-            for _, binding, enabled, tooltip in footer.screen.active_bindings.values()
-            if binding.show or binding.key == footer.app.COMMAND_PALETTE_BINDING
-        ]
-        if keys != getattr(footer, "shown_keys", None):
-            footer.shown_keys = keys
-            await super(Footer, footer).recompose()
 
 
 def _bind_without_restyling(key, **reactives):
