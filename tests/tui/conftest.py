@@ -5,12 +5,13 @@ from contextlib import asynccontextmanager
 import pytest
 from textual.app import App
 
-from tests.support import textual_shortcuts
+from tests.support import textual_shortcuts, warm_engine
 
 
 @pytest.fixture(autouse=True)
 def _repeats_no_work(monkeypatch):
     textual_shortcuts.install(monkeypatch)
+    warm_engine.install(monkeypatch)
 
 
 @pytest.fixture(autouse=True)
