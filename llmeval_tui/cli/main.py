@@ -6,9 +6,10 @@ A command's module imports the core inside its functions, so that `--help` does 
 import os
 import signal
 import sys
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
+from typer.core import TyperGroup
 
 from llmeval_tui.cli import (
     compare,
@@ -82,8 +83,8 @@ def main() -> None:
     collect_less_often()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        commands = typer.main.get_group(app).commands
-        app(launch.with_command(sys.argv[1:], commands), prog_name="llmeval")
+        group = cast(TyperGroup, typer.main.get_command(app))
+        group(launch.with_command(sys.argv[1:], group.commands), prog_name="llmeval")
     except LlmevalError as error:
         say(str(error))
         # Once calls have been made, `watch.after_calls` ends the command instead.
