@@ -5,11 +5,11 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Footer
 
 from llmeval_tui.core.api.comparing import ListedCase, LoadedComparison
 from llmeval_tui.tui.compare.side_by_side import SideBySide
 from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.widgets.key_bar import KeyBar
 from llmeval_tui.tui.widgets.overlay import Overlay
 from llmeval_tui.tui.widgets.trial_screen import TrialScreen
 
@@ -47,7 +47,7 @@ did not pass, and an agent's steps. With repeats, only those that went different
 
     def compose(self) -> ComposeResult:
         yield self._view
-        yield Footer(show_command_palette=False)
+        yield KeyBar(show_command_palette=False)
 
     def on_mount(self) -> None:
         self._show()

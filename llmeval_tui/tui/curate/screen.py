@@ -12,7 +12,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.content import Content
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from llmeval_tui.core.api.curating import Merged, Proposal, merge_cases
 from llmeval_tui.core.model.errors import LlmevalError
@@ -23,6 +23,7 @@ from llmeval_tui.tui.curate.edit_checks import EditChecks
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.text import MUTED, mark, one_line, shown, tell
 from llmeval_tui.tui.widgets.dialogs import Choose
+from llmeval_tui.tui.widgets.key_bar import KeyBar
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 from llmeval_tui.tui.widgets.overlay import Overlay
 from llmeval_tui.tui.widgets.reader import Reader, passage, section, wrapped
@@ -92,7 +93,7 @@ new revision of the suite.
         with Container(id="sides"):
             yield Reader(id="trace", classes="pane")
             yield Reader(id="case", classes="pane")
-        yield Footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._table.border_title = "Proposals"

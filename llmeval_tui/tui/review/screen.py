@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from llmeval_tui.core.analysis import figures
 from llmeval_tui.core.api.reviewing import CheckAgreement, Review, Reviewable
@@ -25,6 +25,7 @@ from llmeval_tui.tui.paths import typed_path
 from llmeval_tui.tui.review.pages import agreement_page, answer_page, correction_notes, outcome_line
 from llmeval_tui.tui.text import MUTED, shown, tell
 from llmeval_tui.tui.widgets.dialogs import Ask, Choose, may_write
+from llmeval_tui.tui.widgets.key_bar import KeyBar
 from llmeval_tui.tui.widgets.overlay import Overlay
 from llmeval_tui.tui.widgets.pictures import open_outside
 from llmeval_tui.tui.widgets.reader import Reader, wrapped
@@ -104,7 +105,7 @@ over.
         yield self._title
         yield Horizontal(self._reader, self._panel)
         yield self._last
-        yield Footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._panel.border_title = "Agreement"

@@ -6,7 +6,6 @@ from typing import ClassVar
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.widgets import Footer
 
 from llmeval_tui.core.files.disk import write_atomically
 from llmeval_tui.core.model.errors import InputError
@@ -16,6 +15,7 @@ from llmeval_tui.tui.suite.editor import Editor
 from llmeval_tui.tui.suite.saving import text_on_disk
 from llmeval_tui.tui.text import one_line, shown, tell
 from llmeval_tui.tui.widgets.dialogs import Choose
+from llmeval_tui.tui.widgets.key_bar import KeyBar
 from llmeval_tui.tui.widgets.overlay import Overlay
 
 
@@ -40,7 +40,7 @@ class LinkedFileScreen(Overlay[bool]):
 
     def compose(self) -> ComposeResult:
         yield self._editor
-        yield Footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._editor.add_class("pane")

@@ -7,7 +7,6 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
-from textual.widgets import Footer
 
 from llmeval_tui.core.api.runs import OpenRun
 from llmeval_tui.core.model.text import counted
@@ -15,6 +14,7 @@ from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.core.reports.failure_groups import FailureGroup
 from llmeval_tui.tui.keys import bind
 from llmeval_tui.tui.text import MUTED, mark, one_line, shown
+from llmeval_tui.tui.widgets.key_bar import KeyBar
 from llmeval_tui.tui.widgets.line_table import Column, LineTable
 from llmeval_tui.tui.widgets.overlay import Overlay
 from llmeval_tui.tui.widgets.trial_list import Listing, TrialList
@@ -96,7 +96,7 @@ class GroupScreen(Overlay[None]):
     def compose(self) -> ComposeResult:
         yield self._trials
         yield self._preview
-        yield Footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         critical = self._opened.critical

@@ -5,12 +5,12 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.widgets import Footer
 
 from llmeval_tui.core.api.runs import StoredRun
 from llmeval_tui.core.model.trial import TrialKey
 from llmeval_tui.tui.background import start_worker
 from llmeval_tui.tui.keys import bind
+from llmeval_tui.tui.widgets.key_bar import KeyBar
 from llmeval_tui.tui.widgets.overlay import Overlay
 from llmeval_tui.tui.widgets.trial_view import TrialView, copy_answer
 
@@ -36,7 +36,7 @@ once, `→` a result, `!` a step that failed and `✗` a rule broken at that ste
 
     def compose(self) -> ComposeResult:
         yield self._view
-        yield Footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.action_step(0)
