@@ -57,9 +57,7 @@ class AiohttpTransport(httpx.AsyncBaseTransport):
             )
         except aiohttp.ClientError as error:
             raise _for_httpx(error) from error
-        response = httpx.Response(reply.status, headers=reply.raw_headers, stream=_Body(reply))
-        response.headers.encoding = "latin-1"
-        return response
+        return httpx.Response(reply.status, headers=reply.raw_headers, stream=_Body(reply))
 
     async def aclose(self) -> None:
         if self._session:

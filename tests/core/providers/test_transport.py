@@ -160,10 +160,10 @@ async def test_a_proxy_is_given_its_login(http, serve, monkeypatch, scheme, meth
 
 
 async def test_a_redirect_is_not_followed_and_a_cookie_is_not_kept(http, serve):
-    moved = b"HTTP/1.1 307 Moved\r\nLocation: /b\r\nSet-Cookie: a=1\r\nConnection: close\r\n\r\n"
-    port = await serve(moved)
+    moved = "HTTP/1.1 307 Moved\r\nLocation: /é\r\nSet-Cookie: a=1\r\nConnection: close\r\n\r\n"
+    port = await serve(moved.encode())
     for _ in range(2):
-        with pytest.raises(CallError):
+        with pytest.raises(CallError, match="/é"):
             await http.post(f"http://localhost:{port}/a", {}, {})
     assert [head.split()[1] for head in serve.heads] == [b"/a", b"/a"]
     assert b"cookie" not in serve.heads[1].lower()
