@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ from llmeval_tui.core.api.judging import stored_pairwise
 from llmeval_tui.core.api.reviewing import export_labels
 from llmeval_tui.core.api.running import prepare_rescore, prepare_resume
 from llmeval_tui.core.api.runs import list_runs, report_of
+from llmeval_tui.core.store.store import Store
 
 REPORTS = ["live.json", "gated.json", "traces.json", "stopped.json"]
 WORDING = {
@@ -48,6 +51,13 @@ def test_a_run_gives_the_report_that_it_gave(name, from_store):
     old = read(name)
     llmeval.open_run(old["run_id"] if from_store else name).export("new.json", with_outputs=True)
     assert old == as_far_as(old, read("new.json"))
+
+
+def test_migrating_frees_no_page_which_a_full_disk_would_have_no_room_to_log(home):
+    objects = "SELECT name, rootpage FROM sqlite_master"
+    with closing(sqlite3.connect(home / "runs.db")) as old:
+        before = set(old.execute(objects))
+    assert before <= set(Store.default().database.query(objects))
 
 
 def test_history_labels_and_pairwise_results_are_there():

@@ -171,7 +171,8 @@ class Database:
         self.query("PRAGMA journal_mode = WAL")
         with self.transaction() as connection:
             # Read again under the write lock: another process may have just migrated.
-            for script in migrations.MIGRATIONS[self._version() :]:
+            version = self._version()
+            for script in migrations.MIGRATIONS[version:] if version else migrations.NEW_STORE:
                 for statement in script.split(";"):
                     connection.execute(statement)
             connection.execute(f"PRAGMA application_id = {migrations.APPLICATION_ID}")

@@ -123,8 +123,10 @@ CREATE TABLE pages (
     body BLOB NOT NULL,
     PRIMARY KEY (run, fields, number)
 );
-DROP INDEX reusable_answers;
 """
 
 MIGRATIONS: tuple[str, ...] = (_TO_1, _TO_2, _TO_3)
 """Script N takes a store from format N to N + 1. Statements are split at semicolons."""
+
+NEW_STORE = (*MIGRATIONS, "DROP INDEX reusable_answers")
+"""`Store.index_answers` makes it again. Older stores keep it, as a full disk could not drop it."""

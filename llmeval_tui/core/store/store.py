@@ -4,11 +4,12 @@ import os
 import secrets
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from llmeval_tui.core.model.errors import InputError
+from llmeval_tui.core.model.errors import InputError, StoreError
 from llmeval_tui.core.model.home import home
 from llmeval_tui.core.model.options import RunOptions
 from llmeval_tui.core.model.outcome import Outcome
@@ -147,9 +148,9 @@ class Store:
         """Makes `earlier_answer` quick. It waits for a run that needs it, since each answer then
         costs a commit one more page, which doubles its time.
         """
-        self.database.query(
-            "CREATE INDEX IF NOT EXISTS reusable_answers ON answers (fingerprint) WHERE reusable"
-        )
+        sql = "CREATE INDEX IF NOT EXISTS reusable_answers ON answers (fingerprint) WHERE reusable"
+        with suppress(StoreError):  # Without room for it, answers are still found.
+            self.database.query(sql)
 
     def earlier_answer(
         self, run: StoredRun, key: TrialKey, fingerprint: str, max_age_s: float | None

@@ -12,6 +12,8 @@ from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.providers.base import Completion
 from llmeval_tui.core.reports.export import save_report
 from llmeval_tui.core.run.overrides import Overrides
+from llmeval_tui.core.store.store import Store
+from llmeval_tui.core.store.stored_run import StoredRun
 from llmeval_tui.core.suite.load import load_suite
 from tests.support.runs import DOLLAR_A_TOKEN, Echo, cases, hosted, run, scripted, served, suite_of
 
@@ -42,6 +44,16 @@ async def test_answers_from_before_the_first_reuse_are_found_by_an_index(server,
     again = await run(suite, **{option: True})
     assert [(t.status, t.fresh) for t in again.trials()] == [("passed", False)] * 2
     assert again.database.query(indexes) == [("reusable_answers",)]
+
+
+async def test_answers_are_found_when_there_is_no_room_for_the_index(server):
+    first = await run(suite_of([served("a", server)], cases(2)))
+    store, trial = Store.default(), next(first.trials())
+    store.database.script("VACUUM; PRAGMA max_page_count = 1")
+    store.index_answers()
+    assert store.database.query("SELECT 1 FROM pragma_index_list('answers') WHERE partial") == []
+    later = StoredRun(store.database, first.number + 1, "later")
+    assert store.earlier_answer(later, trial.key, trial.fingerprint, None).outcome == trial.outcome
 
 
 async def test_each_run_generates_afresh_and_twins_share_nothing(server):
