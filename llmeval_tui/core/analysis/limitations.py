@@ -110,8 +110,7 @@ def _unbarred(info: RunInfo, sides: Sequence[ConfigurationResults]) -> Iterator[
 
 
 def _critical_unguarded(table: RunTable) -> Iterator[str]:
-    cases = where(table.cases, "critical", bool) if table.info.scored_checks else ()
-    critical = set(column(cases, "id"))
+    critical = table.critical_ids() if table.info.scored_checks else frozenset()
     rows = where(table.rows, "case_id", critical.__contains__) if critical else ()
     if ids := list(dict.fromkeys(row.case_id for row in rows if row.only_measures)):
         yield (

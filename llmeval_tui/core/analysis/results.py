@@ -187,7 +187,8 @@ class ConfigurationResults:
     @cached_property
     def only_measures(self) -> bool:
         """No check of any trial could have failed."""
-        return bool(self._graded) and all(row.only_measures for row in self._graded)
+        graded = self._graded
+        return bool(graded) and all(row.only_measures for row in graded)
 
     @property
     def _graded(self) -> Sequence[TrialRow]:
@@ -201,7 +202,7 @@ class ConfigurationResults:
 
     @cached_property
     def critical(self) -> frozenset[str]:
-        return frozenset(column(where(self.table.cases, "critical", bool), "id"))
+        return self.table.critical_ids()
 
     @property
     def has_own_cases(self) -> bool:

@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 
 from llmeval_tui.core.analysis.report import Report, summarise
-from llmeval_tui.core.model.columns import column, where
 from llmeval_tui.core.model.errors import InputError
 from llmeval_tui.core.model.run import RunInfo, RunTable
 from llmeval_tui.core.reports.failure_groups import FailureGroup, failure_groups
@@ -40,7 +39,7 @@ class OpenRun:
 
     @cached_property
     def critical(self) -> frozenset[str]:
-        return frozenset(column(where(self.table.cases, "critical", bool), "id"))
+        return self.table.critical_ids()
 
     @cached_property
     def failure_groups(self) -> Sequence[FailureGroup]:

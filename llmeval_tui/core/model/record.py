@@ -1,7 +1,7 @@
 """Frozen dataclasses that are quick to make and to copy, for those that every trial needs.
 
-A frozen dataclass sets each field through `object.__setattr__`, which came to a tenth of a run's
-time. These set their fields as plain attributes, on a subclass that allows it, and then freeze.
+A frozen dataclass sets each field through `object.__setattr__`, which is slow. These set their
+fields as plain attributes, on a subclass that allows it, and then freeze.
 """
 
 from collections.abc import Callable

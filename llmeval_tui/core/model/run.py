@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from llmeval_tui.core.model.columns import column
+from llmeval_tui.core.model.columns import column, where
 from llmeval_tui.core.model.labels import TrialLabel
 from llmeval_tui.core.model.race import Dropout, Race
 from llmeval_tui.core.model.score import ScoreInfo
@@ -221,6 +221,9 @@ class RunTable:
     """Every planned case, in suite order."""
     rows: Annotated[Sequence[TrialRow], _AS_LIST]
     """By configuration, then case, then repeat; traces are in the order of their files."""
+
+    def critical_ids(self) -> frozenset[str]:
+        return frozenset(column(where(self.cases, "critical", bool), "id"))
 
     def scored_checks(self) -> list[ScoreInfo]:
         """Those worth showing: a function that only ever passed or failed is left out,

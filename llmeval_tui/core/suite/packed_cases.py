@@ -70,7 +70,7 @@ def _packed(cases: list[Case]) -> bytes | None:
 def _unpacked(page: list[Case] | bytes) -> list[Case]:
     if isinstance(page, list):
         return page
-    # A field at a time, which takes a fraction of the time that a frozen class's `__init__` does.
+    # A field at a time, which is quicker than passing each case's fields to `Case` by name.
     cases = [object.__new__(Case) for _ in range(_PAGE)]
     for name, column in zip(_FIELDS, pickle.loads(zlib.decompress(page)), strict=True):
         deque(map(getattr(Case, name).__set__, cases, column), maxlen=0)

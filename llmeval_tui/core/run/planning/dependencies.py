@@ -38,7 +38,7 @@ class Dependencies:
 
     def pin(self, case: Case) -> Case:
         """The case with its `variable_digests`, and its `dependencies_sha256` if it has any."""
-        needs = [each for check in case.checks if any(each := check.needs())]
+        needs = [check.needs() for check in case.checks]
         models = [self._models[name] for each in needs for name in each.models.values()]
         models += [self._users[case.user.model]] if case.user else []
         models += [self._content_of(each.files) for each in needs if each.files]
